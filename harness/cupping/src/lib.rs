@@ -1,0 +1,1 @@
+//! A differential fuzzer for JVM compilers.

@@ -1,0 +1,1 @@
+//! The layouts that Rust and generated code share.

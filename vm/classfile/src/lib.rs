@@ -1,0 +1,1 @@
+//! Parses, writes, verifies and analyses Java class files.

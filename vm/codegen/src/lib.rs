@@ -1,0 +1,1 @@
+//! Optimizer IR to machine code through Cranelift.

@@ -1,0 +1,1 @@
+//! Allocation, barriers and the generational moving collector.

@@ -1,0 +1,1 @@
+//! A Java 25 virtual machine with a tiered JIT.

@@ -1,0 +1,1 @@
+//! What the JDK's class library and native libraries expect of a VM.

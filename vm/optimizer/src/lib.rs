@@ -1,0 +1,1 @@
+//! Bytecode to SSA graph IR, and every optimization pass.

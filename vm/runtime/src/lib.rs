@@ -1,0 +1,1 @@
+//! Loading, linking, threads, monitors, frames and exceptions.

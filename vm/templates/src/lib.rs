@@ -1,0 +1,1 @@
+//! The template interpreter and compiler: levels 0 to 3.

@@ -1,0 +1,1 @@
+//! Compilation policies, queues, OSR and deoptimization.
