@@ -1,1 +1,2 @@
 //! What the JDK's class library and native libraries expect of a VM.
+pub mod image;

@@ -1,0 +1,5 @@
+//! The launcher and the tests boot the VM.
+
+fn main() {
+    ijen_link::pose_as_libjvm();
+}
