@@ -1,1 +1,27 @@
 //! Parses, writes, verifies and analyses Java class files.
+//!
+//! Parsing copies nothing: names are modified UTF-8 slices of the input, and tables are views over it.
+
+#![forbid(unsafe_code)]
+
+mod access;
+mod annotation;
+mod bytecode;
+mod class;
+pub mod descriptor;
+mod error;
+pub mod mutf8;
+mod parse;
+mod pool;
+mod reader;
+mod table;
+
+pub use access::Access;
+pub use annotation::annotation_types;
+pub use bytecode::*;
+pub use class::*;
+pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor};
+pub use error::{ClassError, ErrorKind};
+pub use parse::{MAX_MAJOR_VERSION, ParseOptions};
+pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, NameAndType, ReferenceKind, Tag};
+pub use table::*;
