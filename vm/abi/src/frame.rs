@@ -15,6 +15,17 @@
 pub const ENTERING: u32 = u32::MAX;
 /// `position` once level 4 OSR code has taken over the frame's values and locks. The walker skips such a frame.
 pub const REPLACED: u32 = u32::MAX - 1;
+/// Set in any other `position` while the instruction throws: the operand stack is lost and its slots hold garbage.
+pub const THROWING: u32 = 1 << 31;
+/// The interpreter's copy of a method has a cell of `1 << CELL_SHIFT` bytes for each byte of bytecode.
+pub const CELL_SHIFT: u32 = 2;
+
+/// The bytecode index of a `position` other than [`ENTERING`] and [`REPLACED`].
+#[inline]
+pub const fn bytecode_index(position: u32, interpreter_code: u32) -> u32 {
+    let position = position & !THROWING;
+    if position < crate::region::METADATA.start as u32 { position } else { (position - interpreter_code) >> CELL_SHIFT }
+}
 
 pub const SLOT_SIZE: i32 = 8;
 
@@ -26,7 +37,7 @@ pub struct TemplateHeader {
     /// entries from there on are this frame's or its callees'; a synchronized method's own lock is the first.
     pub lock_base: u32,
     /// The current instruction: its index in method code; in the interpreter, its region offset inside
-    /// `MethodHeader::interpreter_code`; or one of [`ENTERING`] and [`REPLACED`].
+    /// `MethodHeader::interpreter_code`; or one of [`ENTERING`] and [`REPLACED`]. See [`bytecode_index`].
     pub position: u32,
     /// The method's id.
     pub method: u32,
