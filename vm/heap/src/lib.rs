@@ -1,1 +1,72 @@
 //! Allocation, barriers and the generational moving collector.
+//!
+//! The heap is four spaces in address order: old, a survivor space, eden, the other survivor space. A young collection
+//! (`scavenge`) copies what is live in eden and one survivor space. A full collection (`mark`, then `compact`) slides
+//! everything live to the bottom of the old space. No decision depends on time or on addresses.
+
+mod bitmap;
+mod cards;
+mod compact;
+mod heap;
+mod mapping;
+mod mark;
+mod object;
+mod pinned;
+mod references;
+mod scavenge;
+mod sizing;
+mod space;
+mod verify;
+
+use std::cell::Cell;
+
+use ijen_abi::Ref;
+
+pub use cards::{mark_card, mark_cards};
+pub use heap::Heap;
+pub use object::size_of_object;
+
+/// The most that 32-bit references reach, once the young spaces and the rest of the region are taken off.
+pub const MAX_HEAP_BYTES: usize = 28 << 30;
+
+#[derive(Clone, Copy, Debug)]
+pub struct Config {
+    pub max_bytes: usize,
+    /// The old generation may grow this far before the first full collection.
+    pub initial_bytes: usize,
+}
+
+#[derive(Debug, thiserror::Error)]
+pub enum ReserveError {
+    #[error("The maximum heap size of {} MiB is over the limit of {} MiB", .0 >> 20, MAX_HEAP_BYTES >> 20)]
+    TooLarge(usize),
+    #[error("Could not reserve {} MiB of address space for the object heap: {source}", bytes >> 20)]
+    Refused { bytes: usize, source: std::io::Error },
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Collection {
+    Young,
+    Full,
+    FullClearingSoft,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Report {
+    pub full: bool,
+    pub used_before: usize,
+    pub used_after: usize,
+    pub committed: usize,
+}
+
+/// The references that lie outside the heap. A collection may ask more than once; each call visits each slot once.
+pub trait Roots {
+    fn strong(&mut self, visit: &mut dyn FnMut(&Cell<Ref>));
+    /// Slots that follow their object while it lives, finalizers included, and are then set to null.
+    fn weak(&mut self, visit: &mut dyn FnMut(&Cell<Ref>));
+    /// The pinned objects to keep, besides those that references lead to.
+    fn pinned(&mut self, visit: &mut dyn FnMut(Ref));
+    /// The head of the list, chained through `Reference.discovered`, that the collector puts cleared references on.
+    /// `strong` visits it too.
+    fn pending_references(&mut self) -> &Cell<Ref>;
+}

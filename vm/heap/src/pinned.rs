@@ -1,0 +1,60 @@
+//! The space of objects that never move. Full collections sweep it, and its gaps are filled again first.
+
+use std::collections::BTreeSet;
+use std::ops::Range;
+
+use ijen_abi::region::{self, PINNED};
+
+use crate::bitmap::Bitmap;
+use crate::cards::ObjectStarts;
+use crate::mapping;
+use crate::space::Space;
+
+pub struct PinnedSpace {
+    space: Space,
+    /// The size and address of each gap, so that the best fit comes first. Gaps are zeroed.
+    gaps: BTreeSet<(usize, usize)>,
+}
+
+impl PinnedSpace {
+    pub fn new() -> PinnedSpace {
+        PinnedSpace { space: Space::new(region::base() + PINNED.start), gaps: BTreeSet::new() }
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.space.range()
+    }
+
+    pub fn allocate(&mut self, bytes: usize) -> Option<Range<usize>> {
+        if let Some(&(size, start)) = self.gaps.range((bytes, 0)..).next() {
+            self.gaps.remove(&(size, start));
+            if size > bytes {
+                self.gaps.insert((size - bytes, start + bytes));
+            }
+            return Some(start..start + bytes);
+        }
+        (bytes <= PINNED.len() - self.space.used()).then(|| self.space.take(bytes).zeroed())
+    }
+
+    /// Frees everything that is not marked.
+    ///
+    /// # Safety
+    /// `live` is the result of marking the whole heap.
+    pub unsafe fn sweep(&mut self, live: &Bitmap, starts: &mut ObjectStarts) {
+        self.gaps.clear();
+        let Range { start: mut cursor, end } = self.range();
+        while cursor < end {
+            let gap_start = live.next_clear(cursor..end);
+            cursor = live.next_set(gap_start..end);
+            if cursor == end {
+                self.space.top = gap_start;
+            } else {
+                // SAFETY: nothing in the gap is live.
+                unsafe { mapping::zero(gap_start..cursor) };
+                starts.record_gap(gap_start..cursor);
+                self.gaps.insert((cursor - gap_start, gap_start));
+            }
+        }
+        self.space.release_beyond(0);
+    }
+}
