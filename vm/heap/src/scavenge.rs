@@ -41,7 +41,8 @@ pub struct Tenuring {
 pub struct Work {
     pub copied_bytes: usize,
     pub roots: usize,
-    pub card_bytes: usize,
+    /// The slots of old objects that dirty cards led to.
+    pub card_slots: usize,
     /// The bytes now in the survivor space, by the number of collections that they have survived.
     pub bytes_by_age: [usize; AGES],
 }
@@ -116,7 +117,6 @@ impl Scavenger<'_> {
         // SAFETY: the world is stopped.
         while let Some(run) = unsafe { cards::take_dirty_run(range.clone()) } {
             range.start = run.end;
-            self.work.card_bytes += run.len();
             // SAFETY: the old and pinned spaces can be walked from any recorded start.
             for object in unsafe { objects_in(self.starts.walk_start(run.start)..run.end) } {
                 self.scan_part(object, &run);
@@ -127,7 +127,9 @@ impl Scavenger<'_> {
     fn scan_part(&mut self, object: Object, part: &Range<usize>) {
         let is_inside = |slot: &Slot| part.contains(&address_of(slot));
         object.fields().filter(is_inside).for_each(|slot| self.push(slot));
-        for chunk in object.elements_in(part).chunks(CARD_SIZE) {
+        let elements = object.elements_in(part);
+        self.work.card_slots += object.fields().count() + elements.len();
+        for chunk in elements.chunks(CARD_SIZE) {
             chunk.iter().rev().for_each(|slot| self.push(slot));
             self.drain();
         }

@@ -14,10 +14,8 @@ const ROOMY_EDEN: usize = 256 * MIB;
 const MAX_EDEN: usize = 1024 * MIB;
 /// Eden aims to be this many times the work of collecting it.
 const EDEN_PER_WORK: usize = 48;
-/// What visiting a root costs, in bytes copied.
+/// What visiting a root costs, in bytes copied. A slot on a dirty card costs about one.
 const ROOT_WORK: usize = 8;
-/// Scanning a byte of a dirty card is this many times cheaper than copying one.
-const CARD_DISCOUNT: usize = 4;
 const EDEN_PER_SURVIVOR_SPACE: usize = 4;
 /// Eden holds at least this many of any object that is allocated in it.
 const OBJECTS_PER_EDEN: usize = 4;
@@ -80,7 +78,7 @@ impl Sizing {
         };
         self.tenuring_age = (1..MAX_TENURING_AGE).find(is_too_much).unwrap_or(MAX_TENURING_AGE);
 
-        let cost = work.copied_bytes + work.roots * ROOT_WORK + work.card_bytes / CARD_DISCOUNT;
+        let cost = work.copied_bytes + work.roots * ROOT_WORK + work.card_slots;
         // Growing is quick and shrinking slow, since programs alternate between phases.
         let wanted = (cost * EDEN_PER_WORK).clamp(self.eden - self.eden / 8, self.eden * 3);
         self.eden = wanted.clamp(self.min_eden(), ROOMY_EDEN.max(old_used).min(self.max_eden()));
