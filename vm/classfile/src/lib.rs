@@ -5,6 +5,7 @@
 #![forbid(unsafe_code)]
 
 mod access;
+pub mod analysis;
 mod annotation;
 mod bytecode;
 mod class;
