@@ -1,0 +1,92 @@
+//! The whole back end, top to bottom: lower, run Cranelift, place the code, finish its tables.
+
+use std::cell::RefCell;
+
+use cranelift_codegen::ir::StackSlot;
+use cranelift_codegen::isa::OwnedTargetIsa;
+use cranelift_codegen::settings::{self, Configurable};
+use cranelift_codegen::{CompiledCode, Context, FinalizedMachExceptionHandler};
+use cranelift_module::ModuleError;
+use ijen_optimizer::ir::Graph;
+
+use crate::{Code, CodeSpace, Environment, Landing, lower};
+
+/// Why a graph got no code.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Error {
+    CodeSpaceFull,
+}
+
+impl From<ModuleError> for Error {
+    fn from(error: ModuleError) -> Error {
+        match error {
+            ModuleError::Allocation { .. } => Error::CodeSpaceFull,
+            error => panic!("placing level 4 code: {error}"),
+        }
+    }
+}
+
+/// Compiles for this machine, on any number of threads.
+pub struct Backend {
+    isa: OwnedTargetIsa,
+    space: CodeSpace,
+}
+
+thread_local! {
+    /// Reused for the sake of its allocations.
+    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+}
+
+impl Backend {
+    /// With `verify`, Cranelift checks the functions that it is given.
+    pub fn new(space: CodeSpace, verify: bool) -> Backend {
+        let mut flags = settings::builder();
+        for (name, value) in [
+            ("opt_level", "speed"),
+            ("enable_verifier", if verify { "true" } else { "false" }),
+            ("enable_pinned_reg", "true"),
+            ("preserve_frame_pointers", "true"),
+            ("unwind_info", "false"),
+            // The optimizer hoists what pays. Cranelift would also hoist out of cold blocks.
+            ("enable_licm", "false"),
+        ] {
+            flags.set(name, value).expect("Cranelift has this setting");
+        }
+        let host = cranelift_native::builder().expect("Cranelift supports this machine");
+        Backend { isa: host.finish(settings::Flags::new(flags)).expect("the settings agree"), space }
+    }
+
+    /// Turns a verified graph into code that is ready to run.
+    pub fn compile(&self, graph: &Graph, environment: &dyn Environment) -> Result<Code, Error> {
+        CONTEXT.with_borrow_mut(|context| {
+            context.clear();
+            let (mut code, homes) = lower::lower(graph, environment, &mut context.func);
+            match context.compile(&*self.isa, &mut Default::default()) {
+                Ok(compiled) => locate_sites(&mut code, compiled, homes),
+                Err(error) => panic!("Cranelift rejected level 4 code: {error:?}"),
+            }
+            code.range = self.space.place(self.isa.clone(), context)?;
+            Ok(code)
+        })
+    }
+}
+
+/// Fills in what only the machine code tells. The source location of a call is the index of its site.
+fn locate_sites(code: &mut Code, compiled: &CompiledCode, homes: StackSlot) {
+    let layout = compiled.buffer.frame_layout().expect("compiled functions have a frame");
+    code.frame_size = layout.frame_to_fp_offset;
+    code.homes_offset = layout.stackslots[homes].offset as i32 - layout.frame_to_fp_offset as i32;
+
+    let mut spans = compiled.buffer.get_srclocs_sorted().iter().peekable();
+    let located = compiled.buffer.call_sites().filter_map(|call| {
+        while spans.next_if(|span| span.end < call.ret_addr).is_some() {}
+        let span = spans.peek().filter(|span| span.start < call.ret_addr && !span.loc.is_default())?;
+        let mut site = code.sites[span.loc.bits() as usize].clone();
+        site.return_offset = call.ret_addr;
+        if let [FinalizedMachExceptionHandler::Default(pad)] = call.exception_handlers {
+            site.landing = Landing::Pad(*pad);
+        }
+        Some(site)
+    });
+    code.sites = located.collect();
+}

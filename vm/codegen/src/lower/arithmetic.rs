@@ -1,0 +1,108 @@
+//! Arithmetic, conversions and comparisons.
+
+use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::types::{I8, I16, I32};
+use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
+use ijen_optimizer::ir::{Binary, Node, Relation, Type, Unary};
+
+use super::Lowering;
+use super::emitter::register_type;
+
+impl Lowering<'_> {
+    pub(super) fn unary(&mut self, op: Unary, node: &Node) -> clif::Value {
+        let [x] = self.operands(node);
+        let (from, to) = (self.graph[node.args[0]].ty, register_type(node.ty));
+        let ins = self.out.ins();
+        match op {
+            Unary::Neg if from.is_float() => ins.fneg(x),
+            Unary::Neg => ins.ineg(x),
+            Unary::Abs if from.is_float() => ins.fabs(x),
+            Unary::Abs => ins.iabs(x),
+            Unary::Sqrt => ins.sqrt(x),
+            Unary::Floor => ins.floor(x),
+            Unary::Ceil => ins.ceil(x),
+            Unary::Rint => ins.nearest(x),
+            Unary::LeadingZeros => ins.clz(x),
+            Unary::TrailingZeros => ins.ctz(x),
+            Unary::BitCount => ins.popcnt(x),
+            Unary::ReverseBytes => ins.bswap(x),
+            Unary::ToByte | Unary::ToShort => {
+                let narrow = ins.ireduce(if op == Unary::ToByte { I8 } else { I16 }, x);
+                self.out.ins().sextend(I32, narrow)
+            }
+            Unary::ZeroExtend => ins.uextend(to, x),
+            Unary::Reinterpret => ins.bitcast(to, MemFlagsData::new(), x),
+            Unary::Convert => match (from, node.ty) {
+                (from, to) if from == to => x,
+                (Type::I32, Type::I64) => ins.sextend(to, x),
+                (Type::I64, Type::I32) => ins.ireduce(to, x),
+                (Type::F32, Type::F64) => ins.fpromote(to, x),
+                (Type::F64, Type::F32) => ins.fdemote(to, x),
+                (Type::F32 | Type::F64, _) => ins.fcvt_to_sint_sat(to, x),
+                _ => ins.fcvt_from_sint(to, x),
+            },
+        }
+    }
+
+    pub(super) fn binary(&mut self, op: Binary, node: &Node) -> clif::Value {
+        let [x, y] = self.operands(node);
+        let may_overflow = self.graph.as_integer(node.args[1]).is_none_or(|divisor| divisor == -1);
+        let ins = self.out.ins();
+        match (op, node.ty.is_float()) {
+            (Binary::Add, true) => ins.fadd(x, y),
+            (Binary::Sub, true) => ins.fsub(x, y),
+            (Binary::Mul, true) => ins.fmul(x, y),
+            (Binary::Div, true) => ins.fdiv(x, y),
+            (Binary::Min, true) => ins.fmin(x, y),
+            (Binary::Max, true) => ins.fmax(x, y),
+            (Binary::Add, _) => ins.iadd(x, y),
+            (Binary::Sub, _) => ins.isub(x, y),
+            (Binary::Mul, _) => ins.imul(x, y),
+            (Binary::Div, _) if may_overflow => self.wrapping_divide(x, y),
+            (Binary::Div, _) => ins.sdiv(x, y),
+            (Binary::Rem, _) => ins.srem(x, y),
+            (Binary::UnsignedDiv, _) => ins.udiv(x, y),
+            (Binary::UnsignedRem, _) => ins.urem(x, y),
+            (Binary::MulHigh, _) => ins.smulhi(x, y),
+            (Binary::UnsignedMulHigh, _) => ins.umulhi(x, y),
+            (Binary::And, _) => ins.band(x, y),
+            (Binary::Or, _) => ins.bor(x, y),
+            (Binary::Xor, _) => ins.bxor(x, y),
+            (Binary::Shl, _) => ins.ishl(x, y),
+            (Binary::Shr, _) => ins.sshr(x, y),
+            (Binary::Ushr, _) => ins.ushr(x, y),
+            (Binary::RotateLeft, _) => ins.rotl(x, y),
+            (Binary::Min, _) => ins.smin(x, y),
+            (Binary::Max, _) => ins.smax(x, y),
+        }
+    }
+
+    /// The machine's division traps on `MIN / -1`, so a divisor of -1 negates instead.
+    fn wrapping_divide(&mut self, x: clif::Value, y: clif::Value) -> clif::Value {
+        let (negate, done) = (self.out.new_block(true), self.out.next_block());
+        let is_minus_one = self.out.ins().icmp_imm_s(IntCC::Equal, y, -1);
+        self.out.branch_if(is_minus_one, negate, &[]);
+        let quotient = self.out.ins().sdiv(x, y);
+        self.out.jump(done, &[quotient]);
+        self.out.switch_to(negate);
+        let negated = self.out.ins().ineg(x);
+        self.out.jump(done, &[negated]);
+        self.out.switch_to(done);
+        self.out.add_param(done, self.out.type_of(x))
+    }
+
+    pub(super) fn compare(&mut self, relation: Relation, node: &Node) -> clif::Value {
+        let [x, y] = self.operands(node);
+        let ins = self.out.ins();
+        let holds = match (relation, self.graph[node.args[0]].ty.is_float()) {
+            (Relation::Eq, true) => ins.fcmp(FloatCC::Equal, x, y),
+            (Relation::Le, true) => ins.fcmp(FloatCC::LessThanOrEqual, x, y),
+            (_, true) => ins.fcmp(FloatCC::LessThan, x, y),
+            (Relation::Eq, _) => ins.icmp(IntCC::Equal, x, y),
+            (Relation::Lt, _) => ins.icmp(IntCC::SignedLessThan, x, y),
+            (Relation::Le, _) => ins.icmp(IntCC::SignedLessThanOrEqual, x, y),
+            (Relation::Below, _) => ins.icmp(IntCC::UnsignedLessThan, x, y),
+        };
+        self.out.ins().uextend(I32, holds)
+    }
+}

@@ -1,0 +1,205 @@
+//! Recording call sites and frame states, and the exits that failed guards take.
+
+use cranelift_codegen::ir::condcodes::IntCC;
+use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc};
+use ijen_optimizer::ir::{Constant, Continuation, Graph, Node, Op, Reason, State, Type, Value, VirtualField};
+
+use super::Lowering;
+use super::emitter::MEMORY;
+use super::homes::Copies;
+use crate::liveness::is_variable;
+use crate::{Code, FORCED, Landing, Location, Removed, Returned, Routine, Scope, ScopeId, Site};
+
+pub struct Tables {
+    pub code: Code,
+    /// By state.
+    scopes: Vec<Option<ScopeId>>,
+    /// By value, an index into the code's locations.
+    locations: Vec<Option<u32>>,
+    /// An exit that the next guard with this state can share.
+    pub last_exit: Option<(State, clif::Block)>,
+}
+
+impl Tables {
+    pub fn new(graph: &Graph) -> Tables {
+        Tables {
+            code: Code::default(),
+            scopes: vec![None; graph.state_count()],
+            locations: vec![None; graph.value_count()],
+            last_exit: None,
+        }
+    }
+}
+
+/// A site before it has a call.
+#[derive(Clone, Copy)]
+pub struct SiteId(u32);
+
+pub fn state_of(node: &Node) -> State {
+    node.state.expect("safepoints and guards have a state")
+}
+
+impl<'a> Lowering<'a> {
+    fn state_values(&self, state: State) -> impl Iterator<Item = Value> + use<'a> {
+        let graph = self.graph;
+        graph.chain(state).flat_map(move |state| graph[state].values()).filter(move |&value| is_variable(graph, value))
+    }
+
+    pub(super) fn instruction_of(&self, state: State) -> ijen_optimizer::Site {
+        ijen_optimizer::Site { method: self.graph[state].method, bci: self.graph[state].bci }
+    }
+
+    /// Prepares the frame for a call that may collect, throw or return into a deoptimization.
+    pub(super) fn safepoint(&mut self, node: &Node, landing: Landing, returned: Returned) -> SiteId {
+        let state = state_of(node);
+        let mut references = self.vacate(matches!(returned, Returned::Register(_)));
+        for value in self.state_values(state) {
+            self.send_home(value);
+            if self.graph[value].ty == Type::Ref {
+                references.push(value);
+            }
+        }
+        let scope = self.scope(state);
+        self.add_site(Some(scope), &references, landing, returned)
+    }
+
+    pub(super) fn add_site(
+        &mut self,
+        scope: Option<ScopeId>,
+        references: &[Value],
+        landing: Landing,
+        returned: Returned,
+    ) -> SiteId {
+        let mut homes: Vec<u32> = references.iter().map(|&value| self.home(value)).collect();
+        homes.sort_unstable();
+        homes.dedup();
+        let code = &mut self.tables.code;
+        let start = code.lists.len() as u32;
+        code.lists.extend(homes);
+        code.sites.push(Site {
+            return_offset: 0,
+            scope,
+            landing,
+            returned,
+            references: start..code.lists.len() as u32,
+        });
+        SiteId(code.sites.len() as u32 - 1)
+    }
+
+    pub(super) fn mark_site(&mut self, call: clif::Inst, site: SiteId) {
+        self.out.function().set_srcloc(call, SourceLoc::new(site.0));
+    }
+
+    /// A value never changes its home, so one record of a state serves wherever its values are at home.
+    fn scope(&mut self, state: State) -> ScopeId {
+        if let Some(known) = self.tables.scopes[state.index()] {
+            return known;
+        }
+        let frame = &self.graph[state];
+        let removed = frame.objects.iter().map(|object| {
+            let fields = object.fields.iter().map(|field| VirtualField {
+                offset: field.offset,
+                ty: field.ty,
+                value: self.location(field.value),
+            });
+            Removed { name: object.name.0, class: object.class, length: object.length, fields: fields.collect() }
+        });
+        let scope = Scope {
+            method: frame.method,
+            bci: frame.bci,
+            continuation: Some(frame.continuation),
+            removed: removed.collect(),
+            parent: frame.parent.map(|parent| self.scope(parent)),
+            slots: self.list_locations(&frame.slots),
+            locals: frame.locals,
+            stack: frame.stack,
+        };
+        let id = self.add_scope(scope);
+        self.tables.scopes[state.index()] = Some(id);
+        id
+    }
+
+    pub(super) fn add_scope(&mut self, scope: Scope) -> ScopeId {
+        self.tables.code.scopes.push(scope);
+        ScopeId(self.tables.code.scopes.len() as u32 - 1)
+    }
+
+    pub(super) fn list_locations(&mut self, values: &[Value]) -> std::ops::Range<u32> {
+        let start = self.tables.code.lists.len() as u32;
+        for &value in values {
+            let index = self.tables.locations[value.index()].unwrap_or_else(|| {
+                let location = self.location(value);
+                self.tables.code.locations.push(location);
+                self.tables.code.locations.len() as u32 - 1
+            });
+            self.tables.locations[value.index()] = Some(index);
+            self.tables.code.lists.push(index);
+        }
+        start..self.tables.code.lists.len() as u32
+    }
+
+    fn location(&mut self, value: Value) -> Location {
+        match self.graph[value].op {
+            Op::Const(constant) => {
+                if let Constant::Object(object) = constant {
+                    // Asking for its place is what keeps an object.
+                    self.environment.object_place(object);
+                }
+                Location::Constant(constant)
+            }
+            Op::Virtual => Location::Removed(value.0),
+            _ => Location::Home(self.home(value), self.graph[value].ty),
+        }
+    }
+
+    pub(super) fn guard(&mut self, expected: bool, reason: Reason, node: &Node) {
+        let [condition] = self.operands(node);
+        let (fails, exit) = (self.out.holds(condition, !expected), self.exit_for(state_of(node)));
+        let reason = self.out.int(reason as u32);
+        self.out.branch_if(fails, exit, &[reason]);
+        self.count_down(state_of(node));
+    }
+
+    /// Deoptimizes without cause once a counter of the environment runs out, if it has one for this state.
+    pub(super) fn count_down(&mut self, state: State) {
+        if self.graph[state].continuation != Continuation::Reexecute {
+            return;
+        }
+        let Some(counter) = self.environment.countdown(self.instruction_of(state)) else { return };
+        let address = self.out.long(counter.as_ptr() as i64);
+        let left = self.out.ins().load(I32, MEMORY, address, 0);
+        let left = self.out.ins().iadd_imm_s(left, -1);
+        self.out.ins().store(MEMORY, left, address, 0);
+        let has_run_out = self.out.ins().icmp_imm_u(IntCC::Equal, left, 0);
+        let (exit, reason) = (self.exit_for(state), self.out.int(FORCED));
+        self.out.branch_if(has_run_out, exit, &[reason]);
+    }
+
+    /// A cold block that takes a reason and deoptimizes.
+    fn exit_for(&mut self, state: State) -> clif::Block {
+        if let Some((_, exit)) = self.tables.last_exit.filter(|last| last.0 == state) {
+            return exit;
+        }
+        let (current, exit) = (self.out.current(), self.out.new_block(true));
+        let reason = self.out.add_param(exit, I32);
+        self.out.switch_to(exit);
+        self.deoptimize(reason, state);
+        self.out.switch_to(current);
+        self.tables.last_exit = Some((state, exit));
+        exit
+    }
+
+    /// Ends the current block, and leaves the copies of the values as they were.
+    pub(super) fn deoptimize(&mut self, reason: clif::Value, state: State) {
+        let stored: Vec<Value> = self.state_values(state).filter(|&value| self.send_home(value)).collect();
+        for value in stored {
+            self.homes.set(value, Copies { at_home: false, ..self.homes.copies(value) });
+        }
+        // The deoptimizer takes the references out of the frame before anything can move them.
+        let scope = self.scope(state);
+        let site = self.add_site(Some(scope), &[], Landing::Drop, Returned::Register(Type::Void));
+        self.call_routine(Routine::Deoptimize, &[reason], None, Some(site));
+        self.out.unreachable();
+    }
+}
