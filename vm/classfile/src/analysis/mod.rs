@@ -4,10 +4,12 @@
 mod blocks;
 mod liveness;
 mod locking;
+mod null_pointer;
 mod stacks;
 
 pub use blocks::Block;
 pub use locking::Locking;
+pub use null_pointer::null_pointer_message;
 
 use crate::{BasicType, ConstantPool, Handler, Instruction, InvokeKind, Kind, Method, MethodDescriptor, Opcode, Table};
 use blocks::Graph;
