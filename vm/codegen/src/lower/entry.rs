@@ -128,7 +128,8 @@ impl Lowering<'_> {
         self.count_down(state_of(node));
         let slow = self.branch_below_limit(0);
         self.rejoin(slow, None, |this| {
-            let lowest = this.lowest_address(0);
+            // The frame exists already, so a loop must not overflow the stack.
+            let lowest = this.out.long(-1);
             this.slow_path(Routine::Poll, &[lowest], node)
         });
     }
