@@ -1,0 +1,145 @@
+//! Branches, jumps and switches.
+
+use super::Generator;
+use super::values::phase;
+use crate::expr::{Expr, Op, Prim, Type};
+use crate::tree::{Arm, Jump, Pattern, Stmt};
+
+/// The first two have the same hash code.
+const WORDS: [&str; 4] = ["\"Aa\"", "\"BB\"", "\"\"", "\"\\u20ac\""];
+
+impl Generator<'_, '_> {
+    pub(super) fn when(&mut self, condition: Expr, write: impl FnOnce(&mut Self)) {
+        let then = self.block(write);
+        self.emit(Stmt::If { condition, then, exit: None, otherwise: Vec::new() });
+    }
+
+    pub(super) fn exit_when(&mut self, condition: Expr, exit: Jump) {
+        let then = if self.percent(30) { self.block(Self::effect) } else { Vec::new() };
+        self.emit(Stmt::If { condition, then, exit: Some(exit), otherwise: Vec::new() });
+    }
+
+    pub(super) fn branch(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let condition = self.condition();
+        let then = self.block(|g| g.some_statements(2));
+        let otherwise = if self.percent(50) { self.block(|g| g.some_statements(2)) } else { Vec::new() };
+        self.emit(Stmt::If { condition, then, exit: None, otherwise });
+        Some(())
+    }
+
+    pub(super) fn cold_branch(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let condition = self.rare();
+        self.when(condition, |g| g.some_statements(2));
+        Some(())
+    }
+
+    pub(super) fn jump(&mut self) -> Option<()> {
+        let targets = self.frame.targets.clone();
+        let (condition, exit) = match self.pick_if_any(&targets).filter(|_| self.percent(85)) {
+            Some((label, true)) if self.percent(55) => (self.any_condition(), Jump::Continue(label)),
+            Some((label, _)) => (self.rare(), Jump::Break(label)),
+            None => {
+                let (prim, sum) = (self.frame.returns?, self.frame.accumulator.clone()?);
+                (self.frame.nesting > 1).then_some(())?;
+                (self.rare(), Jump::Return(self.convert(sum, prim)))
+            }
+        };
+        self.exit_when(condition, exit);
+        self.effect();
+        Some(())
+    }
+
+    pub(super) fn labelled_block(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let label = self.fresh("block");
+        self.frame.targets.push((label.clone(), false));
+        let body = self.block(|g| {
+            g.statement();
+            let condition = g.any_condition();
+            g.exit_when(condition, Jump::Break(label.clone()));
+            g.some_statements(2);
+        });
+        self.frame.targets.pop();
+        self.emit(Stmt::Labelled { label, body });
+        Some(())
+    }
+
+    /// Divides by a loop-invariant value only where it is not zero. The division must not float above its guard.
+    pub(super) fn guarded_division(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let prim = self.pick(&[Prim::Int, Prim::Long]);
+        let divisor = self.entropy_bits().bounded(3, -1).cast(prim);
+        let divisor = self.temporary(divisor);
+        self.maybe_repeat(|g| {
+            g.when(divisor.clone().binary("!=", Expr::int(0)), |g| {
+                let quotient = g.value(prim, 1).binary(g.pick(&["/", "%"]), divisor);
+                g.observe(quotient);
+            });
+        });
+        Some(())
+    }
+
+    /// A selector and labels that it reaches, with some values left for the default arm.
+    fn selector(&mut self) -> (Expr, Vec<Option<Pattern>>) {
+        let numbers = |values: Vec<i32>| values.iter().map(i32::to_string).collect::<Vec<_>>();
+        let (selector, mut constants) = match self.below(6) {
+            0 if self.afford(60).is_some() => {
+                self.support("WORDS", &format!("static final String[] WORDS = {{{}}};", WORDS.join(", ")));
+                (Expr::name(Type::array("String"), "WORDS").index(self.small(3)), WORDS.map(String::from).to_vec())
+            }
+            1 => {
+                let scale = self.pick(&[10, 1000, -77, 1 << 29]);
+                (self.small(7).binary("*", Expr::int(scale)), numbers((0..8).map(|n| scale.wrapping_mul(n)).collect()))
+            }
+            2 => (self.small(3).binary("+", phase()), numbers((0..6).collect())),
+            _ => {
+                let base = self.pick(&[0, 0, -3, 97, i32::MAX - 7, i32::MIN]);
+                (self.entropy_bits().bounded(7, base), numbers((0..8).map(|n| base + n).collect()))
+            }
+        };
+        constants.remove(self.below(constants.len()));
+        let mut labels = Vec::new();
+        for _ in 0..self.range(2, 4).min(constants.len() as i32) {
+            let constant = constants.remove(self.below(constants.len().min(3)));
+            labels.push(Some(Pattern::Constant(constant)));
+        }
+        let at = self.below(labels.len() * 3).min(labels.len());
+        labels.insert(at, None);
+        (selector, labels)
+    }
+
+    pub(super) fn switch_statement(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let (selector, labels) = self.selector();
+        self.switch_over(selector, labels);
+        Some(())
+    }
+
+    pub(super) fn switch_over(&mut self, selector: Expr, labels: Vec<Option<Pattern>>) {
+        let arrows = self.since(14) && self.percent(50);
+        let arm = |label| {
+            let body = self.block(|g| if g.percent(25) { g.statement() } else { g.effect() });
+            Arm { falls_through: !arrows && self.percent(30), ..Arm::new(label, body, None) }
+        };
+        let arms = labels.into_iter().map(arm).collect();
+        self.emit(Stmt::Switch { selector, arms, arrows });
+    }
+
+    /// A switch whose arms may hold statements, which then run with operands on the stack.
+    pub(super) fn switch_expression(&mut self, prim: Prim) -> Option<Expr> {
+        self.may_nest().filter(|()| self.since(14) && self.frame.accumulator.is_some())?;
+        let (selector, labels) = self.selector();
+        // No jump may leave a switch expression.
+        let (targets, returns) = (std::mem::take(&mut self.frame.targets), self.frame.returns.take());
+        self.frame.fuel -= 2;
+        let arm = |label: Option<Pattern>| {
+            let body = if self.percent(25) { self.block(Self::statement) } else { Vec::new() };
+            Arm { required: true, ..Arm::new(label, body, Some(self.value(prim, 1))) }
+        };
+        let arms = labels.into_iter().map(arm).collect();
+        (self.frame.targets, self.frame.returns) = (targets, returns);
+        Some(Expr::new(prim, Op::Switch(arms), [selector]))
+    }
+}

@@ -1,0 +1,140 @@
+//! Lambdas, method references, method handles and var handles.
+
+use super::Generator;
+use super::containers::{Usage, Use};
+use super::methods::{Context, Signature};
+use super::scope::{Frame, Holds, Var};
+use crate::expr::Prim::{Boolean, Int, Long};
+use crate::expr::{Expr, Op, Type};
+
+const FIND: &str = "static MethodHandle findHandle(String name) {
+    try {
+        return MethodHandles.lookup().findStatic(Main.class, name, MethodType.methodType(long.class, long.class, long.class));
+    } catch (ReflectiveOperationException e) {
+        throw new AssertionError(e);
+    }
+}";
+
+/// Combinations of two handles that again have the type `(long, long) long`.
+const COMBINATORS: &[&str] = &[
+    "MethodHandles.filterReturnValue($, MethodHandles.insertArguments($, 1, 7L))",
+    "MethodHandles.filterArguments($, 0, MethodHandles.insertArguments($, 1, -3L))",
+    "MethodHandles.foldArguments(MethodHandles.dropArguments($, 2, long.class), $)",
+];
+
+impl Generator<'_, '_> {
+    /// Declares a static method of type `(long, long) long`.
+    fn operator(&mut self) -> String {
+        let signature = Signature { name: self.fresh("combine"), returns: Long, parameters: vec![Long, Long] };
+        let (name, fuel) = (signature.name.clone(), self.pick(&[0, 0, 1]));
+        self.helper(signature, Context { fuel, ..Context::default() });
+        name
+    }
+
+    fn function(&mut self, ty: &str) -> Expr {
+        if self.percent(30) {
+            return Expr::template(ty, format!("Main::{}", self.operator()), []);
+        }
+        let [first, second] = [(); 2].map(|()| self.variable(Long));
+        let is_final = |var: &&Var| {
+            !var.assignable
+                && Some(&var.expr) != self.frame.accumulator.as_ref()
+                && matches!(var.holds, Holds::Scalar | Holds::Entropy | Holds::Array | Holds::Node(_))
+        };
+        let mut vars: Vec<_> = self.frame.vars.iter().filter(is_final).cloned().collect();
+        // The parameters of a generic function are boxes, which only unbox by themselves to exactly `long`.
+        let unboxed = |name: Expr| {
+            if ty.contains('<') {
+                Expr::template(Long, "$.longValue()", [Expr { ty: "Long".into(), ..name }])
+            } else {
+                name
+            }
+        };
+        vars.push(Var::new(unboxed(first.expr()), Holds::Entropy));
+        let (_, body) =
+            self.in_frame(Frame { vars, ..Frame::default() }, |g| g.value(Long, 2).binary("+", unboxed(second.expr())));
+        Expr::new(ty, Op::Lambda(vec![first.name, second.name]), [body])
+    }
+
+    pub(super) fn lambda(&mut self) -> Option<()> {
+        self.may_declare().and_then(|()| self.afford(100))?;
+        let (ty, call) = self.pick(&[
+            ("LongBinaryOperator", "$.applyAsLong($, $)"),
+            ("LongBinaryOperator", "$.applyAsLong($, $)"),
+            ("BinaryOperator<Long>", "$.apply($, $).longValue()"),
+        ]);
+        let mut function = self.function(ty);
+        if self.percent(40) {
+            function = self.any_condition().choose(self.function(ty), function);
+        }
+        self.opaque(function, Usage { reads: vec![Use::new(Long, call, "JJ", 80)], digests: Vec::new() });
+        Some(())
+    }
+
+    fn handle(&mut self) -> Expr {
+        self.support("findHandle", FIND);
+        Expr::template("MethodHandle", format!("findHandle(\"{}\")", self.operator()), [])
+    }
+
+    pub(super) fn method_handle(&mut self) -> Option<()> {
+        self.may_declare().and_then(|()| self.afford(200))?;
+        let mut handle = self.handle();
+        match self.below(4) {
+            0 => handle = Expr::template("MethodHandle", self.pick(COMBINATORS), [handle, self.handle()]),
+            1 => {
+                let site = Expr::new("MutableCallSite", Op::New, [handle]);
+                let site = self.static_member("static final", "SITE", site);
+                let other = self.handle();
+                let other = self.static_member("static final", "HANDLE", other);
+                let condition = self.rare();
+                self.when(condition, |g| g.eval(site.clone().invoke(Type::Void, "setTarget", [other])));
+                handle = site.invoke("MethodHandle", "dynamicInvoker", []);
+            }
+            _ => {}
+        }
+        let modifiers = self.pick(&["static final", "static final", "static"]);
+        let handle = self.static_member(modifiers, "HANDLE", handle);
+        let (name, invoke) = (self.fresh("invoke"), self.pick(&["invokeExact", "invokeExact", "invoke"]));
+        let text = format!(
+            "static long {name}(MethodHandle handle, long a, long b) {{
+    try {{
+        return (long) handle.{invoke}(a, b);
+    }} catch (Throwable t) {{
+        throw new AssertionError(t);
+    }}
+}}"
+        );
+        self.support(&name, &text);
+        let call = Expr::call(Long, &name, [handle, self.entropy(), self.value(Long, 1)]);
+        self.observe(call);
+        Some(())
+    }
+
+    pub(super) fn var_handle(&mut self) -> Option<()> {
+        self.since(9).then(|| self.afford(200))??;
+        let array =
+            self.find(|var| matches!(var.holds, Holds::Array) && [Int, Long].map(Type::array).contains(&var.expr.ty));
+        let array = array.or_else(|| self.array()).filter(|var| [Int, Long].map(Type::array).contains(&var.expr.ty));
+        let Some(Var { expr: array, .. }) = array else { return Some(()) };
+        let lookup =
+            Expr::template("VarHandle", format!("MethodHandles.arrayElementVarHandle({}.class)", array.ty), []);
+        let handle = self.static_member("static final", "ELEMENTS", lookup);
+        let index = self.index_below(self.policy.array_length);
+        let element = array.clone().index(index.clone());
+        let (prim, keyword) = (element.prim(), element.ty.to_string());
+        let mut operands = vec![handle, array, index];
+        let access = match self.pick(&["getAndAdd", "getAndBitwiseXor", "getAndSet", "getVolatile", "compareAndSet"]) {
+            "getVolatile" => Expr::template(prim, format!("(({keyword}) $.getVolatile($, $))"), operands),
+            "compareAndSet" => {
+                operands.extend([element.binary("+", self.small(1)), self.value(prim, 1)]);
+                Expr::template(Boolean, "$.compareAndSet($, $, $, $)", operands)
+            }
+            mode => {
+                operands.push(self.value(prim, 1));
+                Expr::template(prim, format!("(({keyword}) $.{mode}($, $, $))"), operands)
+            }
+        };
+        self.observe(access);
+        Some(())
+    }
+}

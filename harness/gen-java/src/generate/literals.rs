@@ -1,0 +1,60 @@
+//! Constants, biased to the values at which arithmetic and instruction selection change behaviour.
+
+use super::Generator;
+use crate::expr::{Expr, Prim, Type};
+
+/// Floating-point edge cases that are the same at both precisions.
+const FLOATING_EDGES: [&str; 10] =
+    ["0.0", "-0.0", "1.0", "-1.0", "0.5", "-2.5", "0.1", "2147483648.0", "-2147483904.0", "9.223372036854776E18"];
+const FLOATING_LIMITS: [&str; 6] =
+    ["NaN", "POSITIVE_INFINITY", "NEGATIVE_INFINITY", "MIN_VALUE", "MIN_NORMAL", "MAX_VALUE"];
+
+pub fn floating(prim: Prim, digits: &str) -> Expr {
+    Expr::literal(prim, format!("{digits}{}", if prim == Prim::Float { "f" } else { "" }))
+}
+
+impl Generator<'_, '_> {
+    /// A constant that keeps most of the information in whatever it is combined with: never zero, infinite or NaN.
+    pub(super) fn constant(&mut self, prim: Prim) -> Expr {
+        if prim.is_floating() {
+            let digits = self.pick(&["2.0", "0.5", "3.0", "-1.5", "0.1", "10.0", "-0.25", "1.0E-3", "7.75", "255.0"]);
+            return floating(prim, digits);
+        }
+        let width = if prim == Prim::Long { 64 } else { 32 };
+        let value: i64 = match self.below(8) {
+            0..=2 => self.range(2, 17).into(),
+            3 => self.range(-130, 300).into(),
+            4 | 5 => (1i64 << self.range(1, width - 1))
+                .wrapping_add(self.range(-1, 1).into())
+                .wrapping_mul(self.pick(&[1, 1, -1])),
+            6 => self.pick(&[-1, 127, 128, 255, -128, 32767, 65535, -32768, 0x7fff_ffff, -0x8000_0000, 0xffff_ffff]),
+            _ => self.input.arbitrary().unwrap_or(3),
+        };
+        Expr::number(prim, if value == 0 { 3 } else { value })
+    }
+
+    /// A shift count, sometimes one that only its low bits make meaningful.
+    pub(super) fn shift_count(&mut self, prim: Prim) -> Expr {
+        let width = if prim == Prim::Long { 64 } else { 32 };
+        let count = self.range(1, 12);
+        Expr::int(match self.below(10) {
+            0 => count + width,
+            1 => count - width,
+            2 => self.pick(&[0, 16, 24, 31, 32, 33, 63, 64, -1]),
+            _ => count,
+        })
+    }
+
+    /// One of sixteen floating-point edge cases, chosen at run time.
+    pub(super) fn floating_edge(&mut self, prim: Prim) -> Expr {
+        let name = format!("{}_EDGES", prim.keyword().to_uppercase());
+        let limits = FLOATING_LIMITS.map(|limit| format!("{}.{limit}", prim.wrapper()));
+        let digits = FLOATING_EDGES.map(|digits| format!("{digits}{}", if prim == Prim::Float { "f" } else { "" }));
+        let ty = Type::array(prim);
+        self.support(
+            &name,
+            &format!("static final {ty} {name} = {{\n    {},\n    {}\n}};", digits.join(", "), limits.join(", ")),
+        );
+        Expr::name(ty, &name).index(self.small(15))
+    }
+}

@@ -1,0 +1,163 @@
+//! Loops in every form. Trip counts are small and known, even where the counter overflows.
+
+use super::Generator;
+use super::scope::{Holds, Var};
+use super::values::phase;
+use crate::expr::{Expr, Prim};
+use crate::tree::{Head, LoopForm, Stmt, Variable};
+
+/// The most times that a statement runs in one call of a test method.
+const WEIGHT_LIMIT: u32 = 72;
+
+/// The course of a counter.
+pub struct Course {
+    pub start: Expr,
+    pub test: &'static str,
+    pub limit: Expr,
+    pub step: i64,
+    pub trips: i32,
+    pub range: Option<(i32, i32)>,
+}
+
+impl Course {
+    /// From `first` up to but not including `end`.
+    pub fn upward(first: i32, end: i32) -> Course {
+        let (start, limit) = (Expr::int(first), Expr::int(end));
+        Course { start, test: "<", limit, step: 1, trips: end - first, range: Some((first, end - 1)) }
+    }
+
+    /// From just below `end` down to `last`.
+    pub fn downward(last: i32, end: i32) -> Course {
+        Course { start: Expr::int(end - 1), test: ">=", limit: Expr::int(last), step: -1, ..Course::upward(last, end) }
+    }
+}
+
+impl Generator<'_, '_> {
+    pub(super) fn may_loop(&self, trips: i32) -> Option<()> {
+        (self.weight * trips as u32 <= WEIGHT_LIMIT && self.frame.nesting < 5).then_some(())
+    }
+
+    fn trips(&mut self, most: i32) -> Option<i32> {
+        let most = most.min((WEIGHT_LIMIT / self.weight) as i32);
+        self.may_nest().filter(|()| most >= 3).map(|()| self.range(3, most))
+    }
+
+    pub(super) fn looped(&mut self, head: Head, variable: Var, trips: i32, write: impl FnOnce(&mut Self)) {
+        let (label, weight) = (self.fresh("loop"), self.weight);
+        self.weight *= trips.max(1) as u32;
+        self.frame.targets.push((label.clone(), true));
+        let (body, ()) = self.block_with(vec![variable], write);
+        self.frame.targets.pop();
+        self.weight = weight;
+        self.emit(Stmt::Loop { label, head, body });
+    }
+
+    /// Writes a loop, passing the counter to the writer of its body.
+    pub(super) fn count(&mut self, form: LoopForm, course: Course, write: impl FnOnce(&mut Self, Expr)) -> Expr {
+        let Course { start, test, limit, step, trips, range } = course;
+        let counter = Variable { ty: start.ty.clone(), name: self.fresh("i") };
+        let name = counter.expr();
+        let head = Head::Counted { form, counter, start, test, limit, step };
+        self.looped(head, Var::new(name.clone(), Holds::Counter(range)), trips, |g| write(g, name.clone()));
+        name
+    }
+
+    pub(super) fn maybe_repeat(&mut self, write: impl FnOnce(&mut Self)) {
+        match self.trips(6).filter(|_| self.percent(70)) {
+            Some(trips) => drop(self.count(LoopForm::For, Course::upward(0, trips), |g, _| write(g))),
+            None => write(self),
+        }
+    }
+
+    /// A loop of any form whose iterations all show in the output.
+    fn filled_loop(&mut self, course: Course) {
+        let form = self.pick(&[
+            LoopForm::For,
+            LoopForm::For,
+            LoopForm::For,
+            LoopForm::While,
+            LoopForm::DoWhile,
+            LoopForm::Endless,
+        ]);
+        // A do-while loop starts where its course does, whatever the limit, so the range holds for all forms.
+        let counter = self.count(form, course, |g, counter| {
+            if g.percent(50) {
+                g.observe(counter);
+            }
+            g.some_statements(4);
+        });
+        if form != LoopForm::For {
+            self.observe(counter);
+        }
+    }
+
+    pub(super) fn counted_loop(&mut self) -> Option<()> {
+        let trips = self.trips(9)?;
+        let (first, stride) = (self.pick(&[0, 0, 0, 1, 2, -3]), self.pick(&[1, 1, 1, 1, 2, 3, 7]));
+        let end = first + trips * stride;
+        let mut course = Course { step: stride.into(), trips, ..Course::upward(first, end) };
+        match self.below(9) {
+            0 | 1 => course = Course { step: (-stride).into(), trips, ..Course::downward(first, end) },
+            2 => course.test = "!=",
+            3 => (course.test, course.limit) = ("<=", Expr::int(end - 1)),
+            // The limit varies from call to call, and sometimes allows no trip at all.
+            4 | 5 if trips >= 4 => {
+                let mask = if trips >= 8 { 7 } else { 3 };
+                course =
+                    Course { limit: self.entropy_bits().bounded(mask, first), ..Course::upward(first, first + mask) };
+            }
+            6 => course = Course { limit: phase().plus(trips - 2), ..Course::upward(0, trips) },
+            7 => {
+                let prim = self.numeric().max(Prim::Long);
+                (course.start, course.range) = (Expr::number(prim, first.into()), None);
+            }
+            _ => {}
+        }
+        self.filled_loop(course);
+        Some(())
+    }
+
+    /// A loop near the limits of its counter's type, where `limit + stride` or `limit - start` overflows.
+    pub(super) fn overflowing_loop(&mut self) -> Option<()> {
+        let trips = self.trips(8)?;
+        let prim = self.pick(&[Prim::Int, Prim::Int, Prim::Long]);
+        let (min, max) = if prim == Prim::Int { (i32::MIN.into(), i32::MAX.into()) } else { (i64::MIN, i64::MAX) };
+        let (stride, number) = (self.pick(&[1, 1, 2, 3, 5]), |value| Expr::number(prim, value));
+        let span = stride * i64::from(trips);
+        let huge = max / i64::from(trips) * 2;
+        let (start, test, limit, step) = match self.below(8) {
+            0 => (number(max - span), "<", number(max), stride),
+            1 => (number(min + span), ">", number(min), -stride),
+            2 => (number(max - span + 1), ">", number(0), stride),
+            3 => (number(min + span - 1), "<", number(0), -stride),
+            4 => (number(min), "<", number(max - huge), huge),
+            5 => (number(max), ">", number(min + huge), -huge),
+            6 => (number(max - 2), "!=", number((max - 2).wrapping_add(span)), stride),
+            _ => (Expr::int(i32::MAX - trips), "<", self.entropy_bits().bounded(3, i32::MAX - 3), 1),
+        };
+        self.filled_loop(Course { start, test, limit, step, trips, range: None });
+        Some(())
+    }
+
+    /// A `byte`, `short` or `char` counter that wraps around.
+    pub(super) fn narrow_loop(&mut self) -> Option<()> {
+        let trips = self.trips(8)?;
+        let (prim, max) = self.pick(&[(Prim::Byte, 127), (Prim::Short, 32767), (Prim::Char, 65535)]);
+        let step = self.pick(&[1, 1, 3, -1, -2]);
+        let span = step * i64::from(trips);
+        let start = max - span / 2;
+        let (start, limit) = (Expr::number(prim, start), Expr::number(prim, start + span));
+        self.filled_loop(Course { start, test: "!=", limit, step, trips, range: None });
+        Some(())
+    }
+
+    /// A loop that only computes its counter's final value.
+    pub(super) fn empty_loop(&mut self) -> Option<()> {
+        self.may_loop(8)?;
+        let (limit, step) = (self.entropy_bits().bounded(15, -2), self.range(1, 5).into());
+        let form = self.pick(&[LoopForm::While, LoopForm::DoWhile]);
+        let counter = self.count(form, Course { limit, step, ..Course::upward(0, 8) }, |_, _| {});
+        self.observe(counter);
+        Some(())
+    }
+}

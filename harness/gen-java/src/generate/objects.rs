@@ -1,0 +1,196 @@
+//! Small linked objects for escape analysis, write barriers and locking.
+
+use std::rc::Rc;
+
+use super::Generator;
+use super::loops::Course;
+use super::scope::{Holds, Var};
+use crate::expr::{Expr, Op, Prim, Type};
+use crate::tree::{Class, LoopForm, Member, Stmt, Variable};
+
+/// A class with primitive fields and a link, which starts as a cycle and is never null.
+pub struct NodeClass {
+    name: String,
+    /// With their modifiers. The first is never final.
+    fields: Vec<(&'static str, Variable)>,
+    link: String,
+    /// A static instance, which grows old and through which others escape.
+    anchor: Expr,
+}
+
+impl NodeClass {
+    fn ty(&self) -> Type {
+        self.name.as_str().into()
+    }
+
+    fn next(&self, node: &Expr) -> Expr {
+        node.clone().field(self.ty(), &self.link)
+    }
+
+    fn field(&self, node: &Expr, at: usize) -> Expr {
+        let (_, field) = &self.fields[at];
+        node.clone().field(field.ty.clone(), &field.name)
+    }
+
+    pub fn contents(&self, node: &Expr) -> Vec<Expr> {
+        (0..self.fields.len()).map(|at| self.field(node, at)).chain([self.field(&self.next(node), 0)]).collect()
+    }
+}
+
+impl Generator<'_, '_> {
+    fn node_class(&mut self) -> Rc<NodeClass> {
+        if !self.node_classes.is_empty() && (self.node_classes.len() > 1 || self.percent(85)) {
+            return self.pick(&self.node_classes.clone());
+        }
+        let (name, link) = (self.fresh("Node"), self.fresh("next"));
+        let ty = Type::from(name.as_str());
+        let first = self.integral();
+        let mut fields = vec![("", self.variable(first))];
+        for _ in 0..self.range(0, 3) {
+            let prim = self.prim();
+            fields.push((self.pick(&["", "", "", "final", "volatile"]), self.variable(prim)));
+        }
+        let cycle = Member::Field("", Variable { ty: ty.clone(), name: link.clone() }, Expr::name(ty.clone(), "this"));
+        let class = Class::new("static final class", &name, String::new(), vec![cycle]);
+        self.members.push(Member::Class(Class { components: fields.clone(), ..class }));
+        let constants: Vec<_> = fields.iter().map(|(_, field)| self.constant(field.expr().prim())).collect();
+        let anchor = self.static_member("static final", "ANCHOR", Expr::new(ty, Op::New, constants));
+        let class = Rc::new(NodeClass { name, fields, link, anchor });
+        self.node_classes.push(class.clone());
+        class
+    }
+
+    fn allocate(&mut self, class: &NodeClass) -> Expr {
+        self.steps += 20 * self.weight;
+        let arguments: Vec<_> = class.fields.iter().map(|(_, field)| self.value(field.expr().prim(), 1)).collect();
+        Expr::new(class.ty(), Op::New, arguments)
+    }
+
+    pub(super) fn node(&mut self) -> Option<(Var, Rc<NodeClass>)> {
+        self.afford(20)?;
+        let class = self.node_class();
+        let (initial, assignable) = (self.allocate(&class), self.percent(70));
+        Some((self.declare(initial, Holds::Node(class.clone()), assignable), class))
+    }
+
+    pub(super) fn some_node(&mut self) -> Option<(Var, Rc<NodeClass>)> {
+        let Some(var) = self.find(|var| matches!(var.holds, Holds::Node(_))) else { return self.node() };
+        let Holds::Node(class) = var.holds.clone() else { return None };
+        Some((var, class))
+    }
+
+    /// Another node of the class, or a new one.
+    fn other_node(&mut self, node: &Expr, class: &NodeClass) -> Expr {
+        let other = self.find(|var| var.expr.ty == node.ty && var.expr != *node).filter(|_| self.percent(70));
+        other.map_or_else(|| self.allocate(class), |var| var.expr)
+    }
+
+    pub(super) fn node_field(&mut self, var: &Var, class: &NodeClass, assignable: bool) -> Expr {
+        let at = self.below(class.fields.len());
+        let at = if assignable && class.fields[at].0 == "final" { 0 } else { at };
+        if self.percent(20) { class.field(&class.next(&var.expr), 0) } else { class.field(&var.expr, at) }
+    }
+
+    /// Points one node at another, and sometimes back again.
+    pub(super) fn link(&mut self) -> Option<()> {
+        self.afford(20)?;
+        let (Var { expr: node, .. }, class) = self.some_node()?;
+        let other = self.other_node(&node, &class);
+        let other =
+            if other.op == Op::New { self.declare(other, Holds::Node(class.clone()), true).expr } else { other };
+        self.eval(class.next(&node).assign("=", other.clone()));
+        if self.percent(50) {
+            self.eval(class.next(&other).assign("=", node));
+        }
+        Some(())
+    }
+
+    /// Makes a variable that holds different objects on different paths or iterations.
+    pub(super) fn reassign_node(&mut self) -> Option<()> {
+        self.afford(30)?;
+        let (var, class) = self.some_node()?;
+        let (node, other) = (var.expr.clone(), self.other_node(&var.expr, &class));
+        if !var.assignable || self.percent(30) {
+            let merged = self.any_condition().choose(other, node);
+            self.declare(merged, var.holds, true);
+            return Some(());
+        }
+        self.observe_var(&var);
+        let value = match self.below(3) {
+            0 => class.next(&node),
+            1 => self.any_condition().choose(other, node.clone()),
+            _ => other,
+        };
+        self.eval(node.assign("=", value));
+        Some(())
+    }
+
+    /// Publishes an object on some paths only, and later reads it through the heap.
+    pub(super) fn escape(&mut self) -> Option<()> {
+        self.afford(20)?;
+        let (Var { expr: node, .. }, class) = self.some_node()?;
+        let (condition, published) = (self.any_condition(), class.next(&class.anchor));
+        self.when(condition, |g| g.eval(published.clone().assign("=", node.clone())));
+        self.assign(class.field(&node, 0), false);
+        self.observe_all(vec![class.field(&published, 0), published.binary("==", node)]);
+        Some(())
+    }
+
+    /// A field of an object that is sometimes null, and the object.
+    pub(super) fn nullable_field(&mut self) -> Option<(Expr, Expr)> {
+        let (Var { expr: node, .. }, class) = self.some_node()?;
+        let value = self.rare().choose(Expr::null(class.ty()), node);
+        let nullable = self.temporary(value);
+        Some((class.field(&nullable, 0), nullable))
+    }
+
+    pub(super) fn nullable(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let (field, nullable) = self.nullable_field()?;
+        let guard = nullable.clone().binary("!=", Expr::null(nullable.ty));
+        self.maybe_repeat(|g| g.when(guard, |g| g.assign(field, false)));
+        Some(())
+    }
+
+    /// Replaces elements of a long-lived array by young objects, which only the write barrier keeps alive.
+    pub(super) fn node_array(&mut self) -> Option<()> {
+        self.may_loop(8)?;
+        let class = self.node_class();
+        let size = self.pick(&[4, 256]);
+        let initial = Expr::template(Type::array(class.ty()), format!("new {}[{size}]", class.name), []);
+        let array = self.static_member("static final", "POOL", initial);
+        let slot =
+            |index: Expr| array.clone().index(if size == 4 { index } else { index.binary("*", Expr::int(size / 4)) });
+        self.count(LoopForm::For, Course::upward(0, 4), |g, i| {
+            let present = slot(i.clone()).binary("!=", Expr::null(class.ty()));
+            g.when(present, |g| g.observe_all(class.contents(&slot(i))));
+        });
+        let store = slot(self.small(3)).assign("=", self.allocate(&class));
+        self.eval(store);
+        Some(())
+    }
+
+    /// Locks an object that may be local, shared or already locked.
+    pub(super) fn synchronized(&mut self) -> Option<()> {
+        self.may_nest().and_then(|()| self.afford(20))?;
+        let lock = match self.below(5) {
+            0 => Expr::template("Object", "Main.class", []),
+            1 => self.temporary(Expr::new("Object", Op::New, [])),
+            _ => self.some_node()?.0.expr,
+        };
+        let mut body = self.block(|g| {
+            g.some_statements(3);
+            if g.percent(15) {
+                g.observe(Expr::template(Prim::Boolean, "Thread.holdsLock($)", [lock.clone()]));
+            }
+        });
+        if self.percent(25) {
+            body = vec![Stmt::Synchronized { lock: lock.clone(), body }];
+        }
+        self.emit(Stmt::Synchronized { lock: lock.clone(), body });
+        if self.percent(25) {
+            self.observe(Expr::template(Prim::Boolean, "Thread.holdsLock($)", [lock]));
+        }
+        Some(())
+    }
+}

@@ -1,0 +1,165 @@
+//! The table of everything that the generator can write, and the policy that weighs it for one case.
+
+use super::Generator;
+use crate::expr::{Expr, Prim};
+
+/// Shapes are switched on and off by topic, as in swarm testing.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Topic {
+    Core,
+    Branches,
+    Loops,
+    Arrays,
+    Calls,
+    Objects,
+    Dispatch,
+    Exceptions,
+    Locks,
+    Library,
+    Initialization,
+    Containers,
+    DataTypes,
+    /// Whatever goes through `java.lang.invoke`. Linking it takes longer than the rest of a case, so it is rare.
+    Dynamic,
+}
+
+use Topic::*;
+
+/// The chance of each topic, in percent and in the order of their declaration.
+const CHANCES: [i32; 14] = [100, 85, 90, 70, 75, 55, 45, 55, 30, 50, 30, 30, 25, 15];
+
+/// Writes one or a few statements, or nothing where the shape does not fit.
+type Statement = fn(&mut Generator) -> Option<()>;
+/// Makes an expression near the wanted type, of at most the given depth.
+type Value = fn(&mut Generator, Prim, u32) -> Option<Expr>;
+
+/// Name, topic, weight and writer. The first of each table always fits.
+type Shape<F> = (&'static str, Topic, u32, F);
+
+const STATEMENTS: &[Shape<Statement>] = &[
+    ("local", Core, 14, |g| g.local()),
+    ("update", Core, 22, |g| g.update()),
+    ("static-field", Core, 4, |g| g.static_field()),
+    ("swap", Core, 2, |g| g.swap()),
+    ("if", Branches, 8, |g| g.branch()),
+    ("cold-branch", Branches, 7, |g| g.cold_branch()),
+    ("jump", Branches, 7, |g| g.jump()),
+    ("labelled-block", Branches, 1, |g| g.labelled_block()),
+    ("switch", Branches, 4, |g| g.switch_statement()),
+    ("guarded-division", Branches, 2, |g| g.guarded_division()),
+    ("counted-loop", Loops, 12, |g| g.counted_loop()),
+    ("overflowing-loop", Loops, 5, |g| g.overflowing_loop()),
+    ("narrow-counter", Loops, 2, |g| g.narrow_loop()),
+    ("empty-loop", Loops, 1, |g| g.empty_loop()),
+    ("array", Arrays, 5, |g| g.array().map(drop)),
+    ("small-array", Arrays, 3, |g| g.small_array()),
+    ("matrix", Arrays, 2, |g| g.matrix()),
+    ("array-alias", Arrays, 3, |g| g.array_alias()),
+    ("array-loop", Arrays, 6, |g| g.array_loop()),
+    ("array-kernel", Arrays, 5, |g| g.array_kernel()),
+    ("array-bulk", Arrays, 3, |g| g.array_bulk()),
+    ("guarded-load", Arrays, 3, |g| g.guarded_load()),
+    ("load-store-order", Core, 4, |g| g.load_store_order()),
+    ("call-with-references", Calls, 5, |g| g.call_with_references()),
+    ("object", Objects, 6, |g| g.node().map(drop)),
+    ("object-link", Objects, 6, |g| g.link()),
+    ("object-merge", Objects, 5, |g| g.reassign_node()),
+    ("partial-escape", Objects, 5, |g| g.escape()),
+    ("nullable", Objects, 2, |g| g.nullable()),
+    ("object-array", Objects, 2, |g| g.node_array()),
+    ("virtual-call", Dispatch, 9, |g| g.virtual_call()),
+    ("type-test", Dispatch, 3, |g| g.type_test()),
+    ("try-catch", Exceptions, 8, |g| g.try_catch()),
+    ("try-finally", Exceptions, 2, |g| g.try_finally()),
+    ("try-resource", Exceptions, 1, |g| g.try_resource()),
+    ("hazard", Exceptions, 10, |g| g.hazard()),
+    ("synchronized", Locks, 8, |g| g.synchronized()),
+    ("late-initializer", Initialization, 3, |g| g.late_initializer()),
+    ("failing-initializer", Initialization, 1, |g| g.failing_initializer()),
+    ("boxing", Containers, 5, |g| g.boxed()),
+    ("string", Containers, 4, |g| g.string()),
+    ("collection", Containers, 4, |g| g.collection()),
+    ("enum", DataTypes, 5, |g| g.enum_switch()),
+    ("record", DataTypes, 5, |g| g.record()),
+    ("pattern-switch", Dynamic, 3, |g| g.pattern_switch()),
+    ("concatenation", Dynamic, 2, |g| g.concatenation()),
+    ("lambda", Dynamic, 6, |g| g.lambda()),
+    ("method-handle", Dynamic, 2, |g| g.method_handle()),
+    ("var-handle", Dynamic, 2, |g| g.var_handle()),
+];
+
+const VALUES: &[Shape<Value>] = &[
+    ("arithmetic", Core, 50, |g, prim, depth| Some(g.arithmetic(prim, depth))),
+    ("conversion", Core, 8, |g, _, depth| Some(g.any_value(depth - 1))),
+    ("negation", Core, 3, |g, prim, depth| Some(g.negation(prim, depth))),
+    ("identity", Core, 5, |g, prim, _| Some(g.identity(prim))),
+    ("side-effect", Core, 3, |g, _, depth| g.side_effect(depth)),
+    ("conditional", Branches, 4, |g, prim, depth| Some(g.conditional(prim, depth))),
+    ("switch-expression", Branches, 1, |g, prim, _| g.switch_expression(prim)),
+    ("call", Calls, 7, |g, prim, depth| g.helper_call(prim, depth)),
+    ("recursion", Calls, 1, |g, prim, _| g.recursion(prim)),
+    ("intrinsic", Library, 12, |g, prim, depth| g.library_call(prim, depth)),
+];
+
+pub fn shape_names() -> Vec<&'static str> {
+    STATEMENTS.iter().map(|shape| shape.0).chain(VALUES.iter().map(|shape| shape.0)).collect()
+}
+
+/// What one case is about.
+#[derive(Default)]
+pub struct Policy {
+    emphasis: Vec<u32>,
+    statement_weights: Vec<u32>,
+    value_weights: Vec<u32>,
+    /// The types in use, the more frequent ones repeated.
+    pub prims: Vec<Prim>,
+    /// Ordinary arrays have at least this many elements. It is a power of two.
+    pub array_length: i32,
+}
+
+impl Generator<'_, '_> {
+    pub(super) fn choose_policy(&mut self) {
+        let mut emphasis: Vec<u32> = CHANCES.iter().map(|&chance| self.percent(chance).into()).collect();
+        for _ in 0..2 {
+            let focus = self.range(Branches as i32, Dynamic as i32) as usize;
+            emphasis[focus] *= 3;
+        }
+        let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
+        let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
+        let value_weights = VALUES.iter().map(|shape| weigh(shape.1, shape.2)).collect();
+        let mut prims = vec![Prim::Int, Prim::Int, Prim::Int, Prim::Long, Prim::Long];
+        for prim in [Prim::Boolean, Prim::Byte, Prim::Char, Prim::Short, Prim::Float, Prim::Double] {
+            prims.extend(std::iter::repeat_n(prim, self.pick(&[0, 0, 1, 1, 2])));
+        }
+        let array_length = self.pick(&[8, 8, 16, 16, 16, 32, 64]);
+        self.policy = Policy { emphasis, statement_weights, value_weights, prims, array_length };
+    }
+
+    pub(super) fn is_on(&self, topic: Topic) -> bool {
+        self.policy.emphasis[topic as usize] > 0
+    }
+
+    pub(super) fn statement(&mut self) {
+        self.frame.fuel -= 1;
+        let weights = self.policy.statement_weights.clone();
+        loop {
+            let (name, _, _, write) = STATEMENTS[self.weighted(&weights)];
+            if write(self).is_some() {
+                self.used_shapes.insert(name);
+                return;
+            }
+        }
+    }
+
+    /// An expression with an operator on top, of some numeric type.
+    pub(super) fn operation(&mut self, prim: Prim, depth: u32) -> Expr {
+        let weights = self.policy.value_weights.clone();
+        loop {
+            let (name, _, _, make) = VALUES[self.weighted(&weights)];
+            if let Some(value) = make(self, prim, depth) {
+                self.used_shapes.insert(name);
+                return value;
+            }
+        }
+    }
+}

@@ -1,0 +1,71 @@
+//! Random Java programs for testing JIT compilers, and their reduction.
+//!
+//! A program is valid, deterministic and terminating by construction. `Main.main` calls each test method `args[0]`
+//! times (20 by default) in each of three phases: the first teaches the profile and the others break it. Every value
+//! flows into a checksum, printed as `label.phase=value`.
+
+mod expr;
+mod generate;
+mod print;
+mod reduce;
+mod tree;
+mod walk;
+
+use arbitrary::Unstructured;
+
+/// Bytes of input that are enough for any case. Less gives a duller program, never an invalid one.
+pub const ENTROPY: usize = 32 * 1024;
+
+/// What may vary besides the random input.
+#[derive(Clone, Copy, Debug)]
+pub struct Options {
+    /// The program compiles with `javac --release` of this number, which is 8 or more.
+    pub release: u8,
+    /// The program gains test methods until it has about this many statements.
+    pub statements: usize,
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Options { release: 25, statements: 110 }
+    }
+}
+
+/// One program: the class `Main`, with every other class nested in it.
+#[derive(Clone, Debug)]
+pub struct Case {
+    main: tree::Class,
+    features: Vec<&'static str>,
+}
+
+impl Case {
+    /// The text of `Main.java`.
+    pub fn source(&self) -> String {
+        print::source(&self.main)
+    }
+
+    /// The shapes that the generator put into this case, sorted. They are among [`features`].
+    pub fn features(&self) -> Vec<&'static str> {
+        self.features.clone()
+    }
+
+    /// Shrinks the case for as long as `still_fails` accepts a smaller one. Every candidate compiles and terminates.
+    pub fn reduce(self, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
+        reduce::reduce(self, still_fails)
+    }
+}
+
+/// Every shape that a case can have.
+pub fn features() -> Vec<&'static str> {
+    generate::shape_names()
+}
+
+/// Generates a case for the newest language level.
+pub fn generate(input: &mut Unstructured) -> Case {
+    generate_with(input, Options::default())
+}
+
+/// Generates a case.
+pub fn generate_with(input: &mut Unstructured, options: Options) -> Case {
+    generate::case(input, options)
+}
