@@ -2,7 +2,7 @@
 //! treatment, through its bytecode or its native, except the signature-polymorphic ones.
 
 macro_rules! intrinsics {
-    ($($class:literal { $($variant:ident = $name:literal $descriptor:literal,)* })*) => {
+    ($($($class:literal)|+ { $($variant:ident = $($name:literal)|+ $descriptor:literal,)* })*) => {
         #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
         #[repr(u8)]
         pub enum Intrinsic {
@@ -13,7 +13,7 @@ macro_rules! intrinsics {
             /// The intrinsics of a boot class, with their names and descriptors. An empty descriptor matches any.
             pub fn of_class(class: &[u8]) -> &'static [(Intrinsic, &'static [u8], &'static [u8])] {
                 match class {
-                    $($class => &[$((Intrinsic::$variant, $name, $descriptor),)*],)*
+                    $($($class)|+ => &[$($((Intrinsic::$variant, $name, $descriptor),)+)*],)*
                     _ => &[],
                 }
             }
@@ -49,6 +49,73 @@ intrinsics! {
     }
     b"java/lang/StrictMath" {
         StrictSqrt = b"sqrt" b"",
+    }
+    b"java/lang/Math" {
+        Abs = b"abs" b"",
+        Min = b"min" b"",
+        Max = b"max" b"",
+        Floor = b"floor" b"",
+        Ceil = b"ceil" b"",
+        Rint = b"rint" b"",
+        Fma = b"fma" b"",
+        MultiplyHigh = b"multiplyHigh" b"",
+        UnsignedMultiplyHigh = b"unsignedMultiplyHigh" b"",
+    }
+    b"java/lang/Integer" | b"java/lang/Long" {
+        LeadingZeros = b"numberOfLeadingZeros" b"",
+        TrailingZeros = b"numberOfTrailingZeros" b"",
+        BitCount = b"bitCount" b"",
+        ReverseBytes = b"reverseBytes" b"",
+        RotateLeft = b"rotateLeft" b"",
+        RotateRight = b"rotateRight" b"",
+    }
+    b"java/lang/StringLatin1" {
+        BytesEqual = b"equals" b"([B[B)Z",
+    }
+    b"java/lang/StringUTF16" {
+        GetChar = b"getChar" b"",
+        PutChar = b"putChar" b"",
+    }
+    b"java/lang/ref/Reference" {
+        RefersTo = b"refersTo0" b"",
+        ReachabilityFence = b"reachabilityFence" b"",
+    }
+    b"java/lang/reflect/Array" {
+        NewArray = b"newArray" b"",
+        ArrayLength = b"getLength" b"",
+    }
+    b"jdk/internal/util/ArraysSupport" {
+        VectorizedMismatch = b"vectorizedMismatch" b"",
+    }
+    b"jdk/internal/util/Preconditions" {
+        CheckIndex = b"checkIndex" b"",
+    }
+    b"jdk/internal/misc/Unsafe" {
+        UnsafeGet = b"getBoolean" | b"getByte" | b"getShort" | b"getChar" | b"getInt" | b"getLong" | b"getFloat"
+            | b"getDouble" | b"getReference" | b"getShortUnaligned" | b"getCharUnaligned" | b"getIntUnaligned"
+            | b"getLongUnaligned" b"",
+        UnsafePut = b"putBoolean" | b"putByte" | b"putShort" | b"putChar" | b"putInt" | b"putLong" | b"putFloat"
+            | b"putDouble" | b"putReference" | b"putShortUnaligned" | b"putCharUnaligned" | b"putIntUnaligned"
+            | b"putLongUnaligned" b"",
+        UnsafeGetVolatile = b"getBooleanVolatile" | b"getByteVolatile" | b"getShortVolatile" | b"getCharVolatile"
+            | b"getIntVolatile" | b"getLongVolatile" | b"getFloatVolatile" | b"getDoubleVolatile"
+            | b"getReferenceVolatile" b"",
+        UnsafePutVolatile = b"putBooleanVolatile" | b"putByteVolatile" | b"putShortVolatile" | b"putCharVolatile"
+            | b"putIntVolatile" | b"putLongVolatile" | b"putFloatVolatile" | b"putDoubleVolatile"
+            | b"putReferenceVolatile" b"",
+        UnsafePutRelease = b"putIntRelease" | b"putLongRelease" | b"putReferenceRelease" | b"putIntOpaque"
+            | b"putLongOpaque" | b"putReferenceOpaque" b"",
+        CompareAndSet = b"compareAndSetInt" | b"compareAndSetLong" | b"compareAndSetReference" b"",
+        CompareAndExchange = b"compareAndExchangeInt" | b"compareAndExchangeLong" | b"compareAndExchangeReference" b"",
+        GetAndAdd = b"getAndAddInt" | b"getAndAddLong" b"",
+        GetAndSet = b"getAndSetInt" | b"getAndSetLong" | b"getAndSetReference" b"",
+        OrderingFence = b"loadFence" | b"storeFence" | b"storeStoreFence" b"",
+        FullFence = b"fullFence" b"",
+        AllocateInstance = b"allocateInstance" b"",
+    }
+    b"java/lang/invoke/MethodHandleImpl" {
+        IsCompileConstant = b"isCompileConstant" b"",
+        ProfileBoolean = b"profileBoolean" b"",
     }
     b"java/lang/invoke/MethodHandle" {
         InvokeBasic = b"invokeBasic" b"",

@@ -3,7 +3,8 @@
 //! No question loads a class or runs Java code. Answers may change between two calls, as the program runs on.
 
 use ijen_abi::Intrinsic;
-use ijen_classfile::{Access, BasicType, ConstantPool, FieldType, Handler, InvokeKind, Table};
+use ijen_classfile::analysis::MethodView;
+use ijen_classfile::{Access, BasicType, FieldType, InvokeKind};
 
 use crate::ir::{ClassId, Constant, Graph, MethodId, ObjectId, Reason, Trust};
 
@@ -20,22 +21,13 @@ pub struct MethodInfo<'a> {
     pub name: &'a [u8],
     pub descriptor: &'a [u8],
     pub access: Access,
-    pub code: Option<Code<'a>>,
+    /// Verified, and without `jsr`.
+    pub code: Option<MethodView<'a>>,
     pub intrinsic: Option<Intrinsic>,
     /// `@ForceInline`, or a compiled lambda form.
     pub force_inline: bool,
     /// `@DontInline`, or a method that changes the current thread or needs the reserved stack.
     pub dont_inline: bool,
-}
-
-/// Verified bytecode without `jsr`.
-#[derive(Clone, Copy)]
-pub struct Code<'a> {
-    pub bytecode: &'a [u8],
-    pub pool: ConstantPool<'a>,
-    pub handlers: Table<'a, Handler>,
-    pub max_locals: u16,
-    pub max_stack: u16,
 }
 
 #[derive(Clone, Copy, Debug)]

@@ -91,6 +91,8 @@ pub struct Cfg {
     pub dominators: Dominators,
     /// An inner loop comes before the loops around it.
     pub loops: Vec<Loop>,
+    /// If not, there are no `loops` and the dominators are wrong.
+    pub is_reducible: bool,
     position: Vec<u32>,
     predecessors: Vec<SmallVec<[Block; 2]>>,
     innermost: Vec<Option<usize>>,
@@ -99,10 +101,20 @@ pub struct Cfg {
 const UNREACHED: u32 = u32::MAX;
 
 impl Cfg {
+    /// Orders the blocks so that the more frequent successor comes right after its predecessor.
     pub fn new(graph: &Graph) -> Cfg {
-        let count = graph.block_count();
+        Cfg::of(graph.block_count(), |block| {
+            let mut successors = graph[block].exit.successors();
+            successors.sort_by(|&a, &b| graph[b].frequency.total_cmp(&graph[a].frequency));
+            successors
+        })
+    }
+
+    /// The shape of any graph of `count` blocks, given the distinct successors of each, the preferred one first.
+    pub fn of(count: usize, successors: impl Fn(Block) -> SmallVec<[Block; 4]>) -> Cfg {
         let mut cfg = Cfg {
-            order: reverse_postorder(graph),
+            order: reverse_postorder(count, &successors),
+            is_reducible: true,
             dominators: Dominators::default(),
             loops: Vec::new(),
             position: vec![UNREACHED; count],
@@ -116,11 +128,15 @@ impl Cfg {
             if let Some(parent) = forward.reduce(|a, b| cfg.dominators.common(a, b)) {
                 cfg.dominators.insert(block, parent);
             }
-            for successor in graph[block].exit.successors() {
+            for successor in successors(block) {
                 cfg.predecessors[successor.index()].push(block);
+                let is_retreating = cfg.position[successor.index()] != UNREACHED;
+                cfg.is_reducible &= !is_retreating || cfg.dominators.dominates(successor, block);
             }
         }
-        cfg.find_loops();
+        if cfg.is_reducible {
+            cfg.find_loops();
+        }
         cfg
     }
 
@@ -188,14 +204,9 @@ impl Cfg {
     }
 }
 
-/// Orders the blocks so that the more frequent successor comes right after its predecessor.
-fn reverse_postorder(graph: &Graph) -> Vec<Block> {
-    let pending = |block: Block| {
-        let mut successors = graph[block].exit.successors();
-        successors.sort_by(|&a, &b| graph[b].frequency.total_cmp(&graph[a].frequency));
-        (block, successors)
-    };
-    let mut seen = vec![false; graph.block_count()];
+fn reverse_postorder(count: usize, successors: &impl Fn(Block) -> SmallVec<[Block; 4]>) -> Vec<Block> {
+    let pending = |block: Block| (block, successors(block));
+    let mut seen = vec![false; count];
     seen[Block::ENTRY.index()] = true;
     let mut order = Vec::new();
     let mut stack = vec![pending(Block::ENTRY)];

@@ -5,7 +5,7 @@ use std::ops::{Index, IndexMut};
 use rustc_hash::FxHashMap;
 use smallvec::{SmallVec, smallvec};
 
-use super::{Constant, FrameState, MethodId, Op, Reason, Stamp, State, Type, index_type};
+use super::{Binary, Constant, FrameState, MethodId, Op, Reason, Stamp, State, Type, index_type};
 
 index_type!(
     /// A node, and the value that it computes.
@@ -215,6 +215,16 @@ impl Graph {
         self.as_constant(value)?.integer()
     }
 
+    /// An integer as the wrapping sum of a value, if it is not a constant, and a constant.
+    pub fn split_offset(&self, value: Value) -> (Option<Value>, i64) {
+        match (self[value].op, &self[value].args[..]) {
+            (Op::Binary(Binary::Add), &[base, offset]) if let Some(offset) = self.as_integer(offset) => {
+                (Some(base), offset)
+            }
+            _ => self.as_integer(value).map_or((Some(value), 0), |constant| (None, constant)),
+        }
+    }
+
     /// Makes a node that is in no block yet.
     pub fn add_node(&mut self, op: Op, ty: Type, args: &[Value], state: Option<State>) -> Value {
         self.nodes.push(Node { op, ty, args: Args::from_slice(args), state, stamp: Stamp::default() });
@@ -237,6 +247,22 @@ impl Graph {
         let value = self.add_node(Op::Param, ty, &[], None);
         self[block].params.push(value);
         value
+    }
+
+    /// Replaces values wherever they are used.
+    pub fn substitute(&mut self, replacement: impl Fn(Value) -> Value) {
+        let in_nodes = self.nodes.iter_mut().flat_map(|node| &mut node.args);
+        let in_exits = self.blocks.iter_mut().flat_map(|block| block.exit.args_mut());
+        let in_states = self.states.iter_mut().flat_map(FrameState::values_mut);
+        in_nodes.chain(in_exits).chain(in_states).for_each(|value| *value = replacement(*value));
+    }
+
+    /// The values that a predecessor passes to the parameters of the block that it jumps to.
+    pub fn jump_args(&self, from: Block) -> &[Value] {
+        match &self[from].exit {
+            Exit::Jump(_, args) => args,
+            _ => &[],
+        }
     }
 
     pub fn add_state(&mut self, state: FrameState) -> State {

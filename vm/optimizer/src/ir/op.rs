@@ -296,12 +296,16 @@ pub enum Reason {
     Exception,
     /// The arguments were outside what an intrinsic handles.
     Intrinsic,
-    /// A check that was moved before a loop failed.
+    /// A check that every iteration makes failed before the loop.
     LoopPredicate,
+    /// A check that most iterations make failed before the loop.
+    ProfilePredicate,
+    /// An index would have left its array, had the loop run to its limit.
+    RangePredicate,
 }
 
 impl Reason {
-    pub const ALL: [Reason; 12] = [
+    pub const ALL: [Reason; 14] = [
         Reason::NullCheck,
         Reason::BoundsCheck,
         Reason::DivisionByZero,
@@ -314,10 +318,23 @@ impl Reason {
         Reason::Exception,
         Reason::Intrinsic,
         Reason::LoopPredicate,
+        Reason::ProfilePredicate,
+        Reason::RangePredicate,
     ];
 }
 
 impl Op {
+    /// What a store and a load of this type do to an `I32`: an operation, and its second operand if it has one.
+    pub fn narrowing(ty: BasicType) -> Option<(Op, Option<i32>)> {
+        match ty {
+            BasicType::Boolean => Some((Op::Binary(Binary::And), Some(0xff))),
+            BasicType::Char => Some((Op::Binary(Binary::And), Some(0xffff))),
+            BasicType::Byte => Some((Op::Unary(Unary::ToByte), None)),
+            BasicType::Short => Some((Op::Unary(Unary::ToShort), None)),
+            _ => None,
+        }
+    }
+
     /// Whether the collector may run in it.
     pub fn is_safepoint(self) -> bool {
         matches!(self, Op::New | Op::NewArray(_) | Op::MonitorEnter | Op::Poll | Op::Call(..))
@@ -354,5 +371,29 @@ impl Op {
             Op::Param | Op::LoadThread(_) | Op::ClassWord(_) | Op::Kernel(Kernel::Mismatch) => true,
             _ => self.is_pure(),
         }
+    }
+}
+
+impl Binary {
+    /// Whether the right operand is a count of bits.
+    pub fn is_shift(self) -> bool {
+        matches!(self, Binary::Shl | Binary::Shr | Binary::Ushr | Binary::RotateLeft)
+    }
+
+    pub fn is_division(self) -> bool {
+        matches!(self, Binary::Div | Binary::Rem | Binary::UnsignedDiv | Binary::UnsignedRem)
+    }
+}
+
+impl Access {
+    pub fn plain(place: Place, ty: BasicType) -> Access {
+        Access { place, ty, order: Order::Plain }
+    }
+}
+
+impl Kernel {
+    /// Whether it changes array elements.
+    pub fn writes(self) -> bool {
+        matches!(self, Kernel::Copy | Kernel::CopyReferences)
     }
 }

@@ -37,7 +37,7 @@ pub struct FrameState {
     pub slots: Vec<Value>,
     pub locals: u16,
     pub stack: u16,
-    /// The objects that escape analysis removed, for the whole chain. Only an innermost state has any.
+    /// The objects that escape analysis removed, for the whole chain. Those of a parent do not count.
     pub objects: Vec<VirtualObject>,
 }
 

@@ -21,7 +21,7 @@ index_type!(
 );
 
 /// The type of a value. Conditions are `I32` values that are 0 or 1.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Type {
     I32,
     I64,
@@ -39,6 +39,11 @@ impl Type {
 
     pub fn is_integer(self) -> bool {
         matches!(self, Type::I32 | Type::I64)
+    }
+
+    /// The width of an integer.
+    pub fn bits(self) -> u32 {
+        if self == Type::I64 { 64 } else { 32 }
     }
 
     /// How many locals or stack slots a value takes.

@@ -1,0 +1,92 @@
+//! Which calls are worth inlining.
+
+use super::{Caller, parse};
+use crate::compilation::Rewrite;
+use crate::emit::{Emitter, Label};
+use crate::ir::*;
+use crate::{Inlining, MethodInfo, Pass, Site};
+
+/// In bytes. Such a method is no larger than a call to it.
+const TRIVIAL_SIZE: usize = 12;
+/// Of methods that were chosen, not forced.
+const MAX_DEPTH: usize = 18;
+const MAX_FORCED_DEPTH: usize = 64;
+/// How many frames of one method may be in a chain.
+const MAX_RECURSION: usize = 2;
+/// In calls for each entry to the compiled method.
+const HOT: f32 = 0.2;
+const WARM: f32 = 0.01;
+/// In nodes of the graph so far: past the first, only small and hot methods are inlined, and past the second, nothing.
+const BUDGET: usize = 2500;
+const LIMIT: usize = 12000;
+/// Without a profile, all calls look alike, and most are cold.
+const UNPROFILED_BUDGET: usize = 300;
+
+/// Inlines a call if that pays. Continues where the callee has returned, and gives its result and the paths on which
+/// it throws to a caller that catches.
+pub fn try_inline(e: &mut Emitter, callee: MethodId, args: &[Value], caller: Caller) -> Option<(Value, Label)> {
+    let (compilation, state) = (e.compilation, caller.state?);
+    let site = Site { method: e.graph[state].method, bci: e.graph[state].bci };
+    let info = compilation.runtime.method(callee);
+    let verdict = judge(e, site, callee, &info, state)
+        .and_then(|why| Ok((why, compilation.analysis(callee).ok_or("unstructured locking")?)));
+    let (inlined, why) = verdict.as_ref().map_or_else(|&why| (false, why), |verdict| (true, verdict.0));
+    compilation.runtime.note_inlining(Inlining { site, callee, depth: e.graph.chain(state).count() - 1, inlined, why });
+
+    let (_, method) = verdict.ok()?;
+    compilation.count(Rewrite::Inlined);
+    compilation.inlined_bytes.update(|bytes| bytes + method.code.bytecode.len() as u32);
+    if !method.code.is_static {
+        e.narrow_stamp(args[0], Stamp { non_null: true, ..compilation.bound(info.holder) });
+    }
+    Some(parse(e, &method, args, caller))
+}
+
+/// The reason for or against, in HotSpot's words where it has some.
+fn judge(
+    e: &Emitter,
+    site: Site,
+    callee: MethodId,
+    info: &MethodInfo,
+    state: State,
+) -> Result<&'static str, &'static str> {
+    let (compilation, runtime) = (e.compilation, e.compilation.runtime);
+    let size = info.code.ok_or("native method")?.bytecode.len();
+    let chain = || e.graph.chain(state).map(|state| e.graph[state].method);
+    let (nodes, frequency) = (e.graph.value_count(), e.frequency());
+    let advice = runtime.should_inline(site, callee);
+    let refuse = |condition: bool, why: &'static str| if condition { Err(why) } else { Ok(()) };
+
+    refuse(info.dont_inline, "don't inline by annotation")?;
+    refuse(advice == Some(false), "disallowed by CompileCommand")?;
+    refuse(chain().count() > MAX_FORCED_DEPTH, "inlining too deep")?;
+    refuse(nodes > LIMIT, "NodeCountInliningCutoff")?;
+    refuse(!compilation.runs(Pass::Inline), "inlining is disabled")?;
+    if info.force_inline && (compilation.speculates && frequency > 0.0 || nodes < UNPROFILED_BUDGET) {
+        return Ok("force inline by annotation");
+    }
+    refuse(chain().filter(|&method| method == callee).count() >= MAX_RECURSION, "recursive inlining is too deep")?;
+    refuse(chain().filter(|&method| !runtime.method(method).force_inline).count() > MAX_DEPTH, "inlining too deep")?;
+    if advice == Some(true) {
+        return Ok("force inline by CompileCommand");
+    }
+    refuse(frequency == 0.0, "never executed")?;
+    let is_small = size <= compilation.options.max_inline_size as usize;
+    if is_small && size <= TRIVIAL_SIZE {
+        return Ok("accessor");
+    }
+    if !compilation.speculates {
+        refuse(!is_small, "too big")?;
+        refuse(nodes > UNPROFILED_BUDGET, "size > DesiredMethodLimit")?;
+        return Ok("inline");
+    }
+    refuse(frequency < WARM, "low call site frequency")?;
+    let is_hot = frequency >= HOT;
+    refuse(nodes > BUDGET && !(is_small && is_hot), "size > DesiredMethodLimit")?;
+    if !is_small {
+        refuse(!is_hot, "too big")?;
+        refuse(size > compilation.options.freq_inline_size as usize, "hot method too big")?;
+        refuse(!runtime.is_profiled(callee), "executed < MinInliningThreshold times")?;
+    }
+    Ok(if is_hot { "inline (hot)" } else { "inline" })
+}

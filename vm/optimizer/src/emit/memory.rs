@@ -1,0 +1,149 @@
+//! Load elimination: what memory is known to hold, and what may change it.
+
+use ijen_classfile::BasicType;
+use smallvec::SmallVec;
+
+use super::Emitter;
+use crate::Pass;
+use crate::compilation::Rewrite;
+use crate::ir::*;
+
+/// How many cells are remembered at a time, which keeps compile time linear.
+const CAPACITY: usize = 48;
+
+/// Accesses of different classes never overlap.
+type AliasClass = (Place, BasicType);
+
+/// Byte and boolean arrays share their instructions.
+fn alias_class(access: Access) -> AliasClass {
+    (access.place, if access.ty == BasicType::Boolean { BasicType::Byte } else { access.ty })
+}
+
+fn is_final(place: Place) -> bool {
+    matches!(place, Place::Field(_, _, Trust::Final))
+}
+
+/// What some code may change, or make visible from other threads.
+#[derive(Clone, Debug, Default)]
+pub struct Effects {
+    /// Everything but trusted final fields.
+    mutable: bool,
+    finals: bool,
+    elements: bool,
+    classes: SmallVec<[AliasClass; 4]>,
+}
+
+impl Effects {
+    /// The effects of code that is not known yet. Only a constructor writes the final fields of an existing object.
+    pub fn unknown(in_constructor: bool) -> Effects {
+        Effects { mutable: true, finals: in_constructor, ..Effects::default() }
+    }
+
+    pub fn add(&mut self, op: Op) {
+        match op {
+            Op::Store(access) | Op::InitializingStore(access) | Op::Atomic(_, access) => {
+                let is_anywhere = matches!(access.place, Place::Offset | Place::Unsafe);
+                self.mutable |= is_anywhere || access.order == Order::Volatile;
+                // This is how a `putfield` looks before it is linked.
+                self.finals |= (access.place, access.order) == (Place::Offset, Order::Volatile);
+                if !self.classes.contains(&alias_class(access)) {
+                    self.classes.push(alias_class(access));
+                }
+            }
+            Op::Load(access) => self.mutable |= access.order != Order::Plain,
+            Op::Call(..) | Op::MonitorEnter | Op::Fence(_) => self.mutable = true,
+            Op::Kernel(kernel) => self.elements |= kernel.writes(),
+            _ => {}
+        }
+    }
+
+    pub fn may_change(&self, access: Access) -> bool {
+        self.classes.contains(&alias_class(access))
+            || if is_final(access.place) { self.finals } else { self.mutable }
+            || self.elements && access.place == Place::Element
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+struct Cell {
+    access: Access,
+    address: [Value; 2],
+    value: Value,
+}
+
+#[derive(Clone, Default)]
+pub(super) struct Memory(Vec<Cell>);
+
+impl Memory {
+    pub fn forget(&mut self, effects: &Effects) {
+        self.0.retain(|cell| !effects.may_change(cell.access));
+    }
+
+    /// Keeps what also holds on another path.
+    pub fn intersect(&mut self, other: &Memory) {
+        self.0.retain(|cell| other.0.contains(cell));
+    }
+}
+
+/// The address of an access that may be remembered.
+fn address(access: Access, args: &[Value]) -> Option<[Value; 2]> {
+    match access.place {
+        _ if access.order != Order::Plain => None,
+        Place::Static(..) => Some([Value::DEAD; 2]),
+        Place::Field(..) => Some([args[0], Value::DEAD]),
+        Place::Element => Some([args[0], args[1]]),
+        Place::Offset | Place::Unsafe => None,
+    }
+}
+
+impl Emitter<'_> {
+    /// The value that a load would give.
+    pub(super) fn remembered(&self, op: Op, args: &[Value]) -> Option<Value> {
+        let Op::Load(access) = op else { return None };
+        let address = address(access, args)?;
+        let cell = self.memory.0.iter().rfind(|cell| cell.address == address && cell.access == access)?;
+        self.compilation.count(Rewrite::RedundantLoad);
+        Some(cell.value)
+    }
+
+    /// Applies the effect of a node that was just emitted.
+    pub(super) fn remember(&mut self, value: Value) {
+        let Node { op, ref args, .. } = self.graph[value];
+        let cell = match op {
+            Op::Load(access) => address(access, args).map(|address| Cell { access, address, value }),
+            Op::Store(access) | Op::InitializingStore(access) => {
+                address(access, args).map(|address| Cell { access, address, value: args[args.len() - 1] })
+            }
+            _ => None,
+        };
+        let Some(mut cell) = cell else {
+            let mut effects = Effects::default();
+            effects.add(op);
+            return self.memory.forget(&effects);
+        };
+        if !matches!(op, Op::Load(_)) {
+            let mut memory = std::mem::take(&mut self.memory);
+            memory.0.retain(|other| !self.may_overlap(&cell, other));
+            self.memory = memory;
+            cell.value = self.narrow(cell.access.ty, cell.value);
+        }
+        if self.compilation.runs(Pass::LoadElimination) {
+            if self.memory.0.len() == CAPACITY {
+                self.memory.0.remove(0);
+            }
+            self.memory.0.push(cell);
+        }
+    }
+
+    fn may_overlap(&self, a: &Cell, b: &Cell) -> bool {
+        let ([object, index], [other, other_index]) = (a.address, b.address);
+        alias_class(a.access) == alias_class(b.access)
+            && (object == other || !self.are_distinct(object, other))
+            && (index == other_index || !self.differ_by_constant(index, other_index))
+    }
+
+    fn differ_by_constant(&self, x: Value, y: Value) -> bool {
+        let ((x, x_offset), (y, y_offset)) = (self.graph.split_offset(x), self.graph.split_offset(y));
+        x == y && x_offset != y_offset
+    }
+}

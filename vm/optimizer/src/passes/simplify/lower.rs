@@ -1,0 +1,95 @@
+//! Expands the operations that the back end does not know, and drops the barriers of stores into new objects.
+
+use ijen_classfile::BasicType;
+
+use super::{Copier, Goal};
+use crate::Pass;
+use crate::compilation::Rewrite;
+use crate::emit::Label;
+use crate::ir::*;
+
+/// How likely an object is taken to be null where it has been.
+const NULL: f32 = 0.2;
+
+impl Copier<'_, '_> {
+    /// `None` if the node stays as it is.
+    pub(super) fn lower(&mut self, value: Value) -> Option<Value> {
+        let node = &self.old[value];
+        match node.op {
+            Op::Compare3(nan) => {
+                let (x, y) = (self.value(node.args[0]), self.value(node.args[1]));
+                let (greater, less) = (self.e.less(y, x, nan > 0), self.e.less(x, y, nan < 0));
+                Some(self.e.binary(Binary::Sub, greater, less))
+            }
+            Op::InstanceOf(if_null) => {
+                let (mut done, if_null) = (Label::default(), self.e.int(if_null.into()));
+                let test = self.test_unless_null(node, |copier| copier.e.jump(&mut done, &[if_null]));
+                self.e.jump(&mut done, &[test]);
+                Some(self.e.bind(done)?[0])
+            }
+            Op::Guard(holds, reason) if self.copied(node.args[0]).is_none() => {
+                let (test, state) = (&self.old[node.args[0]], self.state(node.state?));
+                let mut done = Label::default();
+                if test.op != Op::InstanceOf(holds) {
+                    let object = self.value(test.args[0]);
+                    let is_null = self.e.is_zero(object);
+                    self.e.guard(is_null, false, reason, state);
+                }
+                let test = self.test_unless_null(test, |copier| copier.e.jump(&mut done, &[]));
+                self.e.guard(test, holds, reason, state);
+                self.e.jump(&mut done, &[]);
+                self.e.bind(done);
+                Some(Value::DEAD)
+            }
+            Op::Store(access @ Access { place: Place::Field(..), ty: BasicType::Reference, order: Order::Plain }) => {
+                let args = self.args(&node.args);
+                let needs_no_card = self.youngest == Some(args[0]) || self.e.is_null(args[1]);
+                (needs_no_card && self.e.compilation.runs(Pass::Barriers)).then(|| {
+                    self.e.compilation.count(Rewrite::RemovedBarrier);
+                    self.e.op(Op::InitializingStore(access), Type::Void, &args)
+                })
+            }
+            _ => None,
+        }
+    }
+
+    /// Whether a node is a type test that only the next guard or branch uses, which then needs no boolean.
+    pub(super) fn is_lowered_at_use(&self, block: Block, position: usize) -> bool {
+        let data = &self.old[block];
+        let value = data.nodes[position];
+        if self.goal != Goal::Lower || !matches!(self.old[value].op, Op::InstanceOf(_)) || self.uses[value.index()] != 1
+        {
+            return false;
+        }
+        match data.nodes.get(position + 1).map(|&next| &self.old[next]) {
+            Some(next) => matches!(next.op, Op::Guard(..)) && next.args[0] == value,
+            None => matches!(data.exit, Exit::Branch { condition, .. } if condition == value),
+        }
+    }
+
+    /// The copy of a branch's condition. If that is a type test, null has gone its way already.
+    pub(super) fn branch_condition(&mut self, condition: Value, yes: Block, no: Block) -> Value {
+        self.copied(condition).unwrap_or_else(|| {
+            let test = &self.old[condition];
+            self.test_unless_null(test, |copier| {
+                copier.goto(if test.op == Op::InstanceOf(true) { yes } else { no }, &[])
+            })
+        })
+    }
+
+    /// Lets `if_null` end the path where the object of a type test is null, and tests its class on the other.
+    fn test_unless_null(&mut self, test: &Node, if_null: impl FnOnce(&mut Self)) -> Value {
+        let (object, class) = (self.value(test.args[0]), self.value(test.args[1]));
+        if !self.e.stamp(object).non_null {
+            let is_null = self.e.is_zero(object);
+            let other = self.e.branch(is_null, true, NULL);
+            if_null(self);
+            self.e.resume(other);
+        }
+        if self.e.as_class(class).is_some_and(|class| self.e.is_within(object, class)) {
+            return self.e.int(1);
+        }
+        let actual = self.e.class_of(object);
+        self.e.op(Op::IsSubclass, Type::I32, &[actual, class])
+    }
+}
