@@ -53,6 +53,10 @@ impl<'a> Reader<'a> {
         Ok(i32_at(self.take(4)?, 0) as u32)
     }
 
+    pub fn take_rest(&mut self) -> &'a [u8] {
+        std::mem::take(&mut self.rest)
+    }
+
     /// What has been read since the cursor was at `earlier`.
     pub fn since(&self, earlier: Reader<'a>) -> &'a [u8] {
         &earlier.rest[..earlier.rest.len() - self.rest.len()]

@@ -1,164 +1,188 @@
-//! Reads a class file.
+//! Reads a class file and checks its format (JVMS 4.8), with HotSpot's errors.
+
+mod attributes;
+mod class_attributes;
+mod code;
+mod flags;
+mod members;
+pub(crate) mod names;
+mod pool;
+
 use crate::reader::Reader;
-use crate::*;
+use crate::{Access, ClassError, ClassFile, ErrorKind, Row, Table, Tag, mutf8};
+use std::borrow::Cow;
+use std::hash::Hash;
 
 /// The class file version of Java 25.
 pub const MAX_MAJOR_VERSION: u16 = 69;
+const PREVIEW_MINOR_VERSION: u16 = u16::MAX;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ParseOptions<'a> {
-    /// Skips the format checks that cost time; for classes of the boot loader.
+    /// Skips the checks of names, flags and duplicates; for classes of the boot loader.
     pub trusted: bool,
     pub preview_enabled: bool,
     /// The name the class was asked for by. Messages use it, and a class of another name is refused.
     pub name: Option<&'a [u8]>,
 }
 
-type Parsed<T> = Result<T, ClassError>;
+type Parsed<T = ()> = Result<T, ClassError>;
 
-fn table<'a, T: Row>(reader: &mut Reader<'a>) -> Parsed<Table<'a, T>> {
-    let count = usize::from(reader.u16()?);
-    Ok(Table::from_bytes(reader.take(count * T::SIZE)?))
-}
-
-fn attributes<'a>(
-    class: &ClassFile<'a>,
-    reader: &mut Reader<'a>,
-    mut visit: impl FnMut(&[u8], Reader<'a>) -> Parsed<()>,
-) -> Parsed<Metadata<'a>> {
-    let (start, mut metadata) = (*reader, Metadata::default());
-    for _ in 0..reader.u16()? {
-        let (name, length) = (class.utf8(reader.u16()?), reader.u32()?);
-        let mut body = Reader::new(reader.take(length as usize)?);
-        match name {
-            b"Signature" => metadata.signature = Some(body.u16()?),
-            b"RuntimeVisibleAnnotations" => metadata.annotations = Some(body.rest),
-            b"RuntimeVisibleTypeAnnotations" => metadata.type_annotations = Some(body.rest),
-            _ => visit(name, body)?,
+/// Returns a `ClassFormatError` that ends "in class file NAME" unless the condition holds.
+macro_rules! ensure {
+    ($parser:expr, $condition:expr, $($message:tt)*) => {
+        let holds: bool = $condition;
+        if !holds {
+            return Err($parser.malformed(format_args!($($message)*)));
         }
-    }
-    metadata.attributes = Attributes(reader.since(start));
-    Ok(metadata)
+    };
+}
+use ensure;
+
+struct Parser<'a, 'o> {
+    class: ClassFile<'a>,
+    options: ParseOptions<'o>,
+    /// Keeps flags as they are written, and accepts modules and future versions.
+    for_display: bool,
+    /// The number of bootstrap methods that the pool needs.
+    bootstraps_needed: usize,
 }
 
 impl<'a> ClassFile<'a> {
-    pub fn parse(bytes: &'a [u8], _options: ParseOptions) -> Parsed<ClassFile<'a>> {
-        let reader = &mut Reader::new(bytes);
-        reader.u32()?;
-        let mut class =
-            ClassFile { bytes, minor_version: reader.u16()?, major_version: reader.u16()?, ..Default::default() };
-        class.pool_offsets = vec![0; reader.u16()?.into()];
-        let mut index = 1;
-        while index < class.pool_offsets.len() {
-            class.pool_offsets[index] = (bytes.len() - reader.rest.len()) as u32;
-            let size = match reader.u8()? {
-                1 => reader.u16()?.into(),
-                7 | 8 | 16 | 19 | 20 => 2,
-                15 => 3,
-                5 | 6 => {
-                    index += 1;
-                    8
-                }
-                _ => 4,
-            };
-            reader.take(size)?;
-            index += 1;
-        }
-        class.access = Access(reader.u16()?);
-        class.this_class = reader.u16()?;
-        class.super_class = Some(reader.u16()?).filter(|&index| index != 0);
-        class.interfaces = table(reader)?;
-        for _ in 0..reader.u16()? {
-            let (access, name_index, descriptor_index) = (Access(reader.u16()?), reader.u16()?, reader.u16()?);
-            let mut field = Field {
-                access,
-                name_index,
-                descriptor_index,
-                name: class.utf8(name_index),
-                descriptor: class.utf8(descriptor_index),
-                ..Default::default()
-            };
-            field.metadata = attributes(&class, reader, |name, mut body| {
-                if name == b"ConstantValue" && access.is_static() {
-                    field.constant_value = Some(body.u16()?);
-                }
-                Ok(())
-            })?;
-            class.fields.push(field);
-        }
-        for _ in 0..reader.u16()? {
-            let (access, name_index, descriptor_index) = (Access(reader.u16()?), reader.u16()?, reader.u16()?);
-            let mut method = Method {
-                access,
-                name_index,
-                descriptor_index,
-                name: class.utf8(name_index),
-                descriptor: class.utf8(descriptor_index),
-                ..Default::default()
-            };
-            method.metadata = attributes(&class, reader, |name, mut body| {
-                match name {
-                    b"Code" => {
-                        let mut code = Code { max_stack: body.u16()?, max_locals: body.u16()?, ..Default::default() };
-                        let length = body.u32()?;
-                        code.bytecode = body.take(length as usize)?;
-                        code.handlers = table(&mut body)?;
-                        code.attributes = attributes(&class, &mut body, |name, mut body| {
-                            match name {
-                                b"LineNumberTable" => {
-                                    code.line_number_bytes = table::<LineNumber>(&mut body)?.as_bytes().into()
-                                }
-                                b"LocalVariableTable" => {
-                                    code.local_variable_bytes = table::<LocalVariable>(&mut body)?.as_bytes().into()
-                                }
-                                b"StackMapTable" => code.stack_map = Some(body.rest),
-                                _ => {}
-                            }
-                            Ok(())
-                        })?
-                        .attributes;
-                        method.code = Some(code);
-                    }
-                    b"Exceptions" => method.exceptions = table(&mut body)?,
-                    b"MethodParameters" => method.parameters = Some(Table::from_bytes(&body.rest[1..])),
-                    b"RuntimeVisibleParameterAnnotations" => method.parameter_annotations = Some(body.rest),
-                    b"AnnotationDefault" => method.annotation_default = Some(body.rest),
-                    _ => {}
-                }
-                Ok(())
-            })?;
-            class.methods.push(method);
-        }
-        let names = ClassFile { bytes, pool_offsets: class.pool_offsets.clone(), ..Default::default() };
-        class.metadata = attributes(&names, reader, |name, mut body| {
-            match name {
-                b"SourceFile" => class.source_file = Some(body.u16()?),
-                b"InnerClasses" => class.inner_classes = table(&mut body)?,
-                b"EnclosingMethod" => class.enclosing_method = Some(EnclosingMethod::read(body.take(4)?)),
-                b"NestHost" => class.nest_host = Some(body.u16()?),
-                b"NestMembers" => class.nest_members = table(&mut body)?,
-                b"PermittedSubclasses" => class.permitted_subclasses = Some(table(&mut body)?),
-                b"BootstrapMethods" => {
-                    for _ in 0..body.u16()? {
-                        class
-                            .bootstrap_methods
-                            .push(BootstrapMethod { method: body.u16()?, arguments: table(&mut body)? });
-                    }
-                }
-                b"Record" => {
-                    let components = class.record_components.insert(Vec::new());
-                    for _ in 0..body.u16()? {
-                        components.push(RecordComponent {
-                            name_index: body.u16()?,
-                            descriptor_index: body.u16()?,
-                            metadata: attributes(&names, &mut body, |_, _| Ok(()))?,
-                        });
-                    }
-                }
-                _ => {}
-            }
-            Ok(())
-        })?;
-        Ok(class)
+    /// Parses a class for a VM. Flags that a VM ignores are cleared.
+    pub fn parse(bytes: &'a [u8], options: ParseOptions) -> Parsed<ClassFile<'a>> {
+        Parser::run(bytes, options, false)
     }
+
+    /// Parses a class or module of any version, with its flags as they are written.
+    pub fn parse_for_display(bytes: &'a [u8]) -> Parsed<ClassFile<'a>> {
+        Parser::run(bytes, ParseOptions::default(), true)
+    }
+}
+
+impl<'a, 'o> Parser<'a, 'o> {
+    fn run(bytes: &'a [u8], options: ParseOptions<'o>, for_display: bool) -> Parsed<ClassFile<'a>> {
+        let mut parser =
+            Parser { class: ClassFile { bytes, ..ClassFile::default() }, options, for_display, bootstraps_needed: 0 };
+        let reader = &mut Reader::new(bytes);
+        parser.version(reader)?;
+        let module_tag = parser.pool(reader)?;
+        parser.identity(reader, module_tag)?;
+        parser.supertypes(reader)?;
+        parser.fields(reader)?;
+        parser.methods(reader)?;
+        parser.class_attributes(reader)?;
+        if !reader.rest.is_empty() {
+            return Err(format_error(format!("Extra bytes at the end of class file {}", parser.name())));
+        }
+        let extends_object = parser.class.super_name() == Some(b"java/lang/Object");
+        ensure!(
+            parser,
+            extends_object || !parser.class.access.is_interface(),
+            "Interfaces must have java.lang.Object as superclass"
+        );
+        Ok(parser.class)
+    }
+
+    fn version(&mut self, reader: &mut Reader) -> Parsed {
+        let (magic, minor, major) = (reader.u32()?, reader.u16()?, reader.u16()?);
+        ensure!(self, magic == 0xcafe_babe, "Incompatible magic value {magic}");
+        (self.class.major_version, self.class.minor_version) = (major, minor);
+        let name = self.name();
+        let version = format_args!("(class file version {major}.{minor})");
+        let message = match (major, minor) {
+            (..45, _) => format!("{name} {version} was compiled with an invalid major version"),
+            _ if self.for_display => return Ok(()),
+            _ if major > MAX_MAJOR_VERSION => format!(
+                "{name} has been compiled by a more recent version of the Java Runtime {version}, this version of the \
+                 Java Runtime only recognizes class file versions up to {MAX_MAJOR_VERSION}.0"
+            ),
+            (..56, _) | (_, 0) => return Ok(()),
+            (MAX_MAJOR_VERSION, PREVIEW_MINOR_VERSION) if self.options.preview_enabled => return Ok(()),
+            (MAX_MAJOR_VERSION, PREVIEW_MINOR_VERSION) => {
+                format!("Preview features are not enabled for {name} {version}. Try running with '--enable-preview'")
+            }
+            (_, PREVIEW_MINOR_VERSION) => format!(
+                "{name} {version} was compiled with preview features that are unsupported. This version of the Java \
+                 Runtime only recognizes preview features for class file version {MAX_MAJOR_VERSION}.{minor}"
+            ),
+            _ => format!("{name} {version} was compiled with an invalid non-zero minor version"),
+        };
+        Err(ClassError::new(ErrorKind::UnsupportedClassVersion, message))
+    }
+
+    fn identity(&mut self, reader: &mut Reader, module_tag: Option<u8>) -> Parsed {
+        let (written, this) = (Access(reader.u16()?), reader.u16()?);
+        self.class.access = self.class_flags(written, flags::CLASS)?;
+        if let Some(tag) = module_tag {
+            ensure!(self, self.for_display, "Unknown constant tag {tag}");
+        }
+        ensure!(self, self.is(this, Tag::Class), "Invalid this class index {this} in constant pool");
+        let name = self.class.class_name(this);
+        ensure!(self, !name.starts_with(b"["), "Bad class name");
+        if self.options.name.is_some_and(|expected| expected != name) {
+            let message = format!("{} (wrong name: {})", self.name(), mutf8::to_str(name));
+            return Err(ClassError::new(ErrorKind::NoClassDefFound, message));
+        }
+        self.class.this_class = this;
+        Ok(())
+    }
+
+    fn supertypes(&mut self, reader: &mut Reader<'a>) -> Parsed {
+        let index = reader.u16()?;
+        if index != 0 || !(self.class.name() == b"java/lang/Object" || self.class.access.is_module()) {
+            ensure!(self, self.is(index, Tag::Class), "Invalid superclass index {index}");
+            ensure!(self, !self.class.class_name(index).starts_with(b"["), "Bad superclass name");
+            self.class.super_class = Some(index);
+        }
+        self.class.interfaces = table(reader)?;
+        for index in self.class.interfaces.iter() {
+            ensure!(self, self.is(index, Tag::Class), "Interface name has bad constant pool index {index}");
+            ensure!(self, !self.class.class_name(index).starts_with(b"["), "Bad interface name");
+        }
+        match self.duplicate(self.class.interfaces.iter().map(|index| self.class.class_name(index))) {
+            Some(name) => Err(self.malformed(format_args!("Duplicate interface name \"{}\"", mutf8::to_str(name)))),
+            None => Ok(()),
+        }
+    }
+
+    /// The class's name for messages.
+    fn name(&self) -> Cow<'_, str> {
+        let known = (self.class.this_class != 0).then(|| self.class.name());
+        mutf8::to_str(known.or(self.options.name).unwrap_or(b"<Unknown>"))
+    }
+
+    #[cold]
+    fn malformed(&self, message: std::fmt::Arguments) -> ClassError {
+        format_error(format!("{message} in class file {}", self.name()))
+    }
+
+    #[inline]
+    fn is(&self, index: u16, tag: Tag) -> bool {
+        self.class.pool().tag(index) == tag
+    }
+
+    #[inline]
+    fn since(&self, major_version: u16) -> bool {
+        self.class.major_version >= major_version
+    }
+
+    fn duplicate<T: Hash + Eq + Copy>(&self, mut items: impl ExactSizeIterator<Item = T>) -> Option<T> {
+        if self.options.trusted || items.len() < 2 {
+            return None;
+        }
+        let mut seen = rustc_hash::FxHashSet::with_capacity_and_hasher(items.len(), Default::default());
+        items.find(|&item| !seen.insert(item))
+    }
+}
+
+fn format_error(message: String) -> ClassError {
+    ClassError::new(ErrorKind::ClassFormat, message)
+}
+
+/// A count, and that many rows.
+#[inline]
+fn table<'a, T: Row>(reader: &mut Reader<'a>) -> Parsed<Table<'a, T>> {
+    let count = usize::from(reader.u16()?);
+    Ok(Table::from_bytes(reader.take(count * T::SIZE)?))
 }

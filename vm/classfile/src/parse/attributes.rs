@@ -1,0 +1,117 @@
+//! Walks a list of attributes: which ones count where, from which version on, and which may not be repeated.
+
+use super::{Parsed, Parser, ensure};
+use crate::reader::Reader;
+use crate::{Attributes, Metadata, Tag};
+
+/// What a list of attributes belongs to.
+#[derive(Clone, Copy)]
+pub(super) enum Owner {
+    Class = 1,
+    Field = 2,
+    StaticField = 4,
+    Method = 8,
+    Code = 16,
+    RecordComponent = 32,
+}
+
+const CLASS: u8 = Owner::Class as u8;
+const METHOD: u8 = Owner::Method as u8;
+const CODE: u8 = Owner::Code as u8;
+const MEMBER_OR_CLASS: u8 = CLASS | METHOD | Owner::Field as u8 | Owner::StaticField as u8;
+const DECLARATION: u8 = MEMBER_OR_CLASS | Owner::RecordComponent as u8;
+
+macro_rules! known_attributes {
+    ($($name:ident $text:literal: $owners:expr, $version:literal, $repeats:literal;)*) => {
+        /// The attributes that a VM recognizes.
+        #[derive(Clone, Copy, Debug)]
+        pub(super) enum Known {
+            $($name),*
+        }
+
+        /// An attribute with its owners, the version that introduced it and whether it may be repeated.
+        #[inline]
+        fn look_up(name: &[u8]) -> Option<(Known, u8, u16, bool)> {
+            match name {
+                $($text => Some((Known::$name, $owners, $version, $repeats)),)*
+                _ => None,
+            }
+        }
+    };
+}
+
+known_attributes! {
+    Code b"Code": METHOD, 45, false;
+    LineNumberTable b"LineNumberTable": CODE, 45, true;
+    LocalVariableTable b"LocalVariableTable": CODE, 45, true;
+    LocalVariableTypeTable b"LocalVariableTypeTable": CODE, 49, true;
+    StackMapTable b"StackMapTable": CODE, 50, false;
+    ConstantValue b"ConstantValue": Owner::StaticField as u8, 45, false;
+    Exceptions b"Exceptions": METHOD, 45, true;
+    MethodParameters b"MethodParameters": METHOD, 45, false;
+    Synthetic b"Synthetic": MEMBER_OR_CLASS, 45, true;
+    Deprecated b"Deprecated": MEMBER_OR_CLASS, 45, true;
+    Signature b"Signature": DECLARATION, 49, false;
+    RuntimeVisibleAnnotations b"RuntimeVisibleAnnotations": DECLARATION, 49, false;
+    RuntimeInvisibleAnnotations b"RuntimeInvisibleAnnotations": DECLARATION, 49, false;
+    RuntimeVisibleTypeAnnotations b"RuntimeVisibleTypeAnnotations": DECLARATION, 49, false;
+    RuntimeInvisibleTypeAnnotations b"RuntimeInvisibleTypeAnnotations": DECLARATION, 49, false;
+    RuntimeVisibleParameterAnnotations b"RuntimeVisibleParameterAnnotations": METHOD, 49, false;
+    RuntimeInvisibleParameterAnnotations b"RuntimeInvisibleParameterAnnotations": METHOD, 49, false;
+    AnnotationDefault b"AnnotationDefault": METHOD, 49, false;
+    SourceFile b"SourceFile": CLASS, 45, false;
+    SourceDebugExtension b"SourceDebugExtension": CLASS, 45, false;
+    InnerClasses b"InnerClasses": CLASS, 45, false;
+    EnclosingMethod b"EnclosingMethod": CLASS, 49, false;
+    BootstrapMethods b"BootstrapMethods": CLASS, 51, false;
+    NestHost b"NestHost": CLASS, 55, false;
+    NestMembers b"NestMembers": CLASS, 55, false;
+    Record b"Record": CLASS, 60, false;
+    PermittedSubclasses b"PermittedSubclasses": CLASS, 61, false;
+}
+
+impl<'a> Parser<'a, '_> {
+    /// Collects the attributes that all declarations share and hands the other known ones to `visit`, which must
+    /// consume the whole body. Also says whether there is a `Synthetic` attribute.
+    pub(super) fn attributes(
+        &mut self,
+        reader: &mut Reader<'a>,
+        owner: Owner,
+        mut visit: impl FnMut(&mut Self, Known, &mut Reader<'a>) -> Parsed,
+    ) -> Parsed<(Metadata<'a>, bool)> {
+        let (start, mut metadata, mut seen) = (*reader, Metadata::default(), 0u32);
+        for _ in 0..reader.u16()? {
+            let (name, length) = (reader.u16()?, reader.u32()?);
+            ensure!(self, self.is(name, Tag::Utf8), "Attribute name has bad constant pool index {name}");
+            let body = &mut Reader::new(reader.take(length as usize)?);
+            let Some((known, owners, version, repeats)) = look_up(self.class.pool().utf8(name)) else { continue };
+            if owners & owner as u8 == 0 || !self.since(version) {
+                continue;
+            }
+            ensure!(self, repeats || seen & 1 << known as u32 == 0, "Multiple {known:?} attributes");
+            seen |= 1 << known as u32;
+            match known {
+                Known::Signature => {
+                    let index = body.u16()?;
+                    ensure!(
+                        self,
+                        self.is(index, Tag::Utf8),
+                        "Invalid constant pool index {index} in Signature attribute"
+                    );
+                    metadata.signature = Some(index);
+                }
+                Known::RuntimeVisibleAnnotations => metadata.annotations = Some(body.take_rest()),
+                Known::RuntimeVisibleTypeAnnotations => metadata.type_annotations = Some(body.take_rest()),
+                Known::RuntimeInvisibleAnnotations
+                | Known::RuntimeInvisibleTypeAnnotations
+                | Known::RuntimeInvisibleParameterAnnotations
+                | Known::SourceDebugExtension => _ = body.take_rest(),
+                Known::Synthetic | Known::Deprecated => {}
+                _ => visit(self, known, body)?,
+            }
+            ensure!(self, body.rest.is_empty(), "Wrong {known:?} attribute length {length}");
+        }
+        metadata.attributes = Attributes(reader.since(start));
+        Ok((metadata, seen & 1 << Known::Synthetic as u32 != 0 && !self.for_display))
+    }
+}

@@ -1,0 +1,209 @@
+//! Verification by type inference (JVMS 4.10.2), which also gives the writer its frames.
+
+use super::execute::Machine;
+use super::frame::Frame;
+use super::types::{Type, Types};
+use super::{Checked, Classes, Fault, reject, require};
+use crate::analysis::MethodView;
+use crate::{FrameType, Instruction, Table, decode, subroutines};
+use std::collections::{BTreeMap, BTreeSet};
+
+/// The fixed point under construction.
+#[derive(Default)]
+struct Solution {
+    /// Whether paths can meet at each index.
+    joins: Vec<bool>,
+    frames: BTreeMap<u32, Frame>,
+    pending: BTreeSet<u32>,
+    /// For the writer: the locals at each unconditional jump that is followed by code without a way in so far.
+    orphans: BTreeMap<u32, Frame>,
+    max_stack: usize,
+}
+
+impl Machine<'_, '_> {
+    pub fn verify_by_inference(&mut self) -> Checked {
+        self.with_plain_code(|machine| machine.solve(false).map(drop))
+    }
+
+    /// Checks the static constraints, and calls `proceed` on a machine whose code has its subroutines inlined.
+    fn with_plain_code<T>(&mut self, proceed: impl FnOnce(&mut Machine) -> Checked<T>) -> Checked<T> {
+        let starts = self.find_starts()?;
+        let mut has_subroutines = false;
+        while (self.bci as usize) < self.method.bytecode.len() {
+            let (instruction, next) = self.checked_instruction()?;
+            let mut targets_start = true;
+            instruction.for_each_target(|target| targets_start &= starts.contains(target));
+            require(targets_start, "Illegal target of jump or branch")?;
+            has_subroutines |= matches!(instruction, Instruction::Jsr(_) | Instruction::Ret(_));
+            self.bci = next;
+        }
+        self.bci = 0;
+        self.check_handler_table(&starts)?;
+        if !has_subroutines {
+            return proceed(self);
+        }
+        let inlined = subroutines::inline(self.method, Table::default()).or_else(reject)?;
+        proceed(&mut self.with_code(&inlined.bytecode, inlined.handlers()))
+    }
+
+    fn solve(&mut self, include_dead_code: bool) -> Checked<Solution> {
+        let code = self.method.bytecode;
+        let mut solution = Solution { joins: vec![false; code.len() + 1], ..Solution::default() };
+        for (_, instruction) in crate::instructions(code) {
+            instruction.for_each_target(|target| solution.joins[target as usize] = true);
+        }
+        self.method.handlers.iter().for_each(|handler| solution.joins[usize::from(handler.handler)] = true);
+        self.flow_into(&mut solution, 0, None)?;
+        loop {
+            while let Some(start) = solution.pending.pop_first() {
+                self.run(&mut solution, start, include_dead_code)?;
+            }
+            let Some((start, frame)) = solution.orphans.pop_first() else { return Ok(solution) };
+            if !solution.frames.contains_key(&start) {
+                solution.joins[start as usize] = true;
+                self.frame = frame;
+                self.flow_into(&mut solution, start, None)?;
+            }
+        }
+    }
+
+    /// Executes from `start` until control leaves or meets another path.
+    fn run(&mut self, solution: &mut Solution, start: u32, include_dead_code: bool) -> Checked {
+        self.frame.assign(&solution.frames[&start]);
+        self.bci = start;
+        let mut locals_changed = true;
+        loop {
+            let (instruction, next) = decode(self.method.bytecode, self.bci);
+            solution.max_stack = solution.max_stack.max(self.frame.stack.len());
+            self.flow_into_handlers(solution, locals_changed)?;
+            self.execute(&instruction)?;
+            if self.class.is_none() && self.initializes(&instruction) {
+                self.flow_into_handlers(solution, true)?;
+            }
+            locals_changed =
+                matches!(instruction, Instruction::Store(..) | Instruction::Invoke(..) | Instruction::New(_));
+            let mut outcome = Ok(());
+            instruction.for_each_target(|target| {
+                if outcome.is_ok() {
+                    outcome = self.flow_into(solution, target, None);
+                }
+            });
+            outcome?;
+            let at_end = next as usize == self.method.bytecode.len();
+            if !instruction.falls_through() {
+                if include_dead_code && !at_end && !solution.frames.contains_key(&next) {
+                    solution.orphans.insert(next, Frame { stack: Vec::new(), ..self.frame.clone() });
+                }
+                return Ok(());
+            }
+            require(!at_end, "Falling off the end of the code")?;
+            if solution.joins[next as usize] {
+                return self.flow_into(solution, next, None);
+            }
+            self.bci = next;
+        }
+    }
+
+    /// While the locals stay the same, only a handler whose range starts here has anything to learn.
+    fn flow_into_handlers(&mut self, solution: &mut Solution, locals_changed: bool) -> Checked {
+        for handler in self.method.handlers.iter() {
+            if handler.covers(self.bci) && (locals_changed || u32::from(handler.start) == self.bci) {
+                require(self.method.max_stack > 0, "Stack size too large")?;
+                let caught = self.caught(handler);
+                self.flow_into(solution, handler.handler.into(), Some(caught))?;
+            }
+        }
+        Ok(())
+    }
+
+    fn flow_into(&mut self, solution: &mut Solution, target: u32, exception: Option<Type>) -> Checked {
+        let stack = if exception.is_some() { exception.as_slice() } else { &self.frame.stack };
+        let Some(known) = solution.frames.get_mut(&target) else {
+            solution.frames.insert(target, Frame { stack: stack.to_vec(), ..self.frame.clone() });
+            solution.pending.insert(target);
+            return Ok(());
+        };
+        if stack.len() != known.stack.len() {
+            return reject(format!("Inconsistent stack height {} != {}", stack.len(), known.stack.len()));
+        }
+        let mut changed = self.frame.this_uninitialized && !std::mem::replace(&mut known.this_uninitialized, true);
+        changed |= merge_slots(self.types, &mut known.locals, &self.frame.locals)?;
+        changed |= merge_slots(self.types, &mut known.stack, stack)?;
+        // Only a declared frame can have an unusable slot on the stack.
+        require(self.class.is_none() || !known.stack.contains(&Type::Top), "Mismatched stack types")?;
+        if changed {
+            solution.pending.insert(target);
+        }
+        Ok(())
+    }
+}
+
+fn merge_slots(types: &mut Types, known: &mut [Type], incoming: &[Type]) -> Checked<bool> {
+    let (mut changed, mut previous) = (false, Type::Top);
+    for (index, slot) in known.iter_mut().enumerate() {
+        let merged = match *slot {
+            Type::Second if !previous.is_wide() => Type::Top,
+            _ => types.merge(*slot, incoming.get(index).copied().unwrap_or(Type::Top))?,
+        };
+        changed |= merged != *slot;
+        (*slot, previous) = (merged, merged);
+    }
+    Ok(changed)
+}
+
+/// Frame entries that name their classes.
+pub(crate) type NamedTypes = Vec<FrameType<Vec<u8>>>;
+
+/// What the writer needs to know of a method.
+pub(crate) struct Inferred {
+    pub max_stack: u16,
+    pub entry_locals: NamedTypes,
+    /// Index, locals and stack, in ascending order. Dead code starts with the locals of the code before it.
+    pub frames: Vec<(u32, NamedTypes, NamedTypes)>,
+}
+
+/// Infers the frames of a method of `class`, or says at which index that fails and why.
+pub(crate) fn infer_frames(
+    class: &[u8],
+    superclass: Option<&[u8]>,
+    name: &[u8],
+    method: MethodView,
+    classes: &mut dyn Classes,
+    include_dead_code: bool,
+) -> Result<Inferred, String> {
+    let mut types = Types::new(method.pool, class, superclass, classes);
+    let mut machine = Machine::new(&mut types, None, method, name);
+    let entry = machine.frame.locals.clone();
+    let solution = machine.with_plain_code(|machine| machine.solve(include_dead_code)).map_err(|fault| {
+        let location = format!("at {} ({})", machine.bci, machine.opcode().name());
+        match *fault {
+            Fault::Verify { message, reason: Some(reason) } => format!("{location}: {message}: {reason}"),
+            Fault::Verify { message, reason: None } | Fault::Format(message) => format!("{location}: {message}"),
+            Fault::LoadFailed => format!("{location}: a class could not be loaded"),
+        }
+    })?;
+    let locals = |slots: &[Type]| {
+        named(&types, &slots[..slots.iter().rposition(|&slot| slot != Type::Top).map_or(0, |last| last + 1)])
+    };
+    let joins = solution.frames.iter().filter(|(bci, _)| solution.joins[**bci as usize]);
+    let frames = joins.map(|(&bci, frame)| (bci, locals(&frame.locals), named(&types, &frame.stack))).collect();
+    Ok(Inferred { max_stack: solution.max_stack as u16, entry_locals: locals(&entry), frames })
+}
+
+fn named(types: &Types, slots: &[Type]) -> NamedTypes {
+    let name = |&slot| {
+        Some(match slot {
+            Type::Second => return None,
+            Type::Top => FrameType::Top,
+            Type::Int => FrameType::Int,
+            Type::Float => FrameType::Float,
+            Type::Long => FrameType::Long,
+            Type::Double => FrameType::Double,
+            Type::Null => FrameType::Null,
+            Type::UninitializedThis => FrameType::UninitializedThis,
+            Type::Uninitialized(bci) => FrameType::Uninitialized(bci),
+            Type::Class(..) | Type::PrimitiveArray(..) => FrameType::Object(types.class_name(slot)),
+        })
+    };
+    slots.iter().filter_map(name).collect()
+}

@@ -1,0 +1,116 @@
+//! Bytecode verification (JVMS 4.10).
+//!
+//! One abstract machine executes instructions on types. `check` drives it along a `StackMapTable`; `infer` drives it to
+//! a fixed point, for old class files and for the writer, which makes its frames from the result.
+
+mod check;
+mod execute;
+mod frame;
+mod infer;
+mod members;
+mod operands;
+mod types;
+
+pub(crate) use infer::{Inferred, infer_frames};
+
+use crate::analysis::MethodView;
+use crate::{ClassError, ClassFile, ErrorKind, Method, Opcode, mutf8};
+use execute::Machine;
+use types::Types;
+
+/// What verification asks about other classes, which the loader of the class under verification resolves.
+pub trait Classes {
+    /// Loads a class, without linking it.
+    fn ancestry(&mut self, name: &[u8]) -> Result<Ancestry, LoadFailed>;
+
+    /// Whether looking the member up from `class`, a superclass of the class under verification, finds one that is
+    /// protected and declared in another run-time package. Only method descriptors start with `(`.
+    fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, LoadFailed>;
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct Ancestry {
+    pub is_interface: bool,
+    /// The names of the superclasses, nearest first.
+    pub superclasses: Vec<Vec<u8>>,
+}
+
+/// A class could not be loaded. The implementation of [`Classes`] keeps the reason.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct LoadFailed;
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum VerifyFailure {
+    Rejected(ClassError),
+    LoadFailed,
+}
+
+/// A failure on its way up, before its location is known.
+#[derive(Debug)]
+pub(crate) enum Fault {
+    Verify { message: String, reason: Option<String> },
+    Format(String),
+    LoadFailed,
+}
+
+impl From<LoadFailed> for Box<Fault> {
+    fn from(_: LoadFailed) -> Self {
+        Box::new(Fault::LoadFailed)
+    }
+}
+
+pub(crate) type Checked<T = ()> = Result<T, Box<Fault>>;
+
+#[cold]
+pub(crate) fn reject<T>(message: impl Into<String>) -> Checked<T> {
+    Err(Box::new(Fault::Verify { message: message.into(), reason: None }))
+}
+
+#[inline]
+fn require(condition: bool, message: &'static str) -> Checked {
+    if condition { Ok(()) } else { reject(message) }
+}
+
+#[cold]
+fn malformed<T>(message: impl ToString) -> Checked<T> {
+    Err(Box::new(Fault::Format(message.to_string())))
+}
+
+/// The first version with `StackMapTable`. It alone falls back to inference.
+pub(crate) const FIRST_VERSION_WITH_FRAMES: u16 = 50;
+
+/// Verifies every method of a class that was parsed with all format checks.
+pub fn verify(class: &ClassFile, classes: &mut dyn Classes) -> Result<(), VerifyFailure> {
+    let mut types = Types::new(class.pool(), class.name(), class.super_name(), classes);
+    let mut verify_all = |by_inference: bool| {
+        class.methods.iter().try_for_each(|method| {
+            let (Some(view), Some(code)) = (MethodView::of(class.pool(), method), &method.code) else { return Ok(()) };
+            let mut machine = Machine::new(&mut types, Some(class), view, method.name);
+            let outcome = if by_inference { machine.verify_by_inference() } else { machine.check(code) };
+            outcome.map_err(|fault| locate(*fault, class, method, machine.bci, by_inference))
+        })
+    };
+    match verify_all(class.major_version < FIRST_VERSION_WITH_FRAMES) {
+        Err(VerifyFailure::Rejected(_)) if class.major_version == FIRST_VERSION_WITH_FRAMES => verify_all(true),
+        outcome => outcome,
+    }
+}
+
+/// Words a fault as HotSpot's two verifiers do.
+fn locate(fault: Fault, class: &ClassFile, method: &Method, bci: u32, by_inference: bool) -> VerifyFailure {
+    let [class, name, descriptor] = [class.name(), method.name, method.descriptor].map(mutf8::to_str);
+    let (kind, message) = match fault {
+        Fault::LoadFailed => return VerifyFailure::LoadFailed,
+        Fault::Format(message) => (ErrorKind::ClassFormat, format!("{message} in method {class}.{name}{descriptor}")),
+        Fault::Verify { message, .. } if by_inference => {
+            (ErrorKind::Verify, format!("(class: {class}, method: {name} signature: {descriptor}) {message}"))
+        }
+        Fault::Verify { message, reason } => {
+            let opcode = method.code.as_ref().and_then(|code| Opcode::from_byte(*code.bytecode.get(bci as usize)?));
+            let location = format!("{class}.{name}{descriptor} @{bci}: {}", opcode.map_or("<illegal>", Opcode::name));
+            let reason = reason.map(|reason| format!("  Reason:\n    {reason}\n")).unwrap_or_default();
+            (ErrorKind::Verify, format!("{message}\nException Details:\n  Location:\n    {location}\n{reason}"))
+        }
+    };
+    VerifyFailure::Rejected(ClassError::new(kind, message))
+}

@@ -1,0 +1,154 @@
+//! The static constraints (JVMS 4.9.1): what must hold of an instruction or a handler whatever the frame is.
+
+use super::execute::Machine;
+use super::types::Type;
+use super::{Checked, malformed, reject, require};
+use crate::{Instruction, InvokeKind, Kind, MethodDescriptor, Opcode, Switch, Tag, mutf8, try_decode};
+
+/// Where instructions start.
+pub(super) struct Starts(Vec<bool>);
+
+impl Starts {
+    #[inline]
+    pub fn contains(&self, bci: impl Into<u32>) -> bool {
+        self.0.get(bci.into() as usize) == Some(&true)
+    }
+
+    pub fn contains_or_ends(&self, bci: u32) -> bool {
+        self.contains(bci) || bci as usize == self.0.len()
+    }
+}
+
+impl<'t> Machine<'t, '_> {
+    pub fn find_starts(&mut self) -> Checked<Starts> {
+        let code = self.method.bytecode;
+        let mut starts = vec![false; code.len()];
+        while let Some(&byte) = code.get(self.bci as usize) {
+            starts[self.bci as usize] = true;
+            let fixed = Opcode::from_byte(byte).and_then(Opcode::length).map(|length| self.bci + length);
+            match fixed.or_else(|| Some(try_decode(code, self.bci)?.1)) {
+                Some(next) if next as usize <= code.len() => self.bci = next,
+                _ => return reject("Bad instruction"),
+            }
+        }
+        self.bci = 0;
+        Ok(Starts(starts))
+    }
+
+    pub fn check_handler_table(&mut self, starts: &Starts) -> Checked {
+        for handler in self.method.handlers.iter() {
+            if !starts.contains(handler.start) {
+                return malformed(format!("Illegal exception table start_pc {}", handler.start));
+            }
+            if !starts.contains_or_ends(handler.end.into()) {
+                return malformed(format!("Illegal exception table end_pc {}", handler.end));
+            }
+            if !starts.contains(handler.handler) {
+                return malformed(format!("Illegal exception table handler_pc {}", handler.handler));
+            }
+            let caught = self.caught(handler);
+            if !self.is_assignable(caught, Type::THROWABLE)? {
+                return reject(format!(
+                    "Catch type is not a subclass of Throwable in exception handler {}",
+                    handler.handler
+                ));
+            }
+        }
+        Ok(())
+    }
+
+    fn version(&self) -> u16 {
+        self.class.map_or(u16::MAX, |class| class.major_version)
+    }
+
+    #[inline]
+    fn check_entry(&self, index: u16, is_valid: bool) -> Checked {
+        if is_valid {
+            return Ok(());
+        }
+        let class = self.types.class_name(self.types.this);
+        let fault = if (1..self.pool().count()).contains(&index) {
+            "type at constant pool entry"
+        } else {
+            "constant pool index"
+        };
+        reject(format!("Illegal {fault} {index} in class {}", mutf8::to_str(&class)))
+    }
+
+    fn class_operand(&mut self, index: u16) -> Checked<Type> {
+        self.check_entry(index, self.pool().tag(index) == Tag::Class)?;
+        Ok(self.types.class_at(index))
+    }
+
+    fn check_local(&self, kind: Kind, local: u16) -> Checked {
+        require(usize::from(local) + kind.slots() <= self.method.max_locals.into(), "Illegal local variable number")
+    }
+
+    /// Decodes the instruction at `bci` and checks its operands, apart from its targets.
+    pub fn checked_instruction(&mut self) -> Checked<(Instruction<'t>, u32)> {
+        use Instruction::*;
+        // Every length is known to be right, so only `newarray` can still fail to decode.
+        let Some((instruction, next)) = try_decode(self.method.bytecode, self.bci) else {
+            return reject("Illegal primitive array type");
+        };
+        let pool = self.pool();
+        match instruction {
+            Load(kind, local) | Store(kind, local) => self.check_local(kind, local)?,
+            Increment { local, .. } | Ret(local) => self.check_local(Kind::Int, local)?,
+            Ldc(index) => {
+                let slots = 1 + usize::from(self.opcode() == Opcode::Ldc2W);
+                let is_too_new = pool.tag(index) == Tag::Class && self.version() < 49;
+                self.check_entry(index, !is_too_new && pool.loadable_kind(index).map(Kind::slots) == Some(slots))?;
+            }
+            Switch(switch) => self.check_switch(switch)?,
+            GetStatic(index) | PutStatic(index) => self.check_entry(index, pool.tag(index) == Tag::Fieldref)?,
+            GetField(index) | PutField(index) => {
+                self.check_entry(index, pool.tag(index) == Tag::Fieldref)?;
+                require(self.types.class_at(pool.operand(index, 0)).dimensions() == 0, "Expecting reference to class")?;
+            }
+            Invoke(kind, index) => self.check_call(Some(kind), index)?,
+            InvokeDynamic(index) => self.check_call(None, index)?,
+            New(class) => require(self.class_operand(class)?.dimensions() == 0, "Illegal new instruction")?,
+            NewRefArray(class) | CheckCast(class) | InstanceOf(class) => _ = self.class_operand(class)?,
+            NewMultiArray { class, dimensions } => {
+                let fits = (1..=self.class_operand(class)?.dimensions()).contains(&dimensions);
+                require(fits, "Illegal dimension in multianewarray instruction")?;
+            }
+            _ => {}
+        }
+        Ok((instruction, next))
+    }
+
+    fn check_switch(&self, switch: Switch) -> Checked {
+        let after_opcode = self.bci as usize + 1;
+        let padding = &self.method.bytecode[after_opcode..after_opcode.next_multiple_of(4)];
+        let padding_is_free = self.version() >= 51;
+        require(
+            padding_is_free || padding.iter().all(|&byte| byte == 0),
+            "Nonzero padding byte in lookupswitch or tableswitch",
+        )?;
+        require(switch.cases().map(|case| case.0).is_sorted_by(|one, next| one < next), "Bad lookupswitch instruction")
+    }
+
+    fn check_call(&self, kind: Option<InvokeKind>, index: u16) -> Checked {
+        let is_valid = match (kind, self.pool().tag(index)) {
+            (None, tag) => tag == Tag::InvokeDynamic,
+            (Some(InvokeKind::Interface), tag) => tag == Tag::InterfaceMethodref,
+            (Some(InvokeKind::Special | InvokeKind::Static), Tag::InterfaceMethodref) => self.version() >= 52,
+            (Some(_), tag) => tag == Tag::Methodref,
+        };
+        self.check_entry(index, is_valid)?;
+        let (method, rest) = (self.pool().member_ref(index), &self.method.bytecode[self.bci as usize + 3..]);
+        match kind {
+            None => require(rest[..2] == [0, 0], "Third and fourth operand bytes of invokedynamic must be zero")?,
+            Some(InvokeKind::Interface) => {
+                let slots = MethodDescriptor(method.descriptor).parameter_slots() + 1;
+                require(usize::from(rest[0]) == slots, "Inconsistent args count operand in invokeinterface")?;
+                require(rest[1] == 0, "Fourth operand byte of invokeinterface must be zero")?;
+            }
+            Some(_) => {}
+        }
+        let is_construction = kind == Some(InvokeKind::Special) && method.name == b"<init>";
+        require(is_construction || !method.name.starts_with(b"<"), "Illegal call to internal method")
+    }
+}

@@ -1,0 +1,277 @@
+//! Verification types, and how they are assigned and merged (JVMS 4.10.1.2).
+
+use super::{Checked, Classes};
+use crate::{BasicType, ConstantPool, FieldType, Kind, mutf8};
+use rustc_hash::FxHashMap;
+use std::borrow::Cow;
+
+/// A class name's number in [`Types`].
+pub(super) type NameId = u32;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Type {
+    Top,
+    Int,
+    Float,
+    Long,
+    Double,
+    /// The slot after a long or a double.
+    Second,
+    Null,
+    UninitializedThis,
+    /// Made by the `new` at this index.
+    Uninitialized(u16),
+    /// A class with this many array dimensions.
+    Class(u8, NameId),
+    /// A primitive type with this many array dimensions, at least one.
+    PrimitiveArray(u8, BasicType),
+}
+
+const WELL_KNOWN: [&str; 8] = [
+    "java/lang/Object",
+    "java/lang/Cloneable",
+    "java/io/Serializable",
+    "java/lang/Throwable",
+    "java/lang/String",
+    "java/lang/Class",
+    "java/lang/invoke/MethodHandle",
+    "java/lang/invoke/MethodType",
+];
+const OBJECT_NAME: NameId = 0;
+const ARRAY_INTERFACES: [NameId; 2] = [1, 2];
+
+impl Type {
+    pub const OBJECT: Type = Type::Class(0, OBJECT_NAME);
+    pub const THROWABLE: Type = Type::Class(0, 3);
+    pub const STRING: Type = Type::Class(0, 4);
+    pub const CLASS: Type = Type::Class(0, 5);
+    pub const METHOD_HANDLE: Type = Type::Class(0, 6);
+    pub const METHOD_TYPE: Type = Type::Class(0, 7);
+
+    #[inline]
+    pub fn of(kind: Kind) -> Type {
+        [Type::Int, Type::Long, Type::Float, Type::Double, Type::OBJECT][kind as usize]
+    }
+
+    #[inline]
+    pub fn is_wide(self) -> bool {
+        matches!(self, Type::Long | Type::Double)
+    }
+
+    #[inline]
+    pub fn is_initialized_reference(self) -> bool {
+        matches!(self, Type::Null | Type::Class(..) | Type::PrimitiveArray(..))
+    }
+
+    #[inline]
+    pub fn is_uninitialized(self) -> bool {
+        matches!(self, Type::UninitializedThis | Type::Uninitialized(_))
+    }
+
+    #[inline]
+    pub fn is_reference(self) -> bool {
+        self.is_initialized_reference() || self.is_uninitialized()
+    }
+
+    pub fn dimensions(self) -> u8 {
+        match self {
+            Type::Class(dimensions, _) | Type::PrimitiveArray(dimensions, _) => dimensions,
+            _ => 0,
+        }
+    }
+
+    /// How many times a reference component can be taken.
+    fn reference_depth(self) -> u8 {
+        self.dimensions() - u8::from(matches!(self, Type::PrimitiveArray(..)))
+    }
+
+    /// The component of an array of references.
+    pub fn component(self) -> Option<Type> {
+        match self {
+            Type::Class(dimensions @ 1.., name) => Some(Type::Class(dimensions - 1, name)),
+            Type::PrimitiveArray(dimensions @ 2.., element) => Some(Type::PrimitiveArray(dimensions - 1, element)),
+            _ => None,
+        }
+    }
+
+    /// `None` past 255 dimensions.
+    pub fn array(self) -> Option<Type> {
+        match self {
+            Type::Class(dimensions, name) => Some(Type::Class(dimensions.checked_add(1)?, name)),
+            Type::PrimitiveArray(dimensions, element) => {
+                Some(Type::PrimitiveArray(dimensions.checked_add(1)?, element))
+            }
+            _ => None,
+        }
+    }
+}
+
+struct Lineage {
+    is_interface: bool,
+    /// The class itself, then its superclasses.
+    classes: Vec<NameId>,
+}
+
+/// The class names that the verification of one class has met, and what is known of them.
+pub(super) struct Types<'a> {
+    pool: ConstantPool<'a>,
+    pub classes: &'a mut dyn Classes,
+    pub this: Type,
+    pub superclass: Option<Type>,
+    names: Vec<Cow<'a, [u8]>>,
+    ids: FxHashMap<Cow<'a, [u8]>, NameId>,
+    lineages: FxHashMap<NameId, Lineage>,
+    /// The types of the pool's class entries, `Top` until asked for.
+    by_index: Vec<Type>,
+}
+
+impl<'a> Types<'a> {
+    pub fn new(
+        pool: ConstantPool<'a>,
+        this: &'a [u8],
+        superclass: Option<&'a [u8]>,
+        classes: &'a mut dyn Classes,
+    ) -> Self {
+        let mut types = Types {
+            pool,
+            classes,
+            this: Type::Top,
+            superclass: None,
+            names: Vec::with_capacity(48),
+            ids: FxHashMap::with_capacity_and_hasher(48, Default::default()),
+            lineages: FxHashMap::default(),
+            by_index: vec![Type::Top; pool.count().into()],
+        };
+        for name in WELL_KNOWN {
+            types.intern(name.as_bytes().into());
+        }
+        types.this = Type::Class(0, types.intern(this.into()));
+        types.superclass = superclass.map(|name| Type::Class(0, types.intern(name.into())));
+        types
+    }
+
+    fn intern(&mut self, name: Cow<'a, [u8]>) -> NameId {
+        *self.ids.entry(name).or_insert_with_key(|name| {
+            self.names.push(name.clone());
+            self.names.len() as NameId - 1
+        })
+    }
+
+    /// The type of a `Class` entry.
+    pub fn class_at(&mut self, index: u16) -> Type {
+        if self.by_index[usize::from(index)] == Type::Top {
+            self.by_index[usize::from(index)] = match self.pool.class_name(index) {
+                array @ [b'[', ..] => self.described(FieldType(array)),
+                name => Type::Class(0, self.intern(name.into())),
+            };
+        }
+        self.by_index[usize::from(index)]
+    }
+
+    /// The type that a descriptor's values have on the stack; `Top` for `void`.
+    pub fn described(&mut self, descriptor: FieldType<'a>) -> Type {
+        let dimensions = descriptor.dimensions();
+        let element = FieldType(&descriptor.0[dimensions..]);
+        match element.class_name() {
+            Some(name) => Type::Class(dimensions as u8, self.intern(name.into())),
+            None if dimensions > 0 => Type::PrimitiveArray(dimensions as u8, element.basic_type()),
+            None => element.basic_type().kind().map_or(Type::Top, Type::of),
+        }
+    }
+
+    /// The name that a `Class` entry for a reference type holds.
+    pub fn class_name(&self, of: Type) -> Vec<u8> {
+        let brackets = &b"[".repeat(of.dimensions().into())[..];
+        match of {
+            Type::Class(0, name) => self.names[name as usize].to_vec(),
+            Type::Class(_, name) => [brackets, b"L", &self.names[name as usize], b";"].concat(),
+            Type::PrimitiveArray(_, element) => [brackets, &[element.letter()]].concat(),
+            _ => Vec::new(),
+        }
+    }
+
+    pub fn display(&self, of: Type) -> String {
+        match of {
+            Type::Top => "top".into(),
+            Type::Int => "integer".into(),
+            Type::Float => "float".into(),
+            Type::Long => "long".into(),
+            Type::Double => "double".into(),
+            Type::Second => "second half".into(),
+            Type::Null => "null".into(),
+            Type::UninitializedThis => "uninitializedThis".into(),
+            Type::Uninitialized(bci) => format!("uninitialized {bci}"),
+            Type::Class(..) | Type::PrimitiveArray(..) => format!("'{}'", mutf8::to_str(&self.class_name(of))),
+        }
+    }
+
+    fn lineage(&mut self, name: NameId) -> Checked<&Lineage> {
+        if !self.lineages.contains_key(&name) {
+            let ancestry = self.classes.ancestry(&self.names[name as usize])?;
+            let superclasses = ancestry.superclasses.into_iter().map(|name| self.intern(name.into()));
+            let classes = std::iter::once(name).chain(superclasses).collect();
+            self.lineages.insert(name, Lineage { is_interface: ancestry.is_interface, classes });
+        }
+        Ok(&self.lineages[&name])
+    }
+
+    /// Whether `class` is a proper superclass of the class under verification.
+    pub fn is_superclass(&mut self, class: Type) -> Checked<bool> {
+        let (Type::Class(0, this), Type::Class(0, name)) = (self.this, class) else { return Ok(false) };
+        Ok(name != this && self.lineage(this)?.classes.contains(&name))
+    }
+
+    #[inline]
+    pub fn is_assignable(&mut self, from: Type, to: Type) -> Checked<bool> {
+        if from == to || to == Type::Top { Ok(true) } else { self.is_subtype(from, to) }
+    }
+
+    /// Loads the same classes as HotSpot in the same order, since programs rely on classes that are never loaded.
+    fn is_subtype(&mut self, from: Type, to: Type) -> Checked<bool> {
+        if !from.is_initialized_reference() {
+            return Ok(false);
+        }
+        let Type::Class(dimensions, target) = to else {
+            return Ok(from == Type::Null && to.is_initialized_reference());
+        };
+        if from == Type::Null {
+            return Ok(true);
+        }
+        if from.reference_depth() < dimensions {
+            return Ok(false);
+        }
+        if target == OBJECT_NAME {
+            return Ok(true);
+        }
+        let is_interface = self.lineage(target)?.is_interface;
+        match from {
+            Type::Class(same, source) if same == dimensions => {
+                Ok(is_interface || self.lineage(source)?.classes.contains(&target))
+            }
+            _ => Ok(ARRAY_INTERFACES.contains(&target)),
+        }
+    }
+
+    /// The most specific type that both are assignable to, with interfaces taken as `Object`.
+    pub fn merge(&mut self, one: Type, other: Type) -> Checked<Type> {
+        Ok(match (one, other) {
+            _ if one == other => one,
+            _ if !one.is_initialized_reference() || !other.is_initialized_reference() => Type::Top,
+            (Type::Null, reference) | (reference, Type::Null) => reference,
+            (Type::Class(dimensions, first), Type::Class(same, second)) if dimensions == same => {
+                Type::Class(dimensions, self.common_superclass(first, second)?)
+            }
+            _ => Type::Class(one.reference_depth().min(other.reference_depth()), OBJECT_NAME),
+        })
+    }
+
+    fn common_superclass(&mut self, one: NameId, other: NameId) -> Checked<NameId> {
+        if one == OBJECT_NAME || other == OBJECT_NAME {
+            return Ok(OBJECT_NAME);
+        }
+        self.lineage(one)?;
+        self.lineage(other)?;
+        let others = &self.lineages[&other].classes;
+        Ok(self.lineages[&one].classes.iter().copied().find(|class| others.contains(class)).unwrap_or(OBJECT_NAME))
+    }
+}
