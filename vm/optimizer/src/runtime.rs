@@ -123,8 +123,6 @@ pub trait Runtime {
     /// The one method that such a call selects for every instance of `receiver` and its subtypes, if there is one.
     /// The compilation then depends on that staying so.
     fn assume_unique_method(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
-    /// Whether a class has no subclass. If so, the compilation depends on that.
-    fn assume_leaf(&self, class: ClassId) -> bool;
 
     fn mirror(&self, class: ClassId) -> ObjectId;
     fn class_of(&self, object: ObjectId) -> ClassId;

@@ -1,0 +1,65 @@
+/** What leaves loops. */
+class Loops {
+    int[] data;
+    int scale;
+    volatile boolean stop;
+
+    // BRANCHES 1 99
+    // LOOP 0 guard
+    // LOOP 0 load field
+    // NEEDS hoist
+    void invariantFields() {
+        for (int i = 0; i < data.length; i++) data[i] *= scale;
+    }
+
+    // BRANCHES 1 99
+    // LOOP 0 guard
+    // NEEDS range-checks
+    static void stencil(int[] from, int[] to, int count, int offset) {
+        for (int i = 1; i < count; i += 2) to[offset - i] = from[i - 1] + from[3 * i];
+    }
+
+    // BRANCHES 1 99
+    // LOOP 0 guard
+    // LOOP 0 load element reference
+    static double matrixRow(double[][] matrix, int row, int count) {
+        double sum = 0;
+        for (int column = count - 1; column >= 0; column--) sum += matrix[row][column];
+        return sum;
+    }
+
+    // BRANCHES 1 99
+    // LOOP 1 bounds-check
+    static int indirectIndex(int[] indices, int[] values) {
+        int sum = 0;
+        for (int index : indices) sum += values[index];
+        return sum;
+    }
+
+    // LOOP 2 load field
+    // LOOP 1 poll
+    int volatileKeepsLoads() {
+        int sum = 0;
+        while (!stop) sum += scale;
+        return sum;
+    }
+
+    // UNPROFILED
+    // LOOP 1 binary div
+    static int divisionStaysBehindItsCheck(int count, int x, int y) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) sum += x / y;
+        return sum;
+    }
+
+    // OSR
+    // HAS 3 poll
+    // HAS 1 monitor-exit
+    synchronized int enteredInNestedLoop(int count) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) {
+            for (int j = 0; j < i; j++) sum ^= j;
+        }
+        return sum;
+    }
+}
