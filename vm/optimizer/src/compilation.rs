@@ -51,6 +51,7 @@ named! {
         HoistedGuard = "hoisted-guard",
         HoistedLoad = "hoisted-load",
         RemovedRangeCheck = "removed-range-check",
+        UnrolledLoop = "unrolled-loop",
     }
 }
 

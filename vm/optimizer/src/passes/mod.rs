@@ -29,6 +29,7 @@ named! {
         EscapeAnalysis = "escape-analysis",
         Hoist = "hoist",
         RangeChecks = "range-checks",
+        Unroll = "unroll",
         Barriers = "barriers",
     }
 }

@@ -33,8 +33,6 @@ impl Parser<'_, '_> {
                 Some(self.e.array_length(array))
             }
             (Intrinsic::VectorizedMismatch, &[left, left_offset, right, right_offset, count, shift]) => {
-                // The kernel takes no absolute addresses.
-                (self.e.stamp(left).non_null && self.e.stamp(right).non_null).then_some(())?;
                 let count = self.e.widen(count);
                 let bytes = self.e.binary(Binary::Shl, count, shift);
                 let args = [left, left_offset, right, right_offset, bytes];

@@ -4,6 +4,7 @@
 mod hoist;
 mod induction;
 mod lower;
+mod unroll;
 
 use super::Pass;
 use super::dead_code::use_counts;
@@ -18,7 +19,7 @@ pub(super) enum Goal {
     Simplify,
     /// Moves invariant loads and checks, and range checks, out of loops.
     Loops,
-    /// Leaves only what the back end knows.
+    /// Leaves only what the back end knows, and unrolls loops.
     Lower,
 }
 
@@ -125,11 +126,14 @@ impl Copier<'_, '_> {
         body.blocks.iter().flat_map(|&block| &old[block].nodes).for_each(|&node| effects.add(old[node].op));
         let entering = self.cfg.predecessors(body.header).iter().filter(|&&from| !self.cfg.loop_contains(index, from));
         let entries: f32 = entering.map(|&from| old[from].frequency).sum();
-        let trips = if entries > 0.0 { old[body.header].frequency / entries } else { 1.0 };
+        let mut trips = if entries > 0.0 { old[body.header].frequency / entries } else { 1.0 };
 
         let counters = induction::counters(old, self.cfg, index);
         if self.goal == Goal::Loops {
             self.hoist(index, values, &effects, &counters, trips);
+        }
+        if self.goal == Goal::Lower {
+            trips = self.unroll(index, values, &effects, &counters, trips);
         }
         let ranges: Vec<_> =
             counters.iter().map(|counter| self.counter_range(counter, values[counter.position])).collect();
@@ -153,8 +157,14 @@ impl Copier<'_, '_> {
     }
 
     fn copy_block(&mut self, block: Block) {
-        let data = &self.old[block];
-        for (position, &value) in data.nodes.iter().enumerate() {
+        self.copy_nodes(block, 0);
+        if self.e.is_reachable() {
+            self.copy_exit(block);
+        }
+    }
+
+    fn copy_nodes(&mut self, block: Block, skipped: usize) {
+        for (position, &value) in self.old[block].nodes.iter().enumerate().skip(skipped) {
             let is_done = self.values[value.index()].is_some();
             if self.old[value].op == Op::Poll && !self.needs_poll(block) || self.is_lowered_at_use(block, position) {
                 continue;
@@ -168,7 +178,6 @@ impl Copier<'_, '_> {
                 return;
             }
         }
-        self.copy_exit(block);
     }
 
     /// A poll outlives its loop when the back edges turn out to be dead.

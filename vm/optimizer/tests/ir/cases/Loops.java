@@ -29,10 +29,20 @@ class Loops {
     }
 
     // BRANCHES 1 99
-    // LOOP 1 bounds-check
+    // LOOP 5 bounds-check
     static int indirectIndex(int[] indices, int[] values) {
         int sum = 0;
         for (int index : indices) sum += values[index];
+        return sum;
+    }
+
+    // BRANCHES 1 99
+    // LOOP 5 load element
+    // LOOP 2 poll
+    // NEEDS unroll
+    static int sum(int[] values) {
+        int sum = 0;
+        for (int value : values) sum += value;
         return sum;
     }
 

@@ -1,0 +1,121 @@
+//! Puts a main loop before a small counted loop, which runs several iterations for each poll and test. The original
+//! loop does the rest and is the only way out, so the code after it needs no change.
+
+use super::induction::Counter;
+use super::{Copier, header_poll};
+use crate::Pass;
+use crate::compilation::Rewrite;
+use crate::emit::{Effects, Range};
+use crate::ir::*;
+
+/// In nodes, over all copies.
+const MAX_SIZE: usize = 80;
+const MAX_FACTOR: usize = 4;
+/// How often the main loop must be expected to run.
+const MIN_MAIN_TRIPS: f32 = 4.0;
+
+impl Copier<'_, '_> {
+    /// The counter of an innermost loop that only the test in its header ends, and that calls nothing.
+    fn controlling<'c>(&mut self, index: usize, counters: &'c [Counter]) -> Option<&'c Counter> {
+        let (old, cfg) = (self.old, self.cfg);
+        let Loop { header, ref blocks, is_innermost, .. } = cfg.loops[index];
+        let counter =
+            counters.iter().find(|counter| counter.passed.1 == 0 && cfg.predecessors(counter.passed.0) == [header])?;
+        let stays = |&block: &Block| old[block].exit.successors().iter().all(|&next| cfg.loop_contains(index, next));
+        let is_light =
+            |&node: &Value| !matches!(old[node].op, Op::Call(..) | Op::Kernel(_) | Op::MonitorEnter | Op::Atomic(..));
+        let is_simple = is_innermost
+            && blocks[1..].iter().all(stays)
+            && blocks.iter().flat_map(|&block| &old[block].nodes).all(is_light);
+        (is_simple && header_poll(old, header).is_some() && self.copied(counter.limit).is_some()).then_some(counter)
+    }
+
+    /// Emits the main loop if it pays, and leaves in `values` what the original loop starts with. Gives the trips that
+    /// are left for it.
+    pub(super) fn unroll(
+        &mut self,
+        index: usize,
+        values: &mut [Value],
+        effects: &Effects,
+        counters: &[Counter],
+        trips: f32,
+    ) -> f32 {
+        let (old, body) = (self.old, &self.cfg.loops[index]);
+        let size: usize = body.blocks.iter().map(|&block| old[block].nodes.len() + 1).sum();
+        let most = (MAX_SIZE / size).min((trips / MIN_MAIN_TRIPS) as usize).min(MAX_FACTOR);
+        let Some(counter) =
+            self.controlling(index, counters).filter(|counter| most >= 2 && counter.step.abs() < 1 << 20)
+        else {
+            return trips;
+        };
+        if !self.e.compilation.runs(Pass::Unroll) {
+            return trips;
+        }
+        self.e.compilation.count(Rewrite::UnrolledLoop);
+        let factor = 1 << most.ilog2();
+        let limit = self.main_limit(counter, factor);
+        let start = self.e.range(values[counter.position]);
+        let Some(header) = self.e.enter_loop(values, |_| true, effects, trips / factor as f32) else { return trips };
+        let (all, current) = (Range::full(Type::I32), values[counter.position]);
+        self.e.define_range(
+            current,
+            if counter.step > 0 { Range { low: start.low, ..all } } else { Range { high: start.high, ..all } },
+        );
+
+        self.define(&old[body.header].params, values);
+        self.copy_node(body.header, old[body.header].nodes[0]);
+        let (low, high) = if counter.step > 0 { (current, limit) } else { (limit, current) };
+        let has_room = self.e.compare(Relation::Lt, low, high);
+        let rest = self.e.branch(has_room, true, 1.0 - factor as f32 / trips);
+        let mut carried = values.to_vec();
+        for _ in 0..factor {
+            carried = self.copy_iteration(index, counter, &carried).unwrap_or(carried);
+            self.forget_iteration(index);
+        }
+        self.e.repeat(&header, &carried);
+        self.e.resume(rest);
+        factor as f32 / 2.0
+    }
+
+    /// While the counter is strictly before this, `factor` more iterations pass the test and the counter does not wrap.
+    fn main_limit(&mut self, counter: &Counter, factor: usize) -> Value {
+        let (limit, all) = (self.value(counter.limit), Range::full(Type::I32));
+        let margin = counter.step * factor as i64 - counter.step.signum();
+        let (clamp, extreme) = if counter.step > 0 { (Binary::Max, all.low) } else { (Binary::Min, all.high) };
+        let limit = self.e.binary_with(clamp, limit, extreme + margin);
+        self.e.binary_with(Binary::Sub, limit, margin)
+    }
+
+    /// Copies the blocks of one iteration without the poll and the test. Gives what it passes to the next.
+    fn copy_iteration(&mut self, index: usize, counter: &Counter, values: &[Value]) -> Option<Vec<Value>> {
+        let body = &self.cfg.loops[index];
+        let header = &self.old[body.header];
+        self.define(&header.params, values);
+        self.copy_nodes(body.header, 1);
+        if let (Exit::Branch { condition, yes, .. }, true) = (&header.exit, self.e.is_reachable()) {
+            let condition = self.value(*condition);
+            self.e.assume(condition, *yes == counter.passed.0);
+        }
+        self.goto(counter.passed.0, &[]);
+        for &block in &body.blocks[1..] {
+            if self.enter(block) {
+                self.copy_block(block);
+            }
+        }
+        // The original loop has not been entered yet, so its back edges have gathered at its label.
+        self.e.bind(std::mem::take(&mut self.labels[body.header.index()]))
+    }
+
+    fn forget_iteration(&mut self, index: usize) {
+        for data in self.cfg.loops[index].blocks.iter().map(|&block| &self.old[block]) {
+            for &value in data.params.iter().chain(&data.nodes) {
+                self.values[value.index()] = None;
+                self.old[value]
+                    .state
+                    .into_iter()
+                    .flat_map(|state| self.old.chain(state))
+                    .for_each(|state| self.states[state.index()] = None);
+            }
+        }
+    }
+}
