@@ -3,6 +3,7 @@
 use ijen_abi::Intrinsic;
 use ijen_abi::object::invoke::{FORM_OFFSET, VMENTRY_OFFSET, VMINDEX_OFFSET, VMTARGET_OFFSET};
 use ijen_classfile::{BasicType, InvokeKind, MethodDescriptor};
+use ijen_faults::planted;
 
 use super::{Caller, Parser, try_inline};
 use crate::compilation::Rewrite;
@@ -139,7 +140,9 @@ impl Parser<'_, '_> {
             self.compilation.count(Rewrite::GuardedReceiver);
             let is_expected = self.e.has_class(call.args[0], class);
             let other = if position + 1 == receivers.len() && is_complete && self.may_speculate(Reason::TypeProfile) {
-                self.guard(is_expected, true, Reason::TypeProfile);
+                if position == 0 || !planted("type-profiles.second-receiver-unguarded") {
+                    self.guard(is_expected, true, Reason::TypeProfile);
+                }
                 None
             } else {
                 self.e.branch(is_expected, true, (share / remaining).clamp(0.01, 0.99))

@@ -3,6 +3,7 @@
 //! Floating-point operations are folded only on constants: no identity of theirs holds for both NaN and -0.0.
 
 use ijen_classfile::BasicType;
+use ijen_faults::planted;
 
 use super::{Emitter, Range};
 use crate::ir::*;
@@ -75,7 +76,9 @@ impl Emitter<'_> {
             (Shl | Shr | Ushr | RotateLeft, _) if count != y => Some(self.binary_with(binary, x, count)),
             (And, _) if is_power_of_two(y.wrapping_add(1)) && range.within(Range::new(0, y)) => Some(x),
             (Div, _) if is_power_of_two(y) && range.low >= 0 => Some(self.binary_with(Shr, x, y.ilog2().into())),
-            (Rem, _) if is_power_of_two(y) && range.low >= 0 => Some(self.binary_with(And, x, y - 1)),
+            (Rem, _) if is_power_of_two(y) && (range.low >= 0 || planted("fold.masks-negative-dividend")) => {
+                Some(self.binary_with(And, x, y - 1))
+            }
             (Add | Mul | And | Or | Xor, _) => {
                 let (inner, first) = self.operands(x, Op::Binary(binary))?;
                 let both = evaluate_binary(binary, self.graph.as_constant(first)?, Constant::wrapping(ty, y))?;
@@ -117,7 +120,7 @@ impl Emitter<'_> {
 
     /// `x < y`, with the given outcome for NaN.
     pub fn less(&mut self, x: Value, y: Value, if_nan: bool) -> Value {
-        if if_nan && self.graph[x].ty.is_float() {
+        if if_nan && self.graph[x].ty.is_float() && !planted("fold.compare-ignores-nan") {
             let at_least = self.compare(Relation::Le, y, x);
             self.not(at_least)
         } else {

@@ -1,6 +1,7 @@
 //! Load elimination: what memory is known to hold, and what may change it.
 
 use ijen_classfile::BasicType;
+use ijen_faults::planted;
 use smallvec::SmallVec;
 
 use super::Emitter;
@@ -52,7 +53,7 @@ impl Effects {
             }
             Op::Load(access) => self.mutable |= access.order != Order::Plain,
             Op::Call(..) | Op::MonitorEnter | Op::Fence(_) => self.mutable = true,
-            Op::Kernel(kernel) => self.elements |= kernel.writes(),
+            Op::Kernel(kernel) => self.elements |= kernel.writes() && !planted("load-elimination.survives-array-copy"),
             _ => {}
         }
     }
@@ -125,7 +126,9 @@ impl Emitter<'_> {
             let mut memory = std::mem::take(&mut self.memory);
             memory.0.retain(|other| !self.may_overlap(&cell, other));
             self.memory = memory;
-            cell.value = self.narrow(cell.access.ty, cell.value);
+            if !planted("load-elimination.forwards-unnarrowed") {
+                cell.value = self.narrow(cell.access.ty, cell.value);
+            }
         }
         if self.compilation.runs(Pass::LoadElimination) {
             if self.memory.0.len() == CAPACITY {
@@ -138,7 +141,7 @@ impl Emitter<'_> {
     fn may_overlap(&self, a: &Cell, b: &Cell) -> bool {
         let ([object, index], [other, other_index]) = (a.address, b.address);
         alias_class(a.access) == alias_class(b.access)
-            && (object == other || !self.are_distinct(object, other))
+            && (object == other || !self.are_distinct(object, other) && !planted("load-elimination.ignores-aliases"))
             && (index == other_index || !self.differ_by_constant(index, other_index))
     }
 

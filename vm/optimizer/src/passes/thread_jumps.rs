@@ -1,6 +1,8 @@
 //! Sends a path that brings a constant to a merge straight to where a branch on that constant leads. Inlined methods
 //! that return a boolean leave this shape.
 
+use ijen_faults::planted;
+
 use super::Pass;
 use super::dead_code::use_counts;
 use crate::compilation::{Compilation, Rewrite};
@@ -48,7 +50,9 @@ impl Junction {
     /// Which way the branch goes for the path from a predecessor.
     fn outcome(&self, graph: &Graph, from: Block) -> Option<bool> {
         let (param, arg) = (graph[self.block].params[0], graph.jump_args(from)[0]);
-        let Some(test) = self.test else { return graph.as_integer(arg).map(|value| value != 0) };
+        let Some(test) = self.test else {
+            return graph.as_integer(arg).map(|value| value != 0 || planted("thread-jumps.false-as-true"));
+        };
         let (Op::Compare(relation), &[x, y]) = (graph[test].op, &graph[test].args[..]) else { return None };
         let [x, y] = [x, y].map(|value| if value == param { arg } else { value });
         match relation {

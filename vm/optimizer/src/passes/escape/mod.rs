@@ -11,6 +11,7 @@ mod objects;
 mod states;
 
 use ijen_classfile::BasicType;
+use ijen_faults::planted;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pass;
@@ -235,6 +236,7 @@ impl Walk<'_, '_> {
         match node.op {
             Op::Guard(..) | Op::Poll | Op::New | Op::NewArray(_) => self.heap(block).checkpoint = state,
             op if op.is_removable() || matches!(op, Op::Load(_) | Op::Fence(_) | Op::KeepAlive) => {}
+            Op::Store(_) if planted("escape-analysis.repeats-stores") => {}
             _ => self.heap(block).checkpoint = None,
         }
         self.blocks[block.index()].nodes.push(value);

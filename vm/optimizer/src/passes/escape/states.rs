@@ -1,5 +1,7 @@
 //! Describes the virtual objects in frame states, so that deoptimization can allocate them.
 
+use ijen_faults::planted;
+
 use super::Walk;
 use super::objects::{Id, Item};
 use crate::ir::*;
@@ -22,7 +24,8 @@ impl Walk<'_, '_> {
         while let Some(&id) = mentioned.get(described) {
             described += 1;
             let mut fields = Vec::new();
-            for field in &self.contents(block, id).fields {
+            let skipped = planted("escape-analysis.state-loses-a-field").into();
+            for field in self.contents(block, id).fields.iter().skip(skipped) {
                 let value = self.mention(self.resolve(block, field.item), &mut mentioned);
                 fields.push(VirtualField { offset: field.offset, ty: field.access.ty, value });
             }

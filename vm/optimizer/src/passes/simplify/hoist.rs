@@ -4,6 +4,8 @@
 //! proves it safe, so no record is needed of which check it relied on. A range check becomes a test of the first and
 //! last index.
 
+use ijen_faults::planted;
+
 use super::induction::{Counter, is_always_reached};
 use super::{Copier, header_poll};
 use crate::compilation::Rewrite;
@@ -93,7 +95,11 @@ impl Copier<'_, '_> {
                 self.e.guard(args[0], holds, predicate.reason, predicate.state);
                 Some(Value::DEAD)
             }
-            (Op::Load(access), _) if access.order == Order::Plain && !effects.may_change(access) => {
+            (Op::Load(access), _)
+                if access.order == Order::Plain
+                    && (!effects.may_change(access)
+                        || access.place == Place::Element && planted("hoist.ignores-element-stores")) =>
+            {
                 self.can_load(access, &args, predicate).then(|| {
                     self.e.compilation.count(Rewrite::HoistedLoad);
                     // An element's stamp comes from what was known of the array in the loop.
@@ -222,7 +228,8 @@ impl Copier<'_, '_> {
             let index = self.evaluate(index, counter.value, end);
             self.e.compare(Relation::Below, index, length)
         });
-        let both = self.e.binary(Binary::And, first, last);
+        let both =
+            if planted("range-checks.first-index-only") { first } else { self.e.binary(Binary::And, first, last) };
         let is_safe = self.e.binary(Binary::Or, both, span.is_empty);
         self.e.guard(is_safe, true, predicate.reason, predicate.state);
     }

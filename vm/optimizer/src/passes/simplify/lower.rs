@@ -1,6 +1,7 @@
 //! Expands the operations that the back end does not know, and drops the barriers of stores into new objects.
 
 use ijen_classfile::BasicType;
+use ijen_faults::planted;
 
 use super::{Copier, Goal};
 use crate::Pass;
@@ -43,7 +44,9 @@ impl Copier<'_, '_> {
             }
             Op::Store(access @ Access { place: Place::Field(..), ty: BasicType::Reference, order: Order::Plain }) => {
                 let args = self.args(&node.args);
-                let needs_no_card = self.youngest == Some(args[0]) || self.e.is_null(args[1]);
+                let needs_no_card = self.youngest == Some(args[0])
+                    || self.e.graph[args[0]].op == Op::New && planted("barriers.survives-safepoints")
+                    || self.e.is_null(args[1]);
                 (needs_no_card && self.e.compilation.runs(Pass::Barriers)).then(|| {
                     self.e.compilation.count(Rewrite::RemovedBarrier);
                     self.e.op(Op::InitializingStore(access), Type::Void, &args)

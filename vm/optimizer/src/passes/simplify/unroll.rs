@@ -1,6 +1,8 @@
 //! Puts a main loop before a small counted loop, which runs several iterations for each poll and test. The original
 //! loop does the rest and is the only way out, so the code after it needs no change.
 
+use ijen_faults::planted;
+
 use super::induction::Counter;
 use super::{Copier, header_poll};
 use crate::Pass;
@@ -82,7 +84,8 @@ impl Copier<'_, '_> {
         let (limit, all) = (self.value(counter.limit), Range::full(Type::I32));
         let margin = counter.step * factor as i64 - counter.step.signum();
         let (clamp, extreme) = if counter.step > 0 { (Binary::Max, all.low) } else { (Binary::Min, all.high) };
-        let limit = self.e.binary_with(clamp, limit, extreme + margin);
+        let limit =
+            if planted("unroll.limit-wraps") { limit } else { self.e.binary_with(clamp, limit, extreme + margin) };
         self.e.binary_with(Binary::Sub, limit, margin)
     }
 
