@@ -1,0 +1,59 @@
+//! Generates random JVM bytecode in shapes that `javac` never emits.
+//!
+//! `build` draws a typed [`tree`], `lower` turns it into instructions, and `link` adds what it uses of the support
+//! classes. Every well-typed tree lowers to verifiable code that terminates, so `reduce` can cut it anywhere.
+//!
+//! A case starts at `Main.main`, whose optional argument is the number of warm-up rounds. It runs its test methods in
+//! three phases, the first to teach the profile and the others to break it, and prints `label=checksum` after each.
+
+#![forbid(unsafe_code)]
+
+mod build;
+mod draw;
+mod link;
+mod lower;
+mod ops;
+mod reduce;
+mod tree;
+
+use arbitrary::Unstructured;
+use ijen_classfile::symbolic::{self, Class};
+
+/// How many random bytes a case can use. With fewer it only gets simpler.
+pub const ENTROPY: usize = 8192;
+
+/// A generated program.
+#[derive(Clone, Debug)]
+pub struct Case {
+    program: tree::Program,
+    classes: Vec<Class>,
+    features: Vec<&'static str>,
+}
+
+/// Draws a valid, deterministic and terminating program.
+pub fn generate(entropy: &mut Unstructured) -> Case {
+    let (program, features) = build::program(draw::Draw::new(entropy));
+    Case { classes: link::classes(&program), program, features }
+}
+
+impl Case {
+    /// The internal name and class file of each class.
+    pub fn classes(&self) -> Vec<(String, Vec<u8>)> {
+        symbolic::write_all(&self.classes).unwrap_or_else(|error| panic!("generator bug: {error}\n{}", self.text()))
+    }
+
+    /// The classes as `.jasm` text, which assembles to [`Case::classes`].
+    pub fn text(&self) -> String {
+        self.classes.iter().map(Class::to_string).collect::<Vec<_>>().join("\n")
+    }
+
+    /// The names of the shapes that were generated.
+    pub fn features(&self) -> Vec<&'static str> {
+        self.features.clone()
+    }
+
+    /// The smallest case found for which `still_fails` holds.
+    pub fn reduce(self, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
+        reduce::reduce(self, still_fails)
+    }
+}

@@ -1,0 +1,111 @@
+use arbitrary::Unstructured;
+use cupping_gen_bytecode::{Case, ENTROPY, generate};
+use ijen_classfile::symbolic::{self, Op};
+use ijen_classfile::{ClassFile, Opcode, ParseOptions, assemble, instructions};
+use ijen_home::Jdk;
+use std::collections::BTreeSet;
+use std::process::Command;
+
+type Classes = Vec<(String, Vec<u8>)>;
+
+fn entropy(seed: u64) -> Vec<u8> {
+    let word = |index: u64| {
+        let mixed = (seed << 20 | index).wrapping_add(1).wrapping_mul(0x9e37_79b9_7f4a_7c15);
+        let mixed = (mixed ^ mixed >> 30).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+        (mixed ^ mixed >> 31).wrapping_mul(0x94d0_49bb_1331_11eb).to_be_bytes()
+    };
+    (0..ENTROPY as u64 / 8).flat_map(word).collect()
+}
+
+fn case(seed: u64) -> Case {
+    generate(&mut Unstructured::new(&entropy(seed)))
+}
+
+/// The output of each case on the real `java`, as one line.
+fn run(cases: &[Classes]) -> Vec<String> {
+    let root = tempfile::tempdir().unwrap();
+    let mut java = Command::new(Jdk::find(None).unwrap_or_else(|error| panic!("{error}")).tool("java"));
+    java.args(["-XX:TieredStopAtLevel=1", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/Run.java")]);
+    for (index, classes) in cases.iter().enumerate() {
+        let folder = root.path().join(index.to_string());
+        std::fs::create_dir(&folder).unwrap();
+        classes.iter().for_each(|(name, bytes)| std::fs::write(folder.join(format!("{name}.class")), bytes).unwrap());
+        java.arg(folder);
+    }
+    let output = java.output().unwrap();
+    let lines: Vec<String> = String::from_utf8(output.stdout).unwrap().lines().map(str::to_owned).collect();
+    assert_eq!(lines.len(), cases.len(), "{}", String::from_utf8_lossy(&output.stderr));
+    lines
+}
+
+#[test]
+fn cases_run_on_java_and_repeat_their_output() {
+    let short = [0, 40, 400].map(|length| generate(&mut Unstructured::new(&entropy(1)[..length])));
+    let cases: Vec<Classes> = (0..300).map(case).chain(short).map(|case| case.classes()).collect();
+    let outputs = run(&[&cases[..], &cases[..100]].concat());
+    for (seed, output) in outputs.iter().enumerate() {
+        assert!(output.contains("state.2=") && !output.contains("FAILED"), "seed {seed}: {output}");
+    }
+    assert_eq!(outputs[..100], outputs[cases.len()..]);
+}
+
+#[test]
+fn every_opcode_is_generated_and_the_text_assembles_to_the_same_classes() {
+    let mut missing = BTreeSet::from(Opcode::ALL);
+    for case in (0..600).map(case) {
+        let classes = case.classes();
+        assert!(assemble(&case.text()).unwrap() == classes);
+        for (_, bytes) in &classes {
+            for code in
+                ClassFile::parse(bytes, ParseOptions::default()).unwrap().methods.iter().flat_map(|method| &method.code)
+            {
+                instructions(code.bytecode)
+                    .for_each(|(bci, _)| _ = missing.remove(&Opcode::ALL[usize::from(code.bytecode[bci as usize])]));
+            }
+        }
+    }
+    assert_eq!(missing, BTreeSet::new());
+}
+
+#[test]
+fn a_changed_instruction_usually_changes_the_output() {
+    let mut cases = Vec::new();
+    for seed in 0..200 {
+        let mut classes = symbolic::parse(&case(seed).text()).unwrap();
+        let original = symbolic::write_all(&classes).unwrap();
+        let generated = classes
+            .iter_mut()
+            .flat_map(|class| &mut class.methods)
+            .filter(|method| method.name.last().unwrap().is_ascii_digit());
+        let mut sums: Vec<&mut Opcode> = generated
+            .flat_map(|method| &mut method.code)
+            .filter_map(|op| if let Op::Plain(opcode) = op { Some(opcode) } else { None })
+            .filter(|opcode| (Opcode::Imul..=Opcode::Drem).contains(opcode))
+            .collect();
+        if !sums.is_empty() {
+            let chosen = sums.swap_remove(seed as usize % sums.len());
+            *chosen = Opcode::ALL[Opcode::Isub as usize + *chosen as usize % 4];
+            cases.extend([original, symbolic::write_all(&classes).unwrap()]);
+        }
+    }
+    let noticed = run(&cases).chunks(2).filter(|pair| pair[0] != pair[1]).count();
+    assert!(noticed * 100 >= cases.len() / 2 * 60, "{noticed} of {}", cases.len() / 2);
+}
+
+#[test]
+fn reduction_offers_only_valid_cases_and_ends_small() {
+    let mut offered = Vec::new();
+    for (seed, wanted) in (0..40).zip(["lrem", "monitorenter", "jsr", "lookupswitch"].into_iter().cycle()) {
+        let has_wanted = |case: &Case| case.text().contains(wanted);
+        if has_wanted(&case(seed)) {
+            let reduced = case(seed).reduce(&mut |candidate| {
+                offered.push(candidate.classes());
+                has_wanted(candidate)
+            });
+            assert!(has_wanted(&reduced) && reduced.text().lines().count() < 90, "{}", reduced.text());
+        }
+    }
+    assert!(offered.len() > 300);
+    let sample: Vec<Classes> = offered.into_iter().step_by(4).collect();
+    assert_eq!(run(&sample).into_iter().find(|output| output.contains("VerifyError")), None);
+}
