@@ -36,6 +36,11 @@ pub fn generate(entropy: &mut Unstructured) -> Case {
     Case { classes: link::classes(&program), program, features }
 }
 
+/// The name of every shape that [`generate`] can produce.
+pub fn features() -> Vec<&'static str> {
+    build::feature_names()
+}
+
 impl Case {
     /// The internal name and class file of each class.
     pub fn classes(&self) -> Vec<(String, Vec<u8>)> {

@@ -52,7 +52,9 @@ fn cases_run_on_java_and_repeat_their_output() {
 #[test]
 fn every_opcode_is_generated_and_the_text_assembles_to_the_same_classes() {
     let mut missing = BTreeSet::from(Opcode::ALL);
+    let mut unused = cupping_gen_bytecode::features();
     for case in (0..600).map(case) {
+        unused.retain(|feature| !case.features().contains(feature));
         let classes = case.classes();
         assert!(assemble(&case.text()).unwrap() == classes);
         for (_, bytes) in &classes {
@@ -64,7 +66,7 @@ fn every_opcode_is_generated_and_the_text_assembles_to_the_same_classes() {
             }
         }
     }
-    assert_eq!(missing, BTreeSet::new());
+    assert_eq!((missing, unused), (BTreeSet::new(), Vec::new()));
 }
 
 #[test]

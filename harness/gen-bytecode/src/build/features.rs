@@ -53,6 +53,10 @@ features! {
     Handles "method handles and call sites" 5,
 }
 
+pub fn feature_names() -> Vec<&'static str> {
+    FEATURES.iter().map(|(name, _)| *name).collect()
+}
+
 pub struct Features {
     enabled: u64,
     used: u64,

@@ -8,6 +8,8 @@ mod memory;
 mod numbers;
 mod statements;
 
+pub use features::feature_names;
+
 use crate::draw::Draw;
 use crate::ops::{check, int, member};
 use crate::tree::{Catch, Form, Method, Node, Program, Style, Ty, Var};

@@ -111,7 +111,7 @@ impl Display for Method {
             writeln!(f, "    limits stack {stack} locals {locals}")?;
         }
         for op in &self.code {
-            writeln!(f, "{}{op}", if matches!(op, Op::Label(_)) { "  " } else { "    " })?;
+            writeln!(f, "{}{op}", if matches!(op, Op::Label(_)) { "   " } else { "    " })?;
         }
         self.catches.iter().try_for_each(|Catch { class, start, end, handler }| {
             writeln!(f, "    catch {} {start} {end} {handler}", name_or(class, "any"))
