@@ -133,13 +133,14 @@ impl Generator<'_, '_> {
         let (selector, labels) = self.selector();
         // No jump may leave a switch expression.
         let (targets, returns) = (std::mem::take(&mut self.frame.targets), self.frame.returns.take());
+        let in_expression = std::mem::replace(&mut self.frame.in_expression, true);
         self.frame.fuel -= 2;
-        let arm = |label: Option<Pattern>| {
+        let arm = |label| {
             let body = if self.percent(25) { self.block(Self::statement) } else { Vec::new() };
             Arm { required: true, ..Arm::new(label, body, Some(self.value(prim, 1))) }
         };
         let arms = labels.into_iter().map(arm).collect();
-        (self.frame.targets, self.frame.returns) = (targets, returns);
+        (self.frame.targets, self.frame.returns, self.frame.in_expression) = (targets, returns, in_expression);
         Some(Expr::new(prim, Op::Switch(arms), [selector]))
     }
 }

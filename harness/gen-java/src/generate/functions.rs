@@ -122,15 +122,16 @@ impl Generator<'_, '_> {
         let index = self.index_below(self.policy.array_length);
         let element = array.clone().index(index.clone());
         let (prim, keyword) = (element.prim(), element.ty.to_string());
+        // The operands are simple, because javac cannot type a switch in a signature-polymorphic call.
         let mut operands = vec![handle, array, index];
         let access = match self.pick(&["getAndAdd", "getAndBitwiseXor", "getAndSet", "getVolatile", "compareAndSet"]) {
             "getVolatile" => Expr::template(prim, format!("(({keyword}) $.getVolatile($, $))"), operands),
             "compareAndSet" => {
-                operands.extend([element.binary("+", self.small(1)), self.value(prim, 1)]);
+                operands.extend([element.binary("+", self.small(1)), self.leaf(prim)]);
                 Expr::template(Boolean, "$.compareAndSet($, $, $, $)", operands)
             }
             mode => {
-                operands.push(self.value(prim, 1));
+                operands.push(self.leaf(prim));
                 Expr::template(prim, format!("(({keyword}) $.{mode}($, $, $))"), operands)
             }
         };

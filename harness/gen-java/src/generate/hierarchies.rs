@@ -101,6 +101,21 @@ impl Generator<'_, '_> {
             )));
         }
 
+        // An unrelated interface with the same default, so that a class with both must settle the conflict.
+        let contested =
+            methods.last().filter(|(_, has_body)| by_interface && *has_body).map(|(signature, _)| signature);
+        let rival = contested.map(|signature| {
+            let (name, default) =
+                (self.fresh("Rival"), self.virtual_method("default", signature, &[], Role::Declaration));
+            self.members.push(Member::Class(Class::new(
+                "interface",
+                &name,
+                String::new(),
+                vec![Member::Method(default)],
+            )));
+            (name, &signature.name)
+        });
+
         let mut classes: Vec<String> = Vec::new();
         let mut creations = Vec::new();
         for position in 0..self.range(2, 4) {
@@ -112,13 +127,19 @@ impl Generator<'_, '_> {
                 _ => format!("extends {}", parent.as_ref().unwrap_or(&root)),
             };
             supertypes.extend(marker.iter().filter(|_| position == 1).map(|marker| format!(" implements {marker}")));
+            let rival = rival.as_ref().filter(|_| position == 0);
+            supertypes.extend(rival.map(|(rival, _)| format!(", {rival}")));
             let mut members = std::mem::take(&mut stateful);
             for (signature, has_body) in &methods {
-                let inherits = *has_body || parent.is_some();
+                let rival = rival.filter(|(_, contested)| **contested == signature.name);
+                let inherits = (*has_body || parent.is_some()) && rival.is_none();
                 if !inherits || self.percent(if position == 0 { 0 } else { 65 }) {
                     let role = if inherits { Role::Override } else { Role::Declaration };
                     let mut written = self.virtual_method("public", signature, &fields, role);
-                    if inherits && self.percent(35) {
+                    if let Some((rival, _)) = rival {
+                        Self::call_super(&mut written, &format!("{rival}.super"));
+                        Self::call_super(&mut written, &format!("{root}.super"));
+                    } else if inherits && self.percent(35) {
                         Self::call_super(&mut written, "super");
                     }
                     members.push(Member::Method(written));

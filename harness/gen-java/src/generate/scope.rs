@@ -61,6 +61,8 @@ pub struct Frame {
     pub targets: Vec<(String, bool)>,
     /// The result type, where an early `return` is allowed.
     pub returns: Option<Prim>,
+    /// Whether this is an arm of a switch expression.
+    pub in_expression: bool,
     /// Inside a `try`, the exceptions that it will have to catch.
     pub thrown: Option<Vec<String>>,
 }

@@ -143,8 +143,10 @@ impl Generator<'_, '_> {
         self.frame.fuel -= 1;
         let weights = self.policy.statement_weights.clone();
         loop {
-            let (name, _, _, write) = STATEMENTS[self.weighted(&weights)];
-            if write(self).is_some() {
+            let (name, topic, _, write) = STATEMENTS[self.weighted(&weights)];
+            // javac 25 crashes on a handler inside a switch expression when a long or a double is on the stack.
+            let needs_handler = matches!(topic, Exceptions | Locks | Initialization | DataTypes | Dynamic);
+            if !(needs_handler && self.frame.in_expression) && write(self).is_some() {
                 self.used_shapes.insert(name);
                 return;
             }

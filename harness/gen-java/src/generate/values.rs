@@ -281,7 +281,15 @@ impl Generator<'_, '_> {
                 place.assign("+=", self.entropy())
             }
             (_, 3) => place.assign("+=", self.constant(prim.promoted())),
-            _ => place.assign(self.pick(&["+=", "+=", "-=", "^="]), self.value(prim.promoted(), depth)),
+            _ => {
+                let (op, value) = (self.pick(&["+=", "+=", "-=", "^="]), self.value(prim.promoted(), depth));
+                // Subtracting a variable from itself would erase it.
+                let erases = std::iter::successors(Some(&value), |part| {
+                    part.operands.first().filter(|_| part.operands.len() == 1)
+                })
+                .any(|part| *part == place);
+                place.assign(if erases { "+=" } else { op }, value)
+            }
         };
         self.eval(effect);
     }
