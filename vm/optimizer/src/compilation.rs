@@ -52,6 +52,7 @@ named! {
         HoistedLoad = "hoisted-load",
         RemovedRangeCheck = "removed-range-check",
         UnrolledLoop = "unrolled-loop",
+        VectorizedLoop = "vectorized-loop",
     }
 }
 

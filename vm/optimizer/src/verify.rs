@@ -116,7 +116,7 @@ impl Verifier<'_> {
             Op::Virtual => {
                 require(objects.iter().any(|object| object.name == value), "a virtual object is not described")
             }
-            _ if graph[value].ty == Type::Void => require(value == Value::DEAD, "a slot holds no value"),
+            _ if graph[value].ty.slots() == 0 => require(value == Value::DEAD, "a slot holds no value"),
             _ => self.available(value, point),
         })
     }
@@ -151,7 +151,7 @@ impl Verifier<'_> {
 }
 
 fn is_well_typed(op: Op, args: &[Type], ty: Type) -> bool {
-    use Type::*;
+    use Type::{F32, F64, I32, I64, Ref, Void};
     let is = |expected: &[Type], result: Type| args == expected && ty == result;
     let accesses = |access: Access, values: usize, result: Type| {
         let address: &[Type] = match access.place {
@@ -184,6 +184,16 @@ fn is_well_typed(op: Op, args: &[Type], ty: Type) -> bool {
             ty == I32 && matches!(*args, [x, y] if x == y && fits(x))
         }
         Op::Compare3(_) => ty == I32 && matches!(*args, [x, y] if x == y && x != Ref),
+        Op::Vector(vector, element) => {
+            let operands: &[Type] = match vector {
+                Vector::Load => &[Ref, I32],
+                Vector::Store => &[Ref, I32, Type::Vector],
+                Vector::Splat => &[element.into()],
+                Vector::Extract(_) | Vector::Unary(_) => &[Type::Vector],
+                Vector::Binary(binary) => &[Type::Vector, if binary.is_shift() { I32 } else { Type::Vector }],
+            };
+            is(operands, vector.result(element))
+        }
         Op::Select => args == [I32, ty, ty],
         Op::MultiplyAdd => ty.is_float() && args == [ty; 3],
         Op::ClassOf | Op::ArrayLength => is(&[Ref], I32),

@@ -14,11 +14,7 @@ impl Lowering<'_> {
         let (from, to) = (self.graph[node.args[0]].ty, register_type(node.ty));
         let ins = self.out.ins();
         match op {
-            Unary::Neg if from.is_float() => ins.fneg(x),
-            Unary::Neg => ins.ineg(x),
-            Unary::Abs if from.is_float() => ins.fabs(x),
-            Unary::Abs => ins.iabs(x),
-            Unary::Sqrt => ins.sqrt(x),
+            Unary::Neg | Unary::Abs | Unary::Sqrt => unary_instruction(ins, op, from.is_float(), x),
             Unary::Floor => ins.floor(x),
             Unary::Ceil => ins.ceil(x),
             Unary::Rint => ins.nearest(x),
@@ -47,34 +43,10 @@ impl Lowering<'_> {
     pub(super) fn binary(&mut self, op: Binary, node: &Node) -> clif::Value {
         let [x, y] = self.operands(node);
         let may_overflow = self.graph.as_integer(node.args[1]).is_none_or(|divisor| divisor == -1);
-        let ins = self.out.ins();
-        match (op, node.ty.is_float()) {
-            (Binary::Add, true) => ins.fadd(x, y),
-            (Binary::Sub, true) => ins.fsub(x, y),
-            (Binary::Mul, true) => ins.fmul(x, y),
-            (Binary::Div, true) => ins.fdiv(x, y),
-            (Binary::Min, true) => ins.fmin(x, y),
-            (Binary::Max, true) => ins.fmax(x, y),
-            (Binary::Add, _) => ins.iadd(x, y),
-            (Binary::Sub, _) => ins.isub(x, y),
-            (Binary::Mul, _) => ins.imul(x, y),
-            (Binary::Div, _) if may_overflow => self.wrapping_divide(x, y),
-            (Binary::Div, _) => ins.sdiv(x, y),
-            (Binary::Rem, _) => ins.srem(x, y),
-            (Binary::UnsignedDiv, _) => ins.udiv(x, y),
-            (Binary::UnsignedRem, _) => ins.urem(x, y),
-            (Binary::MulHigh, _) => ins.smulhi(x, y),
-            (Binary::UnsignedMulHigh, _) => ins.umulhi(x, y),
-            (Binary::And, _) => ins.band(x, y),
-            (Binary::Or, _) => ins.bor(x, y),
-            (Binary::Xor, _) => ins.bxor(x, y),
-            (Binary::Shl, _) => ins.ishl(x, y),
-            (Binary::Shr, _) => ins.sshr(x, y),
-            (Binary::Ushr, _) => ins.ushr(x, y),
-            (Binary::RotateLeft, _) => ins.rotl(x, y),
-            (Binary::Min, _) => ins.smin(x, y),
-            (Binary::Max, _) => ins.smax(x, y),
+        if op == Binary::Div && node.ty.is_integer() && may_overflow {
+            return self.wrapping_divide(x, y);
         }
+        binary_instruction(self.out.ins(), op, node.ty.is_float(), x, y)
     }
 
     /// The machine's division traps on `MIN / -1`, so a divisor of -1 negates instead.
@@ -104,5 +76,52 @@ impl Lowering<'_> {
             (Relation::Below, _) => ins.icmp(IntCC::UnsignedLessThan, x, y),
         };
         self.out.ins().uextend(I32, holds)
+    }
+}
+
+/// `Neg`, `Abs` or `Sqrt`, of a scalar or a vector.
+pub fn unary_instruction<'f>(ins: impl InstBuilder<'f>, op: Unary, is_float: bool, x: clif::Value) -> clif::Value {
+    match op {
+        Unary::Neg if is_float => ins.fneg(x),
+        Unary::Neg => ins.ineg(x),
+        Unary::Abs if is_float => ins.fabs(x),
+        Unary::Abs => ins.iabs(x),
+        _ => ins.sqrt(x),
+    }
+}
+
+/// Of scalars or vectors.
+pub fn binary_instruction<'f>(
+    ins: impl InstBuilder<'f>,
+    op: Binary,
+    is_float: bool,
+    x: clif::Value,
+    y: clif::Value,
+) -> clif::Value {
+    match (op, is_float) {
+        (Binary::Add, true) => ins.fadd(x, y),
+        (Binary::Sub, true) => ins.fsub(x, y),
+        (Binary::Mul, true) => ins.fmul(x, y),
+        (Binary::Div, true) => ins.fdiv(x, y),
+        (Binary::Min, true) => ins.fmin(x, y),
+        (Binary::Max, true) => ins.fmax(x, y),
+        (Binary::Add, _) => ins.iadd(x, y),
+        (Binary::Sub, _) => ins.isub(x, y),
+        (Binary::Mul, _) => ins.imul(x, y),
+        (Binary::Div, _) => ins.sdiv(x, y),
+        (Binary::Rem, _) => ins.srem(x, y),
+        (Binary::UnsignedDiv, _) => ins.udiv(x, y),
+        (Binary::UnsignedRem, _) => ins.urem(x, y),
+        (Binary::MulHigh, _) => ins.smulhi(x, y),
+        (Binary::UnsignedMulHigh, _) => ins.umulhi(x, y),
+        (Binary::And, _) => ins.band(x, y),
+        (Binary::Or, _) => ins.bor(x, y),
+        (Binary::Xor, _) => ins.bxor(x, y),
+        (Binary::Shl, _) => ins.ishl(x, y),
+        (Binary::Shr, _) => ins.sshr(x, y),
+        (Binary::Ushr, _) => ins.ushr(x, y),
+        (Binary::RotateLeft, _) => ins.rotl(x, y),
+        (Binary::Min, _) => ins.smin(x, y),
+        (Binary::Max, _) => ins.smax(x, y),
     }
 }

@@ -218,7 +218,7 @@ impl Lowering<'_> {
             this.invoke(Target::Stub(Routine::Link), &[address], Some(I64), on_throw, node)
         })?;
         Some(match node.ty {
-            Type::Void => return None,
+            Type::Void | Type::Vector => return None,
             Type::I64 => word,
             Type::I32 => self.out.ins().ireduce(I32, word),
             Type::F64 => self.out.ins().bitcast(clif::types::F64, MemFlagsData::new(), word),

@@ -26,6 +26,7 @@ pub fn register_type(ty: Type) -> clif::Type {
         Type::I64 | Type::Ref => I64,
         Type::F32 => F32,
         Type::F64 => F64,
+        Type::Vector => clif::types::I8X16,
         Type::Void => unreachable!("a use of an operation without a result"),
     }
 }

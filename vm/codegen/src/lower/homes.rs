@@ -174,6 +174,7 @@ impl Lowering<'_> {
     pub(super) fn send_home(&mut self, value: Value) -> bool {
         let Copies { register, at_home } = self.homes.copies(value);
         if !at_home {
+            assert!(self.graph[value].ty != Type::Vector, "{value} is too wide for a home");
             let offset = self.home(value) * HOME_SIZE;
             let stored = register.unwrap_or_else(|| panic!("{value} is saved where it is not live"));
             self.out.ins().store(MEMORY, stored, self.homes.address, offset as i32);

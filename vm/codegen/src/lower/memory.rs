@@ -17,13 +17,13 @@ use crate::kernels;
 
 /// A place in memory, in the form that folds into an instruction.
 #[derive(Clone, Copy)]
-struct Address {
-    base: clif::Value,
-    displacement: i32,
+pub struct Address {
+    pub base: clif::Value,
+    pub displacement: i32,
 }
 
 /// The integer type of a value's bits in memory.
-fn bits_type(ty: BasicType) -> clif::Type {
+pub fn bits_type(ty: BasicType) -> clif::Type {
     match ty {
         BasicType::Boolean | BasicType::Byte => I8,
         BasicType::Char | BasicType::Short => I16,
@@ -37,7 +37,7 @@ pub fn element_shift(ty: BasicType) -> u8 {
 }
 
 impl Lowering<'_> {
-    fn address_of(&mut self, access: Access, node: &Node) -> Address {
+    pub(super) fn address_of(&mut self, access: Access, node: &Node) -> Address {
         let (offset, displacement) = match access.place {
             Place::Static(offset, _) => (self.out.long(offset.into()), 0),
             Place::Field(offset, ..) => (self.value(node.args[0]), offset as i32),
@@ -142,7 +142,7 @@ impl Lowering<'_> {
     }
 
     /// The integer that memory holds for a value.
-    fn bits_of(&mut self, value: Value, ty: BasicType) -> clif::Value {
+    pub(super) fn bits_of(&mut self, value: Value, ty: BasicType) -> clif::Value {
         let (passed, wanted) = (self.passed(value), bits_type(ty));
         match self.out.type_of(passed) {
             found if found == wanted => passed,

@@ -11,6 +11,7 @@ mod locks;
 mod memory;
 mod objects;
 mod sites;
+mod vectors;
 
 use cranelift_codegen::ir::{self as clif, InstBuilder, StackSlot};
 use ijen_abi::ThreadHeader;
@@ -98,6 +99,7 @@ impl Lowering<'_> {
                 let [x, y, z] = self.operands(node);
                 return Some(self.out.ins().fma(x, y, z));
             }
+            Op::Vector(op, element) => return self.vector(op, element, node),
             Op::ClassOf => return Some(self.class_of(node)),
             Op::ArrayLength => return Some(self.array_length(node)),
             Op::ClassWord(word) => return Some(self.class_word(word, node)),

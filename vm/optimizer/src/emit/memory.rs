@@ -53,6 +53,7 @@ impl Effects {
             }
             Op::Load(access) => self.mutable |= access.order != Order::Plain,
             Op::Call(..) | Op::MonitorEnter | Op::Fence(_) => self.mutable = true,
+            Op::Vector(Vector::Store, _) => self.elements = true,
             Op::Kernel(kernel) => self.elements |= kernel.writes() && !planted("load-elimination.survives-array-copy"),
             _ => {}
         }

@@ -11,7 +11,7 @@ mod memory;
 mod objects;
 mod range;
 
-pub use control::{Label, LoopHeader};
+pub use control::{Label, LoopHeader, Path};
 pub use memory::Effects;
 pub use objects::element_offset;
 pub use range::Range;

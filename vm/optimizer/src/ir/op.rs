@@ -10,7 +10,7 @@
 
 use ijen_classfile::BasicType;
 
-use super::{ClassId, Constant, MethodId};
+use super::{ClassId, Constant, MethodId, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
@@ -31,6 +31,8 @@ pub enum Op {
     Select,
     /// `[x, y, z]`: `x * y + z`, rounded once.
     MultiplyAdd,
+    /// On lanes of this type.
+    Vector(Vector, BasicType),
 
     /// `[object]` to its class id.
     ClassOf,
@@ -130,6 +132,31 @@ pub enum Binary {
     /// Signed, or as `Math.min` for floats.
     Min,
     Max,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Vector {
+    /// `[array, index]`
+    Load,
+    /// `[array, index, vector]`
+    Store,
+    /// `[scalar]`, truncated, in every lane.
+    Splat,
+    /// `[vector]` to the lane with this index.
+    Extract(u32),
+    Unary(Unary),
+    /// A shift count is a scalar.
+    Binary(Binary),
+}
+
+impl Vector {
+    pub fn result(self, element: BasicType) -> Type {
+        match self {
+            Vector::Store => Type::Void,
+            Vector::Extract(_) => element.into(),
+            _ => Type::Vector,
+        }
+    }
 }
 
 /// False if an operand is NaN. References have only `Eq`.

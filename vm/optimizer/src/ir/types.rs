@@ -29,8 +29,13 @@ pub enum Type {
     F64,
     /// A compressed reference, which the collector must find at every safepoint that it lives across.
     Ref,
+    /// Never live across a safepoint.
+    Vector,
     Void,
 }
+
+/// In bytes.
+pub const VECTOR_SIZE: usize = 16;
 
 impl Type {
     pub fn is_float(self) -> bool {
@@ -49,7 +54,7 @@ impl Type {
     /// How many locals or stack slots a value takes.
     pub fn slots(self) -> usize {
         match self {
-            Type::Void => 0,
+            Type::Vector | Type::Void => 0,
             Type::I64 | Type::F64 => 2,
             Type::I32 | Type::F32 | Type::Ref => 1,
         }
@@ -102,7 +107,7 @@ impl Constant {
             Type::F32 => Constant::Float(0),
             Type::F64 => Constant::Double(0),
             Type::Ref => Constant::Null,
-            Type::Void => Constant::Dead,
+            Type::Vector | Type::Void => Constant::Dead,
         }
     }
 

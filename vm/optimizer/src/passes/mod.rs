@@ -30,6 +30,7 @@ named! {
         Hoist = "hoist",
         RangeChecks = "range-checks",
         Unroll = "unroll",
+        Vectorize = "vectorize",
         Barriers = "barriers",
     }
 }

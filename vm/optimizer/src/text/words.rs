@@ -126,7 +126,8 @@ macro_rules! enums {
 }
 
 enums! {
-    Op: Const(a), Param, Virtual, Unary(a), Binary(a), Compare(a), Select, MultiplyAdd, ClassOf, ArrayLength,
+    Op: Const(a), Param, Virtual, Unary(a), Binary(a), Compare(a), Select, MultiplyAdd, Vector(a, b), ClassOf,
+        ArrayLength,
         ClassWord(a), IsSubclass, Load(a), Store(a), InitializingStore(a), Atomic(a, b), Fence(a), LoadThread(a),
         KeepAlive, Kernel(a), New, NewArray(a), MonitorEnter, MonitorExit, Poll, Guard(a, b), Call(a, b), Caught,
         Compare3(a), InstanceOf(a);
@@ -134,6 +135,7 @@ enums! {
         Convert, ZeroExtend, Reinterpret;
     Binary: Add, Sub, Mul, Div, Rem, UnsignedDiv, UnsignedRem, MulHigh, UnsignedMulHigh, And, Or, Xor, Shl, Shr, Ushr,
         RotateLeft, Min, Max;
+    Vector: Load, Store, Splat, Extract(a), Unary(a), Binary(a);
     Relation: Eq, Lt, Le, Below;
     ClassWord: Mirror, Component, ArrayClass;
     Place: Field(a, b, c), Static(a, b), Element, Offset, Unsafe;
@@ -146,7 +148,7 @@ enums! {
     OnThrow: Unwind, Catch, Deoptimize;
     Reason: NullCheck, BoundsCheck, DivisionByZero, NegativeArraySize, ClassCast, ArrayStore, TypeProfile, Unreached,
         Unresolved, Exception, Intrinsic, LoopPredicate, ProfilePredicate, RangePredicate;
-    Type: I32, I64, F32, F64, Ref, Void;
+    Type: I32, I64, F32, F64, Ref, Vector, Void;
     Constant: Int(a), Long(a), Float(a), Double(a), Null, Object(a), Dead;
     BasicType: Boolean, Char, Float, Double, Byte, Short, Int, Long, Reference, Void;
     Continuation: Reexecute, Resume, Rethrow;

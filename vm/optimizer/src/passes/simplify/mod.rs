@@ -5,6 +5,7 @@ mod hoist;
 mod induction;
 mod lower;
 mod unroll;
+mod vectorize;
 
 use super::Pass;
 use super::dead_code::use_counts;
@@ -19,7 +20,7 @@ pub(super) enum Goal {
     Simplify,
     /// Moves invariant loads and checks, and range checks, out of loops.
     Loops,
-    /// Leaves only what the back end knows, and unrolls loops.
+    /// Leaves only what the back end knows, and unrolls or vectorizes loops.
     Lower,
 }
 
@@ -133,7 +134,7 @@ impl Copier<'_, '_> {
             self.hoist(index, values, &effects, &counters, trips);
         }
         if self.goal == Goal::Lower {
-            trips = self.unroll(index, values, &effects, &counters, trips);
+            trips = self.main_loop(index, values, &effects, &counters, trips).unwrap_or(trips);
         }
         let ranges: Vec<_> =
             counters.iter().map(|counter| self.counter_range(counter, values[counter.position])).collect();

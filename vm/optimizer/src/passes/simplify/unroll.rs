@@ -7,7 +7,7 @@ use super::induction::Counter;
 use super::{Copier, header_poll};
 use crate::Pass;
 use crate::compilation::Rewrite;
-use crate::emit::{Effects, Range};
+use crate::emit::{Effects, LoopHeader, Path, Range};
 use crate::ir::*;
 
 /// In nodes, over all copies.
@@ -32,43 +32,38 @@ impl Copier<'_, '_> {
         (is_simple && header_poll(old, header).is_some() && self.copied(counter.limit).is_some()).then_some(counter)
     }
 
-    /// Emits the main loop if it pays, and leaves in `values` what the original loop starts with. Gives the trips that
+    /// Emits a main loop if one pays, and leaves in `values` what the original loop starts with. Gives the trips that
     /// are left for it.
-    pub(super) fn unroll(
+    pub(super) fn main_loop(
         &mut self,
         index: usize,
         values: &mut [Value],
         effects: &Effects,
         counters: &[Counter],
         trips: f32,
-    ) -> f32 {
-        let (old, body) = (self.old, &self.cfg.loops[index]);
-        let size: usize = body.blocks.iter().map(|&block| old[block].nodes.len() + 1).sum();
+    ) -> Option<f32> {
+        let counter = self.controlling(index, counters)?;
+        self.vectorize(index, values, effects, counter, trips)
+            .or_else(|| self.unroll(index, values, effects, counter, trips))
+    }
+
+    fn unroll(
+        &mut self,
+        index: usize,
+        values: &mut [Value],
+        effects: &Effects,
+        counter: &Counter,
+        trips: f32,
+    ) -> Option<f32> {
+        let body = &self.cfg.loops[index];
+        let size: usize = body.blocks.iter().map(|&block| self.old[block].nodes.len() + 1).sum();
         let most = (MAX_SIZE / size).min((trips / MIN_MAIN_TRIPS) as usize).min(MAX_FACTOR);
-        let Some(counter) =
-            self.controlling(index, counters).filter(|counter| most >= 2 && counter.step.abs() < 1 << 20)
-        else {
-            return trips;
-        };
-        if !self.e.compilation.runs(Pass::Unroll) {
-            return trips;
-        }
+        (most >= 2 && counter.step.abs() < 1 << 20 && self.e.compilation.runs(Pass::Unroll)).then_some(())?;
         self.e.compilation.count(Rewrite::UnrolledLoop);
         let factor = 1 << most.ilog2();
         let limit = self.main_limit(counter, factor);
-        let start = self.e.range(values[counter.position]);
-        let Some(header) = self.e.enter_loop(values, |_| true, effects, trips / factor as f32) else { return trips };
-        let (all, current) = (Range::full(Type::I32), values[counter.position]);
-        self.e.define_range(
-            current,
-            if counter.step > 0 { Range { low: start.low, ..all } } else { Range { high: start.high, ..all } },
-        );
-
-        self.define(&old[body.header].params, values);
-        self.copy_node(body.header, old[body.header].nodes[0]);
-        let (low, high) = if counter.step > 0 { (current, limit) } else { (limit, current) };
-        let has_room = self.e.compare(Relation::Lt, low, high);
-        let rest = self.e.branch(has_room, true, 1.0 - factor as f32 / trips);
+        let (header, rest) =
+            self.enter_main_loop(body.header, values, effects, counter, limit, trips / factor as f32)?;
         let mut carried = values.to_vec();
         for _ in 0..factor {
             carried = self.copy_iteration(index, counter, &carried).unwrap_or(carried);
@@ -76,11 +71,35 @@ impl Copier<'_, '_> {
         }
         self.e.repeat(&header, &carried);
         self.e.resume(rest);
-        factor as f32 / 2.0
+        Some(factor as f32 / 2.0)
+    }
+
+    /// Starts a loop with the old header's poll, and goes on where the counter is before `limit`. Gives the way out.
+    pub(super) fn enter_main_loop(
+        &mut self,
+        old_header: Block,
+        values: &mut [Value],
+        effects: &Effects,
+        counter: &Counter,
+        limit: Value,
+        trips: f32,
+    ) -> Option<(LoopHeader, Option<Path>)> {
+        let (all, start) = (Range::full(Type::I32), self.e.range(values[counter.position]));
+        let header = self.e.enter_loop(values, |_| true, effects, trips)?;
+        let current = values[counter.position];
+        let (range, low, high) = match counter.step > 0 {
+            true => (Range { low: start.low, ..all }, current, limit),
+            false => (Range { high: start.high, ..all }, limit, current),
+        };
+        self.e.define_range(current, range);
+        self.define(&self.old[old_header].params, values);
+        self.copy_node(old_header, self.old[old_header].nodes[0]);
+        let has_room = self.e.compare(Relation::Lt, low, high);
+        Some((header, self.e.branch(has_room, true, 1.0 - 1.0 / trips)))
     }
 
     /// While the counter is strictly before this, `factor` more iterations pass the test and the counter does not wrap.
-    fn main_limit(&mut self, counter: &Counter, factor: usize) -> Value {
+    pub(super) fn main_limit(&mut self, counter: &Counter, factor: usize) -> Value {
         let (limit, all) = (self.value(counter.limit), Range::full(Type::I32));
         let margin = counter.step * factor as i64 - counter.step.signum();
         let (clamp, extreme) = if counter.step > 0 { (Binary::Max, all.low) } else { (Binary::Min, all.high) };
@@ -109,7 +128,7 @@ impl Copier<'_, '_> {
         self.e.bind(std::mem::take(&mut self.labels[body.header.index()]))
     }
 
-    fn forget_iteration(&mut self, index: usize) {
+    pub(super) fn forget_iteration(&mut self, index: usize) {
         for data in self.cfg.loops[index].blocks.iter().map(|&block| &self.old[block]) {
             for &value in data.params.iter().chain(&data.nodes) {
                 self.values[value.index()] = None;

@@ -40,9 +40,35 @@ class Loops {
     // LOOP 5 load element
     // LOOP 2 poll
     // NEEDS unroll
+    static int hash(int[] values) {
+        int hash = 0;
+        for (int value : values) hash = 31 * hash + value;
+        return hash;
+    }
+
+    // BRANCHES 1 99
+    // LOOP 4 vector binary add int
+    // HAS 4 vector extract
+    // NEEDS vectorize
     static int sum(int[] values) {
         int sum = 0;
         for (int value : values) sum += value;
+        return sum;
+    }
+
+    // BRANCHES 1 99
+    // LOOP 4 vector store double
+    // HAS 1 select
+    static void scaleWithOffset(double[] from, double[] to, double factor, int offset) {
+        for (int i = 0; i < to.length; i++) to[i] += factor * from[i + offset];
+    }
+
+    // BRANCHES 1 99
+    // HAS 0 vector
+    static double orderMatters(double[] values, int[] counts) {
+        double sum = 0;
+        for (double value : values) sum += value;
+        for (int i = 1; i < counts.length; i++) counts[i] += counts[i - 1];
         return sum;
     }
 
