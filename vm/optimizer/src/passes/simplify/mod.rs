@@ -114,6 +114,9 @@ impl Copier<'_, '_> {
         let data = &self.old[block];
         if let Some(index) = self.cfg.loop_at(block) {
             self.enter_loop(index, &mut values);
+            if !self.e.is_reachable() {
+                return false;
+            }
         }
         let catches = data.nodes.first().is_some_and(|&first| self.old[first].op == Op::Caught);
         self.define(if catches { &data.nodes[..1] } else { &data.params }, &values);
@@ -130,6 +133,9 @@ impl Copier<'_, '_> {
         let mut trips = if entries > 0.0 { old[body.header].frequency / entries } else { 1.0 };
 
         let counters = induction::counters(old, self.cfg, index);
+        if self.goal != Goal::Simplify && self.unroll_fully(index, values, &counters).is_some() {
+            return;
+        }
         if self.goal == Goal::Loops {
             self.hoist(index, values, &effects, &counters, trips);
         }

@@ -1,5 +1,6 @@
 //! Puts a main loop before a small counted loop, which runs several iterations for each poll and test. The original
-//! loop does the rest and is the only way out, so the code after it needs no change.
+//! loop does the rest and is the only way out, so the code after it needs no change. A loop of a few known trips
+//! is unrolled away.
 
 use ijen_faults::planted;
 
@@ -12,6 +13,7 @@ use crate::ir::*;
 
 /// In nodes, over all copies.
 const MAX_SIZE: usize = 80;
+const MAX_FULL_SIZE: usize = 200;
 const MAX_FACTOR: usize = 4;
 /// How often the main loop must be expected to run.
 const MIN_MAIN_TRIPS: f32 = 4.0;
@@ -30,6 +32,32 @@ impl Copier<'_, '_> {
             && blocks[1..].iter().all(stays)
             && blocks.iter().flat_map(|&block| &old[block].nodes).all(is_light);
         (is_simple && header_poll(old, header).is_some() && self.copied(counter.limit).is_some()).then_some(counter)
+    }
+
+    /// Copies every iteration of a loop whose few trips are known, and then leaves it.
+    pub(super) fn unroll_fully(&mut self, index: usize, values: &[Value], counters: &[Counter]) -> Option<()> {
+        let (counter, body) = (self.controlling(index, counters)?, &self.cfg.loops[index]);
+        let (first, limit) = (values[counter.position], self.value(counter.limit));
+        let (first, limit) = (self.e.graph.as_integer(first)?, self.e.graph.as_integer(limit)?);
+        let distance = (limit - first) * counter.step.signum() + i64::from(counter.is_inclusive);
+        let trips = (distance.max(0) as usize).div_ceil(counter.step.unsigned_abs() as usize);
+        let wraps = !Range::full(Type::I32).contains(first + trips as i64 * counter.step);
+        (!wraps && trips * self.size(index) <= MAX_FULL_SIZE && self.e.compilation.runs(Pass::Unroll)).then_some(())?;
+        self.e.compilation.count(Rewrite::UnrolledLoop);
+        let mut carried = values.to_vec();
+        for _ in 0..trips {
+            carried = self.copy_iteration(index, counter, &carried).unwrap_or(carried);
+            self.forget_iteration(index);
+        }
+        let header = &self.old[body.header];
+        self.define(&header.params, &carried);
+        self.copy_nodes(body.header, 1);
+        self.goto(header.exit.successors().into_iter().find(|&next| next != counter.passed.0)?, &[]);
+        Some(())
+    }
+
+    fn size(&self, index: usize) -> usize {
+        self.cfg.loops[index].blocks.iter().map(|&block| self.old[block].nodes.len() + 1).sum()
     }
 
     /// Emits a main loop if one pays, and leaves in `values` what the original loop starts with. Gives the trips that
@@ -56,8 +84,7 @@ impl Copier<'_, '_> {
         trips: f32,
     ) -> Option<f32> {
         let body = &self.cfg.loops[index];
-        let size: usize = body.blocks.iter().map(|&block| self.old[block].nodes.len() + 1).sum();
-        let most = (MAX_SIZE / size).min((trips / MIN_MAIN_TRIPS) as usize).min(MAX_FACTOR);
+        let most = (MAX_SIZE / self.size(index)).min((trips / MIN_MAIN_TRIPS) as usize).min(MAX_FACTOR);
         (most >= 2 && counter.step.abs() < 1 << 20 && self.e.compilation.runs(Pass::Unroll)).then_some(())?;
         self.e.compilation.count(Rewrite::UnrolledLoop);
         let factor = 1 << most.ilog2();

@@ -72,6 +72,17 @@ class Loops {
         return sum;
     }
 
+    // HAS 0 poll
+    // HAS 9 load element
+    // NEEDS unroll
+    static int neighbours(int[] grid, int centre, int width) {
+        int sum = 0;
+        for (int dy = -1; dy <= 1; dy++) {
+            for (int dx = -1; dx <= 1; dx++) sum += grid[centre + dy * width + dx];
+        }
+        return sum;
+    }
+
     // LOOP 2 load field
     // LOOP 1 poll
     int volatileKeepsLoads() {
