@@ -9,6 +9,10 @@ impl<'u, 'e> Draw<'u, 'e> {
         Draw(entropy)
     }
 
+    pub fn borrowed(&mut self) -> Draw<'_, 'e> {
+        Draw(self.0)
+    }
+
     pub fn between(&mut self, low: i32, high: i32) -> i32 {
         self.0.int_in_range(low..=high).unwrap_or(low)
     }

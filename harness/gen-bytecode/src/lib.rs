@@ -11,6 +11,7 @@
 mod build;
 mod draw;
 mod link;
+mod linkage;
 mod lower;
 mod ops;
 mod reduce;
@@ -25,7 +26,8 @@ pub const ENTROPY: usize = 8192;
 /// A generated program.
 #[derive(Clone, Debug)]
 pub struct Case {
-    program: tree::Program,
+    /// `None` for a linkage case, whose classes are its only structure.
+    program: Option<tree::Program>,
     classes: Vec<Class>,
     features: Vec<&'static str>,
 }
@@ -33,7 +35,18 @@ pub struct Case {
 /// Draws a valid, deterministic and terminating program.
 pub fn generate(entropy: &mut Unstructured) -> Case {
     let (program, features) = build::program(draw::Draw::new(entropy));
-    Case { classes: link::classes(&program), program, features }
+    Case { classes: link::classes(&program), program: Some(program), features }
+}
+
+/// Draws near-valid classes, and a `Main` that prints how each use of them ends: with a value or with which error.
+pub fn generate_linkage(entropy: &mut Unstructured) -> Case {
+    let (subjects, feature) = linkage::subjects(draw::Draw::new(entropy));
+    Case { program: None, classes: linkage::with_driver(&subjects), features: vec![feature] }
+}
+
+/// The name of every shape that [`generate_linkage`] can produce.
+pub fn linkage_features() -> Vec<&'static str> {
+    linkage::FEATURES.to_vec()
 }
 
 /// The name of every shape that [`generate`] can produce.
@@ -59,6 +72,19 @@ impl Case {
 
     /// The smallest case found for which `still_fails` holds.
     pub fn reduce(self, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
-        reduce::reduce(self, still_fails)
+        let Case { program, classes, features } = self;
+        let case = |program, classes| Case { program, classes, features: features.clone() };
+        match program {
+            Some(program) => {
+                let (program, classes) = reduce::reduce(program, classes, &mut |program, classes| {
+                    still_fails(&case(Some(program.clone()), classes.to_vec()))
+                });
+                case(Some(program), classes)
+            }
+            None => {
+                let driven = |subjects: &[Class]| case(None, linkage::with_driver(subjects));
+                driven(&linkage::reduce(classes[1..].to_vec(), |subjects| still_fails(&driven(subjects))))
+            }
+        }
     }
 }

@@ -1,14 +1,17 @@
 //! Shrinks a case by cutting its tree, from the root down and from `main` to the methods it calls.
 
 use crate::tree::{Construction, Form, LoopShape, Node, Program, Style, Ty};
-use crate::{Case, link, ops};
+use crate::{link, ops};
 use ijen_classfile::symbolic::{Class, Op};
 use ijen_classfile::{Access, Condition, Opcode};
 
-pub fn reduce(case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
-    let mut reducer = Reducer { case, still_fails };
+type Judge<'f> = &'f mut dyn FnMut(&Program, &[Class]) -> bool;
+
+/// Takes and returns a program with its classes.
+pub fn reduce(program: Program, classes: Vec<Class>, still_fails: Judge) -> (Program, Vec<Class>) {
+    let mut reducer = Reducer { program, classes, still_fails };
     loop {
-        let before = reducer.case.program.clone();
+        let before = reducer.program.clone();
         for method in 0..before.methods.len() {
             reducer.subtree(method, &mut Vec::new());
         }
@@ -16,35 +19,36 @@ pub fn reduce(case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
             reducer.call_directly(method);
             reducer.declaration(method);
         }
-        if reducer.case.program == before {
-            return reducer.case;
+        if reducer.program == before {
+            return (reducer.program, reducer.classes);
         }
     }
 }
 
 struct Reducer<'f> {
-    case: Case,
-    still_fails: &'f mut dyn FnMut(&Case) -> bool,
+    program: Program,
+    classes: Vec<Class>,
+    still_fails: Judge<'f>,
 }
 
 impl Reducer<'_> {
     /// Keeps a change if the case still fails. One that leaves the classes as they are needs no run.
     fn attempt(&mut self, change: impl FnOnce(&mut Program)) -> bool {
-        let mut program = self.case.program.clone();
+        let mut program = self.program.clone();
         change(&mut program);
-        if program == self.case.program {
+        if program == self.program {
             return false;
         }
-        let candidate = Case { classes: link::classes(&program), program, features: self.case.features.clone() };
-        let is_kept = candidate.classes == self.case.classes || (self.still_fails)(&candidate);
+        let classes = link::classes(&program);
+        let is_kept = classes == self.classes || (self.still_fails)(&program, &classes);
         if is_kept {
-            self.case = candidate;
+            (self.program, self.classes) = (program, classes);
         }
         is_kept
     }
 
     fn node(&self, method: usize, path: &[usize]) -> &Node {
-        path.iter().fold(&self.case.program.methods[method].body, |node, &child| &node.children[child])
+        path.iter().fold(&self.program.methods[method].body, |node, &child| &node.children[child])
     }
 
     fn edit(&mut self, method: usize, path: &[usize], change: impl FnOnce(&mut Node)) -> bool {
@@ -85,7 +89,7 @@ impl Reducer<'_> {
 
     /// Makes `main` do nothing but call one method, which cuts out the callers in between.
     fn call_directly(&mut self, index: usize) {
-        let method = &self.case.program.methods[index];
+        let method = &self.program.methods[index];
         let mut arguments: Vec<Node> =
             method.parameters.iter().map(|parameter| Node::constant(parameter.ty, 0)).collect();
         let (opcode, owner) = if method.access.is_static() {
@@ -100,12 +104,12 @@ impl Reducer<'_> {
             arguments,
             [ops::member(opcode, owner, method.name.clone(), method.descriptor())],
         );
-        let mut program = self.case.program.clone();
+        let mut program = self.program.clone();
         program.methods[0].body = discarded(call);
         let size = |classes: &[Class]| {
             classes.iter().flat_map(|class| &class.methods).map(|method| method.code.len()).sum::<usize>()
         };
-        if size(&link::classes(&program)) < size(&self.case.classes) {
+        if size(&link::classes(&program)) < size(&self.classes) {
             self.attempt(|current| *current = program);
         }
     }
@@ -113,7 +117,7 @@ impl Reducer<'_> {
     fn declaration(&mut self, index: usize) {
         self.attempt(|program| program.methods[index].style = Style::default());
         self.attempt(|program| program.methods[index].access.0 &= !Access::SYNCHRONIZED.0);
-        let method = &self.case.program.methods[index];
+        let method = &self.program.methods[index];
         let is_recursive = method.body.any(&|node| node.form == Form::Recurse);
         if !is_recursive {
             let (name, first) = (method.name.clone(), usize::from(!method.access.is_static()));

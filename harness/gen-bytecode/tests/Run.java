@@ -12,7 +12,7 @@ public class Run {
             var output = new ByteArrayOutputStream();
             System.setOut(new PrintStream(output));
             try (var loader = new URLClassLoader(new URL[] {Path.of(folder).toUri().toURL()}, null)) {
-                for (String file : Path.of(folder).toFile().list()) {
+                for (String file : Boolean.getBoolean("link") ? Path.of(folder).toFile().list() : new String[0]) {
                     // Links the class, and so verifies it.
                     loader.loadClass(file.replace(".class", "")).getDeclaredMethods();
                 }

@@ -1,5 +1,5 @@
 use arbitrary::Unstructured;
-use cupping_gen_bytecode::{Case, ENTROPY, generate};
+use cupping_gen_bytecode::{Case, ENTROPY, generate, generate_linkage};
 use ijen_classfile::symbolic::{self, Op};
 use ijen_classfile::{ClassFile, Opcode, ParseOptions, assemble, instructions};
 use ijen_home::Jdk;
@@ -21,15 +21,20 @@ fn case(seed: u64) -> Case {
     generate(&mut Unstructured::new(&entropy(seed)))
 }
 
-/// The output of each case on the real `java`, as one line.
-fn run(cases: &[Classes]) -> Vec<String> {
+/// The output of each case on the real `java`, as one line. `link_all` also verifies the classes it never uses.
+fn run(cases: &[Classes], link_all: bool) -> Vec<String> {
     let root = tempfile::tempdir().unwrap();
     let mut java = Command::new(Jdk::find(None).unwrap_or_else(|error| panic!("{error}")).tool("java"));
+    java.arg(format!("-Dlink={link_all}"));
     java.args(["-XX:TieredStopAtLevel=1", concat!(env!("CARGO_MANIFEST_DIR"), "/tests/Run.java")]);
     for (index, classes) in cases.iter().enumerate() {
         let folder = root.path().join(index.to_string());
-        std::fs::create_dir(&folder).unwrap();
-        classes.iter().for_each(|(name, bytes)| std::fs::write(folder.join(format!("{name}.class")), bytes).unwrap());
+
+        for (name, bytes) in classes {
+            let path = folder.join(format!("{name}.class"));
+            std::fs::create_dir_all(path.parent().unwrap()).unwrap();
+            std::fs::write(path, bytes).unwrap();
+        }
         java.arg(folder);
     }
     let output = java.output().unwrap();
@@ -42,7 +47,7 @@ fn run(cases: &[Classes]) -> Vec<String> {
 fn cases_run_on_java_and_repeat_their_output() {
     let short = [0, 40, 400].map(|length| generate(&mut Unstructured::new(&entropy(1)[..length])));
     let cases: Vec<Classes> = (0..300).map(case).chain(short).map(|case| case.classes()).collect();
-    let outputs = run(&[&cases[..], &cases[..100]].concat());
+    let outputs = run(&[&cases[..], &cases[..100]].concat(), true);
     for (seed, output) in outputs.iter().enumerate() {
         assert!(output.contains("state.2=") && !output.contains("FAILED"), "seed {seed}: {output}");
     }
@@ -90,7 +95,7 @@ fn a_changed_instruction_usually_changes_the_output() {
             cases.extend([original, symbolic::write_all(&classes).unwrap()]);
         }
     }
-    let noticed = run(&cases).chunks(2).filter(|pair| pair[0] != pair[1]).count();
+    let noticed = run(&cases, true).chunks(2).filter(|pair| pair[0] != pair[1]).count();
     assert!(noticed * 100 >= cases.len() / 2 * 60, "{noticed} of {}", cases.len() / 2);
 }
 
@@ -109,5 +114,20 @@ fn reduction_offers_only_valid_cases_and_ends_small() {
     }
     assert!(offered.len() > 300);
     let sample: Vec<Classes> = offered.into_iter().step_by(4).collect();
-    assert_eq!(run(&sample).into_iter().find(|output| output.contains("VerifyError")), None);
+    assert_eq!(run(&sample, true).into_iter().find(|output| output.contains("VerifyError")), None);
+}
+
+#[test]
+fn linkage_cases_meet_every_kind_of_verdict() {
+    let cases: Vec<Case> = (0..300).map(|seed| generate_linkage(&mut Unstructured::new(&entropy(seed)))).collect();
+    let classes: Vec<Classes> = cases.iter().map(Case::classes).collect();
+    assert!(std::iter::zip(&cases, &classes).all(|(case, classes)| assemble(&case.text()).unwrap() == *classes));
+    let output = run(&classes, false).concat();
+    assert!(!output.contains("FAILED"));
+    let errors = "AbstractMethod ClassCircularity ClassFormat ExceptionInInitializer IllegalAccess IncompatibleClassChange \
+                  Instantiation NoClassDefFound NoSuchField NoSuchMethod Verify";
+    errors.split(' ').for_each(|error| assert!(output.contains(&format!("=java.lang.{error}Error")), "{error}"));
+    assert!(output.matches(".m ").count() > 300 && output.matches("=links").count() > 300);
+    let reduced = cases[0].clone().reduce(&mut |case| case.text().contains("probe1"));
+    assert_eq!(reduced.classes().len(), 2);
 }

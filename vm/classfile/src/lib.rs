@@ -34,4 +34,4 @@ pub use stack_map::{FrameShape, FrameType, StackMapEntry, StackMapError, StackMa
 pub use subroutines::{InlinedCode, inline_subroutines};
 pub use symbolic::{assemble, disassemble};
 pub use table::*;
-pub use verify::{Ancestry, Classes, LoadFailed, VerifyFailure, verify};
+pub use verify::{Classes, LoadFailed, VerifyFailure, verify};

@@ -1,8 +1,8 @@
 //! Walks a list of attributes: which ones count where, from which version on, and which may not be repeated.
 
 use super::{Parsed, Parser, ensure};
-use crate::reader::Reader;
-use crate::{Attributes, Metadata, Tag};
+use crate::reader::{Reader, Truncated};
+use crate::{Attributes, ClassError, Metadata, Tag};
 
 /// What a list of attributes belongs to.
 #[derive(Clone, Copy)]
@@ -13,6 +13,17 @@ pub(super) enum Owner {
     Method = 8,
     Code = 16,
     RecordComponent = 32,
+}
+
+impl Owner {
+    fn bad_name(self) -> &'static str {
+        match self {
+            Owner::Class | Owner::RecordComponent => "Attribute name has bad constant pool index",
+            Owner::Field | Owner::StaticField => "Invalid field attribute index",
+            Owner::Method => "Invalid method attribute name index",
+            Owner::Code => "Invalid code attribute name index",
+        }
+    }
 }
 
 const CLASS: u8 = Owner::Class as u8;
@@ -71,6 +82,18 @@ known_attributes! {
 }
 
 impl<'a> Parser<'a, '_> {
+    #[cold]
+    fn wrong_length(&self, known: Known) -> ClassError {
+        match known {
+            Known::Code => self.malformed(format_args!("Code segment has wrong length")),
+            Known::LocalVariableTable | Known::LocalVariableTypeTable => {
+                self.malformed(format_args!("{known:?} has wrong length"))
+            }
+            Known::SourceFile | Known::NestHost => self.malformed(format_args!("Wrong {known:?} attribute length")),
+            _ => self.malformed(format_args!("{known:?} attribute has wrong length")),
+        }
+    }
+
     /// Collects the attributes that all declarations share and hands the other known ones to `visit`, which must
     /// consume the whole body. Also says whether there is a `Synthetic` attribute.
     pub(super) fn attributes(
@@ -82,7 +105,7 @@ impl<'a> Parser<'a, '_> {
         let (start, mut metadata, mut seen) = (*reader, Metadata::default(), 0u32);
         for _ in 0..reader.u16()? {
             let (name, length) = (reader.u16()?, reader.u32()?);
-            ensure!(self, self.is(name, Tag::Utf8), "Attribute name has bad constant pool index {name}");
+            ensure!(self, self.is(name, Tag::Utf8), "{} {name}", owner.bad_name());
             let body = &mut Reader::new(reader.take(length as usize)?);
             let Some((known, owners, version, repeats)) = look_up(self.class.pool().utf8(name)) else { continue };
             if owners & owner as u8 == 0 || !self.since(version) {
@@ -96,7 +119,7 @@ impl<'a> Parser<'a, '_> {
                     ensure!(
                         self,
                         self.is(index, Tag::Utf8),
-                        "Invalid constant pool index {index} in Signature attribute"
+                        "Invalid Signature attribute at constant pool index {index}"
                     );
                     metadata.signature = Some(index);
                 }
@@ -107,9 +130,12 @@ impl<'a> Parser<'a, '_> {
                 | Known::RuntimeInvisibleParameterAnnotations
                 | Known::SourceDebugExtension => _ = body.take_rest(),
                 Known::Synthetic | Known::Deprecated => {}
-                _ => visit(self, known, body)?,
+                _ => visit(self, known, body)
+                    .map_err(|error| if error == Truncated.into() { self.wrong_length(known) } else { error })?,
             }
-            ensure!(self, body.rest.is_empty(), "Wrong {known:?} attribute length {length}");
+            if !body.rest.is_empty() {
+                return Err(self.wrong_length(known));
+            }
         }
         metadata.attributes = Attributes(reader.since(start));
         Ok((metadata, seen & 1 << Known::Synthetic as u32 != 0 && !self.for_display))

@@ -81,7 +81,7 @@ impl<'a> Parser<'a, '_> {
 
     fn check_variable(&self, code: &Code, row: LocalVariable, attribute: Known) -> Parsed {
         let LocalVariable { start, length, name, descriptor, slot } = row;
-        ensure!(self, usize::from(start) < code.bytecode.len(), "Invalid pc {start} in {attribute:?}");
+        ensure!(self, usize::from(start) < code.bytecode.len(), "Invalid start_pc {start} in {attribute:?}");
         ensure!(
             self,
             usize::from(start) + usize::from(length) <= code.bytecode.len(),

@@ -12,7 +12,8 @@ impl<'a> Parser<'a, '_> {
     /// The index and text of a name or descriptor.
     pub(super) fn member_text(&self, reader: &mut Reader, what: &str) -> Parsed<(u16, &'a [u8])> {
         let index = reader.u16()?;
-        ensure!(self, self.is(index, Tag::Utf8), "Invalid constant pool index {index} for {what}");
+        let verdict = if what.starts_with("method") { "Illegal" } else { "Invalid" };
+        ensure!(self, self.is(index, Tag::Utf8), "{verdict} constant pool index {index} for {what}");
         Ok((index, self.class.utf8(index)))
     }
 

@@ -1,7 +1,7 @@
 //! The superclasses that the writer assumes when two reference types meet in a frame.
 
 use super::Class;
-use crate::{Ancestry, Classes, LoadFailed};
+use crate::{Classes, LoadFailed};
 
 /// Knows the given classes and the exceptions and numbers of `java.lang`. Any other class is taken to extend `Object`.
 #[derive(Clone, Copy, Debug)]
@@ -50,11 +50,18 @@ impl Hierarchy<'_> {
 }
 
 impl Classes for Hierarchy<'_> {
-    fn ancestry(&mut self, name: &[u8]) -> Result<Ancestry, LoadFailed> {
+    fn is_interface(&mut self, name: &[u8]) -> Result<bool, LoadFailed> {
+        Ok(self.find(name).is_some_and(|class| class.access.is_interface()))
+    }
+
+    fn is_subclass(&mut self, name: &[u8], superclass: &[u8]) -> Result<bool, LoadFailed> {
+        Ok(name == superclass || self.superclasses(name)?.iter().any(|each| each == superclass))
+    }
+
+    fn superclasses(&mut self, name: &[u8]) -> Result<Vec<Vec<u8>>, LoadFailed> {
         let chain = std::iter::successors(self.superclass(name), |name| self.superclass(name));
         // The bound matters for classes that extend each other in a circle.
-        let superclasses = chain.take(self.0.len() + LIBRARY.len()).collect();
-        Ok(Ancestry { is_interface: self.find(name).is_some_and(|class| class.access.is_interface()), superclasses })
+        Ok(chain.take(self.0.len() + LIBRARY.len()).collect())
     }
 
     fn is_protected_elsewhere(&mut self, _: &[u8], _: &[u8], _: &[u8]) -> Result<bool, LoadFailed> {

@@ -4,7 +4,7 @@ use super::execute::Machine;
 use super::frame::{Frame, append};
 use super::operands::Starts;
 use super::types::Type;
-use super::{Checked, malformed, reject, require};
+use super::{Checked, Fault, malformed, reject, require};
 use crate::{Code, FrameShape, FrameType, Opcode, StackMapError, StackMapFrame, Tag, stack_map_entries};
 use std::rc::Rc;
 
@@ -109,7 +109,7 @@ impl Machine<'_, '_> {
     fn read_frames(&mut self, body: &[u8], starts: &Starts) -> Checked<Vec<Declared>> {
         let mut frames: Vec<Declared> = Vec::new();
         for entry in stack_map_entries(body) {
-            let entry = entry.or_else(malformed)?;
+            let entry = entry.map_err(Fault::Undecodable)?;
             let previous = frames.last().map_or_else(|| self.frame.locals[..].into(), |frame| frame.locals.clone());
             let locals = self.next_locals(previous, &entry.frame, starts)?;
             let mut stack = Vec::new();
@@ -151,7 +151,7 @@ impl Machine<'_, '_> {
                 FrameType::Null => Type::Null,
                 FrameType::UninitializedThis => Type::UninitializedThis,
                 FrameType::Object(class) if self.pool().tag(class) == Tag::Class => self.types.class_at(class),
-                FrameType::Object(_) => return malformed(StackMapError("bad class index")),
+                FrameType::Object(_) => return Err(Fault::Undecodable(StackMapError("bad class index")).into()),
                 FrameType::Uninitialized(bci) if is_new(bci) => Type::Uninitialized(bci),
                 FrameType::Uninitialized(_) => return malformed(StackMapError("bad offset for Uninitialized")),
             };

@@ -179,6 +179,7 @@ pub(crate) fn infer_frames(
         match *fault {
             Fault::Verify { message, reason: Some(reason) } => format!("{location}: {message}: {reason}"),
             Fault::Verify { message, reason: None } | Fault::Format(message) => format!("{location}: {message}"),
+            Fault::Undecodable(error) => format!("{location}: {error}"),
             Fault::LoadFailed => format!("{location}: a class could not be loaded"),
         }
     })?;

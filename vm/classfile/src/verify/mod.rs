@@ -18,21 +18,19 @@ use crate::{ClassError, ClassFile, ErrorKind, Method, Opcode, mutf8};
 use execute::Machine;
 use types::Types;
 
-/// What verification asks about other classes, which the loader of the class under verification resolves.
+/// What verification asks about other classes. The loader of the class under verification loads them, unlinked.
 pub trait Classes {
-    /// Loads a class, without linking it.
-    fn ancestry(&mut self, name: &[u8]) -> Result<Ancestry, LoadFailed>;
+    fn is_interface(&mut self, name: &[u8]) -> Result<bool, LoadFailed>;
+
+    /// Compares classes, not names: another loader's class may be called `superclass` too.
+    fn is_subclass(&mut self, name: &[u8], superclass: &[u8]) -> Result<bool, LoadFailed>;
+
+    /// The names of a class's superclasses, nearest first.
+    fn superclasses(&mut self, name: &[u8]) -> Result<Vec<Vec<u8>>, LoadFailed>;
 
     /// Whether looking the member up from `class`, a superclass of the class under verification, finds one that is
     /// protected and declared in another run-time package. Only method descriptors start with `(`.
     fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, LoadFailed>;
-}
-
-#[derive(Clone, Debug, Default)]
-pub struct Ancestry {
-    pub is_interface: bool,
-    /// The names of the superclasses, nearest first.
-    pub superclasses: Vec<Vec<u8>>,
 }
 
 /// A class could not be loaded. The implementation of [`Classes`] keeps the reason.
@@ -48,8 +46,13 @@ pub enum VerifyFailure {
 /// A failure on its way up, before its location is known.
 #[derive(Debug)]
 pub(crate) enum Fault {
-    Verify { message: String, reason: Option<String> },
+    Verify {
+        message: String,
+        reason: Option<String>,
+    },
     Format(String),
+    /// A `StackMapTable` that cannot be decoded, which even version 50 does not get away with.
+    Undecodable(crate::StackMapError),
     LoadFailed,
 }
 
@@ -82,16 +85,24 @@ pub(crate) const FIRST_VERSION_WITH_FRAMES: u16 = 50;
 /// Verifies every method of a class that was parsed with all format checks.
 pub fn verify(class: &ClassFile, classes: &mut dyn Classes) -> Result<(), VerifyFailure> {
     let mut types = Types::new(class.pool(), class.name(), class.super_name(), classes);
+    let may_fall_back = std::cell::Cell::new(class.major_version == FIRST_VERSION_WITH_FRAMES);
     let mut verify_all = |by_inference: bool| {
         class.methods.iter().try_for_each(|method| {
             let (Some(view), Some(code)) = (MethodView::of(class.pool(), method), &method.code) else { return Ok(()) };
             let mut machine = Machine::new(&mut types, Some(class), view, method.name);
             let outcome = if by_inference { machine.verify_by_inference() } else { machine.check(code) };
-            outcome.map_err(|fault| locate(*fault, class, method, machine.bci, by_inference))
+            outcome.map_err(|fault| {
+                may_fall_back.set(may_fall_back.get() && !matches!(*fault, Fault::Undecodable(_)));
+                locate(*fault, class, method, machine.bci, by_inference)
+            })
         })
     };
     match verify_all(class.major_version < FIRST_VERSION_WITH_FRAMES) {
-        Err(VerifyFailure::Rejected(_)) if class.major_version == FIRST_VERSION_WITH_FRAMES => verify_all(true),
+        Err(VerifyFailure::Rejected(first)) if may_fall_back.get() => verify_all(true).map_err(|second| match second {
+            // HotSpot throws the second verifier's error with the first one's message.
+            VerifyFailure::Rejected(second) => VerifyFailure::Rejected(ClassError { kind: second.kind, ..first }),
+            VerifyFailure::LoadFailed => second,
+        }),
         outcome => outcome,
     }
 }
@@ -101,6 +112,7 @@ fn locate(fault: Fault, class: &ClassFile, method: &Method, bci: u32, by_inferen
     let [class, name, descriptor] = [class.name(), method.name, method.descriptor].map(mutf8::to_str);
     let (kind, message) = match fault {
         Fault::LoadFailed => return VerifyFailure::LoadFailed,
+        Fault::Undecodable(error) => (ErrorKind::ClassFormat, error.to_string()),
         Fault::Format(message) => (ErrorKind::ClassFormat, format!("{message} in method {class}.{name}{descriptor}")),
         Fault::Verify { message, .. } if by_inference => {
             (ErrorKind::Verify, format!("(class: {class}, method: {name} signature: {descriptor}) {message}"))

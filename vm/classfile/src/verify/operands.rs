@@ -72,7 +72,7 @@ impl<'t> Machine<'t, '_> {
         } else {
             "constant pool index"
         };
-        reject(format!("Illegal {fault} {index} in class {}", mutf8::to_str(&class)))
+        reject(format!("Illegal {fault} {index} in class {}", mutf8::to_str(&class).replace('/', ".")))
     }
 
     fn class_operand(&mut self, index: u16) -> Checked<Type> {
@@ -89,7 +89,7 @@ impl<'t> Machine<'t, '_> {
         use Instruction::*;
         // Every length is known to be right, so only `newarray` can still fail to decode.
         let Some((instruction, next)) = try_decode(self.method.bytecode, self.bci) else {
-            return reject("Illegal primitive array type");
+            return reject("Illegal newarray instruction");
         };
         let pool = self.pool();
         match instruction {

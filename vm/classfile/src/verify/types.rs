@@ -4,6 +4,7 @@ use super::{Checked, Classes};
 use crate::{BasicType, ConstantPool, FieldType, Kind, mutf8};
 use rustc_hash::FxHashMap;
 use std::borrow::Cow;
+use std::collections::hash_map::Entry;
 
 /// A class name's number in [`Types`].
 pub(super) type NameId = u32;
@@ -106,12 +107,6 @@ impl Type {
     }
 }
 
-struct Lineage {
-    is_interface: bool,
-    /// The class itself, then its superclasses.
-    classes: Vec<NameId>,
-}
-
 /// The class names that the verification of one class has met, and what is known of them.
 pub(super) struct Types<'a> {
     pool: ConstantPool<'a>,
@@ -120,7 +115,9 @@ pub(super) struct Types<'a> {
     pub superclass: Option<Type>,
     names: Vec<Cow<'a, [u8]>>,
     ids: FxHashMap<Cow<'a, [u8]>, NameId>,
-    lineages: FxHashMap<NameId, Lineage>,
+    interfaces: FxHashMap<NameId, bool>,
+    subclasses: FxHashMap<(NameId, NameId), bool>,
+    own_superclasses: Option<Vec<NameId>>,
     /// The types of the pool's class entries, `Top` until asked for.
     by_index: Vec<Type>,
 }
@@ -139,7 +136,9 @@ impl<'a> Types<'a> {
             superclass: None,
             names: Vec::with_capacity(48),
             ids: FxHashMap::with_capacity_and_hasher(48, Default::default()),
-            lineages: FxHashMap::default(),
+            interfaces: FxHashMap::default(),
+            subclasses: FxHashMap::default(),
+            own_superclasses: None,
             by_index: vec![Type::Top; pool.count().into()],
         };
         for name in WELL_KNOWN {
@@ -205,20 +204,38 @@ impl<'a> Types<'a> {
         }
     }
 
-    fn lineage(&mut self, name: NameId) -> Checked<&Lineage> {
-        if !self.lineages.contains_key(&name) {
-            let ancestry = self.classes.ancestry(&self.names[name as usize])?;
-            let superclasses = ancestry.superclasses.into_iter().map(|name| self.intern(name.into()));
-            let classes = std::iter::once(name).chain(superclasses).collect();
-            self.lineages.insert(name, Lineage { is_interface: ancestry.is_interface, classes });
-        }
-        Ok(&self.lineages[&name])
+    fn is_interface(&mut self, name: NameId) -> Checked<bool> {
+        Ok(match self.interfaces.entry(name) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => *unknown.insert(self.classes.is_interface(&self.names[name as usize])?),
+        })
     }
 
-    /// Whether `class` is a proper superclass of the class under verification.
+    fn is_subclass(&mut self, name: NameId, superclass: NameId) -> Checked<bool> {
+        Ok(match self.subclasses.entry((name, superclass)) {
+            Entry::Occupied(known) => *known.get(),
+            Entry::Vacant(unknown) => {
+                *unknown.insert(self.classes.is_subclass(&self.names[name as usize], &self.names[superclass as usize])?)
+            }
+        })
+    }
+
+    fn superclasses(&mut self, name: NameId) -> Checked<Vec<NameId>> {
+        Ok(self
+            .classes
+            .superclasses(&self.names[name as usize])?
+            .into_iter()
+            .map(|name| self.intern(name.into()))
+            .collect())
+    }
+
+    /// Whether a proper superclass of the class under verification has the name of `class`.
     pub fn is_superclass(&mut self, class: Type) -> Checked<bool> {
         let (Type::Class(0, this), Type::Class(0, name)) = (self.this, class) else { return Ok(false) };
-        Ok(name != this && self.lineage(this)?.classes.contains(&name))
+        if self.own_superclasses.is_none() {
+            self.own_superclasses = Some(self.superclasses(this)?);
+        }
+        Ok(self.own_superclasses.iter().flatten().any(|&superclass| superclass == name))
     }
 
     #[inline]
@@ -243,11 +260,9 @@ impl<'a> Types<'a> {
         if target == OBJECT_NAME {
             return Ok(true);
         }
-        let is_interface = self.lineage(target)?.is_interface;
+        let is_interface = self.is_interface(target)?;
         match from {
-            Type::Class(same, source) if same == dimensions => {
-                Ok(is_interface || self.lineage(source)?.classes.contains(&target))
-            }
+            Type::Class(same, source) if same == dimensions => Ok(is_interface || self.is_subclass(source, target)?),
             _ => Ok(ARRAY_INTERFACES.contains(&target)),
         }
     }
@@ -269,9 +284,11 @@ impl<'a> Types<'a> {
         if one == OBJECT_NAME || other == OBJECT_NAME {
             return Ok(OBJECT_NAME);
         }
-        self.lineage(one)?;
-        self.lineage(other)?;
-        let others = &self.lineages[&other].classes;
-        Ok(self.lineages[&one].classes.iter().copied().find(|class| others.contains(class)).unwrap_or(OBJECT_NAME))
+        for class in std::iter::once(one).chain(self.superclasses(one)?) {
+            if self.is_subclass(other, class)? && self.is_subclass(one, class)? {
+                return Ok(class);
+            }
+        }
+        Ok(OBJECT_NAME)
     }
 }

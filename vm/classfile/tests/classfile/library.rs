@@ -10,7 +10,7 @@ fn classes(step: usize) -> impl Iterator<Item = ClassFile<'static>> {
 }
 
 fn assert_verifies(class: &ClassFile) {
-    assert_eq!(verify(class, &mut Loader(class)), Ok(()), "{}", mutf8::to_str(class.name()));
+    assert_eq!(verify(class, &mut Loader(class, false)), Ok(()), "{}", mutf8::to_str(class.name()));
 }
 
 #[test]
@@ -22,7 +22,7 @@ fn verifies() {
 fn text_round_trips() {
     for class in classes(5) {
         let read = Class::read(&class).unwrap();
-        let written = read.write(&mut Loader(&class)).unwrap();
+        let written = read.write(&mut Loader(&class, false)).unwrap();
         assert!(symbolic::assemble(&read.to_string()).unwrap()[0].1 == written, "{}", read.name);
         assert_verifies(&parse(&written));
     }
@@ -36,7 +36,7 @@ fn computed_frames_verify() {
             method.limits = None;
             method.code.retain(|op| !matches!(op, Op::Frame(_)));
         }
-        assert_verifies(&parse(&read.write(&mut Loader(&class)).unwrap()));
+        assert_verifies(&parse(&read.write(&mut Loader(&class, false)).unwrap()));
     }
 }
 

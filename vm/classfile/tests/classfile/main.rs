@@ -1,8 +1,9 @@
 mod analysis;
+mod damage;
 mod library;
 mod text;
 
-use ijen_classfile::{Ancestry, ClassFile, Classes, LoadFailed, ParseOptions};
+use ijen_classfile::{ClassFile, Classes, LoadFailed, ParseOptions};
 use ijen_home::Jdk;
 use std::collections::BTreeMap;
 use std::path::Path;
@@ -38,30 +39,31 @@ fn parse(bytes: &[u8]) -> ClassFile<'_> {
 }
 
 /// Resolves names for the verification of one class: to that class, then to the library.
-struct Loader<'a>(&'a ClassFile<'a>);
+/// The flag says that the class is a second one of its name, which the library's classes do not extend.
+struct Loader<'a>(&'a ClassFile<'a>, bool);
 
 impl<'a> Loader<'a> {
+    /// A class and its superclasses. Those always come from the library.
     fn chain(&self, name: &[u8]) -> Result<Vec<ClassFile<'a>>, LoadFailed> {
-        let class = if name == self.0.name() {
-            self.0.clone()
-        } else {
-            ClassFile::parse(
-                LIBRARY.get(name).ok_or(LoadFailed)?,
-                ParseOptions { trusted: true, preview_enabled: true, name: None },
-            )
-            .unwrap()
-        };
-        let mut chain = class.super_name().map_or(Ok(Vec::new()), |name| self.chain(name))?;
-        chain.insert(0, class);
-        Ok(chain)
+        let options = ParseOptions { trusted: true, preview_enabled: true, name: None };
+        let load = |name: &[u8]| LIBRARY.get(name).map(|bytes| ClassFile::parse(bytes, options).unwrap());
+        let first = if name == self.0.name() { self.0.clone() } else { load(name).ok_or(LoadFailed)? };
+        Ok(std::iter::successors(Some(first), |class| load(class.super_name()?)).collect())
     }
 }
 
 impl Classes for Loader<'_> {
-    fn ancestry(&mut self, name: &[u8]) -> Result<Ancestry, LoadFailed> {
-        let chain = self.chain(name)?;
-        let superclasses = chain[1..].iter().map(|class| class.name().to_vec()).collect();
-        Ok(Ancestry { is_interface: chain[0].access.is_interface(), superclasses })
+    fn is_interface(&mut self, name: &[u8]) -> Result<bool, LoadFailed> {
+        Ok(self.chain(name)?[0].access.is_interface())
+    }
+
+    fn is_subclass(&mut self, name: &[u8], superclass: &[u8]) -> Result<bool, LoadFailed> {
+        let is_shadowed = self.1 && superclass == self.0.name() && name != superclass;
+        Ok(self.chain(name)?.iter().any(|class| class.name() == superclass) && !is_shadowed)
+    }
+
+    fn superclasses(&mut self, name: &[u8]) -> Result<Vec<Vec<u8>>, LoadFailed> {
+        Ok(self.chain(name)?[1..].iter().map(|class| class.name().to_vec()).collect())
     }
 
     fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, LoadFailed> {

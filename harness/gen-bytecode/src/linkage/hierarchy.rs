@@ -1,0 +1,200 @@
+//! Random classes and interfaces in two packages, which all declare the same few members with any access.
+//!
+//! Each implementation returns its class's name, so a probe shows which one was resolved and selected.
+
+use super::{method, probe, string};
+use crate::draw::Draw;
+use crate::ops::{class, member};
+use ijen_classfile::Access;
+use ijen_classfile::Opcode::*;
+use ijen_classfile::symbolic::{Class, Constant, Field, Member, Op, Text};
+
+const STRING: &str = "Ljava/lang/String;";
+const GETTER: &str = "()Ljava/lang/String;";
+const METHODS: [&str; 2] = ["m", "n"];
+
+/// How often, in percent, one choice is made without regard for the rules.
+const CARELESS: usize = 3;
+
+pub fn classes(mut draw: Draw) -> Vec<Class> {
+    let draw = &mut draw;
+    let mut classes: Vec<Class> = (0..draw.between(4, 9)).map(|index| header(draw, index)).collect();
+    for index in 0..classes.len() {
+        supertypes(draw, &mut classes, index);
+        members(draw, &mut classes[index]);
+    }
+    for _ in 0..draw.below(3) {
+        nest_or_seal(draw, &mut classes);
+    }
+    let mut neutral = ["p/Caller", "q/Caller"].map(|name| Class::new(Access::PUBLIC | Access::SUPER, name)).to_vec();
+    for number in 0..draw.between(10, 24) as usize {
+        let inside =
+            draw.percent(45).then(|| draw.below(classes.len())).filter(|&index| classes[index].access.is_public());
+        let code = access(draw, &classes, inside);
+        inside.map_or(&mut neutral[number % 2], |index| &mut classes[index]).methods.push(probe(number, code));
+    }
+    classes.extend(neutral);
+    classes
+}
+
+fn header(draw: &mut Draw, index: i32) -> Class {
+    let visibility = if draw.percent(6) { Access(0) } else { Access::PUBLIC };
+    let (letter, kind) = match draw.below(20) {
+        _ if index < 3 && draw.percent(65) => ('I', Access::INTERFACE | Access::ABSTRACT),
+        0..=16 => ('C', Access::SUPER),
+        17 | 18 => ('A', Access::SUPER | Access::ABSTRACT),
+        _ => ('F', Access::SUPER | Access::FINAL),
+    };
+    Class::new(visibility | kind, format!("{}/{letter}{index}", draw.pick(&["p", "q"])))
+}
+
+fn supertypes(draw: &mut Draw, classes: &mut [Class], index: usize) {
+    let names = |classes: &[Class], accepts: fn(Access) -> bool| -> Vec<Text> {
+        classes.iter().filter(|class| accepts(class.access)).map(|class| class.name.clone()).collect()
+    };
+    let anything = [names(classes, |_| true), vec!["p/Missing".into(), "java/lang/String".into()]].concat();
+    let extendable = names(&classes[..index], |access| !access.is_interface() && !access.is_final());
+    let interfaces = names(&classes[..index], Access::is_interface);
+    let class = &mut classes[index];
+    class.interfaces = interfaces.into_iter().filter(|_| draw.percent(45)).collect();
+    if draw.percent(CARELESS) {
+        class.interfaces.push(draw.pick(&anything));
+    } else if draw.percent(CARELESS) {
+        class.superclass = Some(draw.pick(&anything));
+    } else if !class.access.is_interface() && !extendable.is_empty() {
+        // The latest classes, so that chains get long.
+        class.superclass = Some(draw.pick(&extendable[extendable.len().saturating_sub(2)..]));
+    }
+}
+
+fn members(draw: &mut Draw, class: &mut Class) {
+    let is_interface = class.access.is_interface();
+    let visibility = |draw: &mut Draw| match is_interface {
+        true => draw.weighted(&[(9, Access::PUBLIC), (1, Access::PRIVATE)]),
+        false => draw.weighted(&[(5, Access::PUBLIC), (3, Access(0)), (2, Access::PROTECTED), (1, Access::PRIVATE)]),
+    };
+    for name in METHODS {
+        if draw.percent(55) {
+            let visibility = visibility(draw);
+            let abstracts = if visibility.is_private() {
+                0
+            } else if is_interface {
+                10
+            } else {
+                2
+            };
+            let kinds = [
+                (20, Access(0)),
+                (abstracts, Access::ABSTRACT),
+                (2, Access::STATIC),
+                (usize::from(!is_interface), Access::FINAL),
+            ];
+            let access = visibility | draw.weighted(&kinds);
+            let code = if access.is_abstract() {
+                Vec::new()
+            } else {
+                vec![string(format!("{}.{name}", class.name)), Op::Plain(Areturn)]
+            };
+            class.methods.push(method(access, name, GETTER, code));
+        }
+    }
+    if draw.percent(45) {
+        let access = match is_interface {
+            true => Access::PUBLIC | Access::STATIC | Access::FINAL,
+            false => {
+                visibility(draw)
+                    | draw.pick(&[Access::STATIC, Access(0), Access::STATIC | Access::FINAL, Access::FINAL])
+            }
+        };
+        let value = Some(Constant::String(format!("{}.f", class.name).into()));
+        class.fields.push(Field { access, name: "f".into(), descriptor: STRING.into(), value, signature: None });
+    }
+    if let Some(superclass) = class.superclass.clone().filter(|_| !is_interface) {
+        let code = vec![Op::Plain(Aload0), member(Invokespecial, superclass, "<init>", "()V"), Op::Plain(Return)];
+        class.methods.push(method(
+            if draw.percent(8) { visibility(draw) } else { Access::PUBLIC },
+            "<init>",
+            "()V",
+            code,
+        ));
+    }
+    if draw.percent(35) {
+        let mut code = vec![
+            member(Getstatic, "java/lang/System", "out", "Ljava/io/PrintStream;"),
+            string(format!("initialized={}", class.name)),
+            member(Invokevirtual, "java/io/PrintStream", "println", "(Ljava/lang/String;)V"),
+        ];
+        code.extend(if draw.percent(10) {
+            vec![Op::Plain(AconstNull), Op::Plain(Athrow)]
+        } else {
+            vec![Op::Plain(Return)]
+        });
+        class.methods.push(method(Access::STATIC, "<clinit>", "()V", code));
+    }
+}
+
+/// Puts two classes in a nest, or seals one; either may be recorded on one side only.
+fn nest_or_seal(draw: &mut Draw, classes: &mut [Class]) {
+    let (one, other) = (draw.below(classes.len()), draw.below(classes.len()));
+    let (name, other_name) = (classes[one].name.clone(), classes[other].name.clone());
+    if draw.percent(35) && !classes[one].access.is_final() {
+        let is_child = |class: &&Class| class.superclass.as_ref() == Some(&name) || class.interfaces.contains(&name);
+        classes[one].permitted_subclasses =
+            classes.iter().filter(is_child).map(|class| class.name.clone()).filter(|_| draw.percent(85)).collect();
+    } else if one != other && classes[one].nest_host.is_none() && classes[other].nest_members.is_empty() {
+        classes[other].nest_host = Some(name);
+        classes[one].nest_members.extend(draw.percent(85).then_some(other_name));
+    }
+}
+
+/// A class and those of its supertypes that the case defines.
+fn lineage<'c>(classes: &'c [Class], start: &'c Class) -> Vec<&'c Class> {
+    let (mut found, mut next) = (vec![start], 0);
+    while let Some(&class) = found.get(next) {
+        let parents = classes
+            .iter()
+            .filter(|parent| class.superclass.iter().chain(&class.interfaces).any(|name| *name == parent.name));
+        let new: Vec<&Class> = parents.filter(|parent| !found.iter().any(|known| known.name == parent.name)).collect();
+        found.extend(new);
+        next += 1;
+    }
+    found
+}
+
+/// Code that uses one member and leaves a string. `inside` is the class that holds the code.
+fn access(draw: &mut Draw, classes: &[Class], inside: Option<usize>) -> Vec<Op> {
+    let holder = inside.map(|index| &classes[index]);
+    let fits = |class: &&Class| {
+        !class.access.is_interface() && holder.is_none_or(|holder| lineage(classes, class).contains(&holder))
+    };
+    let candidates: Vec<&Class> = classes.iter().filter(fits).collect();
+    let receiver = draw
+        .pick_any(&candidates)
+        .filter(|_| !draw.percent(CARELESS))
+        .unwrap_or_else(|| &classes[draw.below(classes.len())]);
+    let special = holder.filter(|_| draw.percent(45));
+    let owner = if draw.percent(CARELESS) {
+        &classes[draw.below(classes.len())]
+    } else {
+        draw.pick(&lineage(classes, special.unwrap_or(receiver)))
+    };
+    let in_interface = owner.access.is_interface() != draw.percent(CARELESS);
+    let method = Member { in_interface, ..Member::new(owner.name.clone(), draw.pick(&METHODS), GETTER) };
+    let field = |opcode| member(opcode, owner.name.clone(), "f", STRING);
+    let new = vec![
+        class(New, receiver.name.clone()),
+        Op::Plain(Dup),
+        member(Invokespecial, receiver.name.clone(), "<init>", "()V"),
+    ];
+    let written = || string("written".into());
+    let describe = member(Invokestatic, "java/lang/String", "valueOf", "(Ljava/lang/Object;)Ljava/lang/String;");
+    match draw.below(12) {
+        _ if special.is_some() => [new, vec![Op::Member(Invokespecial, method)]].concat(),
+        0..=6 => [new, vec![Op::Member(if in_interface { Invokeinterface } else { Invokevirtual }, method)]].concat(),
+        7 => vec![Op::Member(Invokestatic, method)],
+        8 => vec![field(Getstatic), describe],
+        9 => [new, vec![field(Getfield), describe]].concat(),
+        10 => vec![written(), field(Putstatic), written()],
+        _ => [new, vec![written(), field(Putfield), written()]].concat(),
+    }
+}
