@@ -80,6 +80,10 @@ impl<T: fmt::Debug + 'static> fmt::Debug for Meta<T> {
 pub struct AtomicMeta<T>(AtomicU32, PhantomData<fn() -> T>);
 
 impl<T: 'static> AtomicMeta<T> {
+    pub const fn empty() -> Self {
+        Self(AtomicU32::new(0), PhantomData)
+    }
+
     #[inline]
     pub fn load(&self) -> Option<Meta<T>> {
         // SAFETY: only the ids of `Meta<T>` values are stored.
@@ -97,9 +101,9 @@ impl<T: 'static> AtomicMeta<T> {
     }
 }
 
-impl<T> Default for AtomicMeta<T> {
+impl<T: 'static> Default for AtomicMeta<T> {
     fn default() -> Self {
-        Self(AtomicU32::new(0), PhantomData)
+        Self::empty()
     }
 }
 
@@ -163,3 +167,9 @@ impl<T> Clone for MetaSlice<T> {
 }
 
 impl<T> Copy for MetaSlice<T> {}
+
+impl<T: fmt::Display + 'static> fmt::Display for Meta<T> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(f)
+    }
+}

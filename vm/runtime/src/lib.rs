@@ -1,1 +1,30 @@
 //! Loading, linking, threads, monitors, frames and exceptions.
+//!
+//! The runtime knows no compiler and no library class beyond those the specification names. It calls upward only
+//! through [`Executor`] and [`Library`]. Whatever can collect takes `&mut Thread`.
+
+pub mod assumptions;
+mod class;
+pub mod errors;
+mod invoke;
+pub mod loading;
+mod memory;
+mod profile;
+pub mod resolve;
+mod stack;
+mod threads;
+mod value;
+mod vm;
+
+pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name};
+pub use errors::{JResult, Raise, Thrown};
+pub use invoke::{Arguments, invoke_native};
+pub use loading::{BootClass, BootField, BootMethod, Loader, Module};
+pub use memory::{Arena, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
+pub use profile::Profile;
+pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, TemplateFrame, unwind};
+pub use threads::{RESERVED_STACK, Thread, ThreadState, ThreadStatus, World};
+pub use value::Value;
+pub use vm::{BootClassFile, Config, Executor, HotLoop, HotMethod, Library, Linked, Vm, vm};
+
+pub use ijen_heap::Collection;

@@ -1,0 +1,151 @@
+//! Calls from Rust to Java, and from Java to methods without bytecode.
+
+use ijen_classfile::{BasicType, MethodDescriptor};
+use smallvec::SmallVec;
+
+use crate::errors::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, NO_SUCH_METHOD};
+use crate::{ClassRef, Handle, JResult, MethodFlags, MethodRef, Raise, TemplateFrame, Thread, Thrown, Value, vm};
+
+impl Thread {
+    /// Calls exactly `method`, whose class is initialized or being initialized. The receiver comes first.
+    pub fn call(&mut self, method: MethodRef, arguments: &[Value]) -> JResult<Value> {
+        debug_assert_eq!(arguments.len(), method.argument_types().count(), "arguments of {method:?}");
+        debug_assert!(self.check().is_ok(), "calling {method:?} with an exception pending");
+        let words: SmallVec<[u64; 8]> = arguments.iter().map(|value| value.to_bits()).collect();
+        let exit_frame = self.header.exit_frame.get();
+        self.outer_exit_frames.borrow_mut().push(exit_frame);
+        let bits = vm().executor().call(self, method, &words);
+        self.outer_exit_frames.borrow_mut().pop();
+        self.header.exit_frame.set(exit_frame);
+        self.check()?;
+        // SAFETY: the method has just returned this value.
+        Ok(unsafe { Value::from_bits(self, method.return_type, bits) })
+    }
+
+    /// Initializes the method's class first.
+    pub fn call_static(&mut self, method: MethodRef, arguments: &[Value]) -> JResult<Value> {
+        self.initialize(method.holder())?;
+        self.call(method, arguments)
+    }
+
+    /// Calls what the receiver, `arguments[0]`, selects for `method`.
+    pub fn call_virtual(&mut self, method: MethodRef, arguments: &[Value]) -> JResult<Value> {
+        let class = self.non_null(arguments[0].object())?.class();
+        let selected = class.select(method).ok_or_else(|| self.throw_not_implementing(class, method.holder()))?;
+        self.call(selected, arguments)
+    }
+
+    /// `new`, then the constructor with this descriptor.
+    pub fn construct(&mut self, class: ClassRef, descriptor: &str, arguments: &[Value]) -> JResult<Handle> {
+        let constructor = class
+            .declared_method(b"<init>", descriptor.as_bytes())
+            .ok_or_else(|| self.throw(NO_SUCH_METHOD, format_args!("{class}.<init>{descriptor}")))?;
+        let object = self.new_instance(class)?;
+        let all: SmallVec<[Value; 8]> = [object.into()].into_iter().chain(arguments.iter().copied()).collect();
+        self.call(constructor, &all)?;
+        Ok(object)
+    }
+}
+
+/// Reads the arguments of a native method from its frame, in order, the receiver first.
+#[derive(Clone, Copy)]
+pub struct Arguments {
+    frame: TemplateFrame,
+    next: u32,
+}
+
+impl Arguments {
+    #[inline]
+    fn take(&mut self, slots: u32) -> u64 {
+        self.next += slots;
+        self.frame.slot(self.next - slots).get()
+    }
+
+    #[inline]
+    pub fn int(&mut self) -> i32 {
+        self.take(1) as i32
+    }
+
+    #[inline]
+    pub fn long(&mut self) -> i64 {
+        self.take(2) as i64
+    }
+
+    #[inline]
+    pub fn float(&mut self) -> f32 {
+        f32::from_bits(self.take(1) as u32)
+    }
+
+    #[inline]
+    pub fn double(&mut self) -> f64 {
+        f64::from_bits(self.take(2))
+    }
+
+    /// The handle is the frame's slot itself.
+    #[inline]
+    pub fn object(&mut self) -> Option<Handle> {
+        self.next += 1;
+        // SAFETY: the reference arguments of a frame without bytecode are roots for as long as it lives.
+        unsafe { Handle::from_slot(self.frame.reference_slot(self.next - 1)) }
+    }
+
+    pub fn value(&mut self, of: BasicType) -> Value {
+        match of {
+            BasicType::Long => self.long().into(),
+            BasicType::Float => self.float().into(),
+            BasicType::Double => self.double().into(),
+            BasicType::Reference => self.object().into(),
+            _ => self.int().into(),
+        }
+    }
+}
+
+/// Runs the frame's method, which has no bytecode, and returns the raw result.
+#[inline]
+pub fn invoke_native(thread: &mut Thread, frame: TemplateFrame) -> JResult<u64> {
+    let (method, arguments) = (frame.method(), Arguments { frame, next: 0 });
+    let receiver = move || { arguments }.object().expect("the caller has checked the receiver");
+    thread.scope(|thread| {
+        if !method.access.is_native() {
+            return Err(throw_uncallable(thread, method, receiver().class()));
+        }
+        let run = |thread: &mut Thread| vm().library().call_native(thread, method, arguments);
+        let result = if method.access.is_synchronized() {
+            let lock = if method.access.is_static() { method.holder().get().mirror() } else { receiver() };
+            thread.synchronized(lock, run)
+        } else {
+            run(thread)
+        };
+        result.map(Value::to_bits)
+    })
+}
+
+#[cold]
+fn throw_uncallable(thread: &mut Thread, method: MethodRef, receiver: ClassRef) -> Thrown {
+    let holder = method.holder();
+    if method.flags.has(MethodFlags::CONFLICT) {
+        return thread.raise(conflicting_defaults(receiver, method));
+    }
+    if method.flags.has(MethodFlags::NOT_PUBLIC) {
+        return thread.throw(ILLEGAL_ACCESS, format_args!("'{}'", method.external_name()));
+    }
+    let descriptor = MethodDescriptor(&method.descriptor);
+    let parameters: Vec<String> = descriptor.parameters().map(|parameter| parameter.source_name()).collect();
+    let message = format!(
+        "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
+         'abstract {} {}({})' of {} {holder}.",
+        descriptor.return_type().source_name(),
+        method.name_text(),
+        parameters.join(", "),
+        holder.external_kind(),
+    );
+    thread.throw(ABSTRACT_METHOD, message)
+}
+
+pub(crate) fn conflicting_defaults(class: ClassRef, method: MethodRef) -> Raise {
+    let candidates = class.maximally_specific(&method.name, &method.descriptor);
+    let defaults = candidates.iter().filter(|candidate| !candidate.access.is_abstract());
+    let names: Vec<String> =
+        defaults.map(|each| format!("{}.{}", each.holder().name_text(), each.name_text())).collect();
+    Raise::new(INCOMPATIBLE_CLASS_CHANGE, format!("Conflicting default methods: {}", names.join(" ")))
+}

@@ -1,0 +1,167 @@
+//! The VM's side of a class loader.
+
+use std::fmt;
+use std::sync::Arc;
+
+use ijen_classfile::analysis::Flow;
+use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
+
+use super::modules::Package;
+use crate::errors::LINKAGE;
+use crate::memory::ConstantSlots;
+use crate::resolve::Sites;
+use crate::{Arena, BootField, ClassRef, Global, Handle, MethodRef, Module, Raise, Thread, vm};
+
+static ID: BootField = BootField::new("java/lang/ClassLoader", "vmloader");
+static UNNAMED_MODULE: BootField = BootField::new("java/lang/ClassLoader", "unnamedModule");
+static NAME_AND_ID: BootField = BootField::new("java/lang/ClassLoader", "nameAndId");
+
+pub struct Loader {
+    id: u32,
+    object: Option<Global>,
+    /// As messages name it: `'app'`.
+    name_and_id: String,
+    unnamed_module: u32,
+    arena: Arena,
+    /// The classes that the loader has defined or been asked for.
+    initiated: RwLock<FxHashMap<&'static [u8], ClassRef>>,
+    /// Arrays and hidden classes included.
+    defined: Mutex<Vec<ClassRef>>,
+    /// The packages of the loader's named modules.
+    pub(super) packages: RwLock<FxHashMap<Box<[u8]>, Package>>,
+    pub(crate) constants: Mutex<ConstantSlots>,
+    pub(crate) sites: Mutex<Sites>,
+    pub(crate) flows: Mutex<FxHashMap<MethodRef, Arc<Flow>>>,
+}
+
+impl Loader {
+    pub(crate) const BOOT: u32 = 0;
+
+    pub(super) fn new(id: u32, object: Option<Global>, unnamed_module: u32, name_and_id: String) -> Loader {
+        Loader {
+            id,
+            object,
+            name_and_id,
+            unnamed_module,
+            arena: Arena::default(),
+            initiated: RwLock::default(),
+            defined: Mutex::default(),
+            packages: RwLock::default(),
+            constants: Mutex::default(),
+            sites: Mutex::default(),
+            flows: Mutex::default(),
+        }
+    }
+
+    #[inline]
+    pub fn boot() -> &'static Loader {
+        vm().loaders.boot
+    }
+
+    /// The record of a `java.lang.ClassLoader`, made on first use; null is the boot loader.
+    pub fn of(thread: &Thread, object: Option<Handle>) -> &'static Loader {
+        let (loaders, Some(object)) = (&vm().loaders, object) else { return Loader::boot() };
+        let id_offset = ID.offset();
+        if object.get::<u32>(id_offset) == Loader::BOOT {
+            let name = object.get_ref(thread, NAME_AND_ID.offset());
+            let name = name.map_or_else(|| object.class().to_string(), Handle::to_rust_string);
+            let unnamed = object.get_ref(thread, UNNAMED_MODULE.offset());
+            let module_id_offset = super::modules::ID.offset();
+            let mut all = loaders.all.write();
+            if object.get::<u32>(id_offset) == Loader::BOOT {
+                let id = all.len() as u32;
+                let module = loaders.modules.add_unnamed(id, unnamed, module_id_offset);
+                all.push(Box::leak(Box::new(Loader::new(id, Some(Global::new(object)), module, name))));
+                if object.class().extends_boot_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader") {
+                    loaders.platform.get_or_init(|| id);
+                }
+                object.set(id_offset, id);
+            }
+        }
+        loaders.get(object.get(id_offset))
+    }
+
+    pub fn id(&self) -> u32 {
+        self.id
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.id == Loader::BOOT
+    }
+
+    /// The boot or the platform loader.
+    pub fn is_privileged(&self) -> bool {
+        self.is_boot() || vm().loaders.platform.get() == Some(&self.id)
+    }
+
+    pub fn object(&self) -> Option<Handle> {
+        self.object.as_ref().map(Global::handle)
+    }
+
+    pub fn arena(&self) -> &Arena {
+        &self.arena
+    }
+
+    pub fn unnamed_module(&self) -> &'static Module {
+        vm().loaders.modules.get(self.unnamed_module)
+    }
+
+    /// The id of the module that a class of this package belongs to.
+    pub(crate) fn module_of(&self, package: &[u8]) -> u32 {
+        let before_modules = self.is_boot() && !vm().loaders.modules.is_base_defined();
+        let fallback = if before_modules { Module::JAVA_BASE } else { self.unnamed_module };
+        self.packages.read().get(package).map_or(fallback, |package| package.module)
+    }
+
+    /// The named module of this loader that has the package.
+    pub fn named_module_of(&self, package: &[u8]) -> Option<&'static Module> {
+        self.packages.read().get(package).map(|package| vm().loaders.modules.get(package.module))
+    }
+
+    /// `findLoadedClass`
+    pub fn find_initiated(&self, name: &[u8]) -> Option<ClassRef> {
+        self.initiated.read().get(name).copied()
+    }
+
+    pub fn defined_classes(&self) -> Vec<ClassRef> {
+        self.defined.lock().clone()
+    }
+
+    /// Adds a class that cannot be looked up by name.
+    pub(crate) fn add_unnamed(&self, class: ClassRef) {
+        self.defined.lock().push(class);
+    }
+
+    /// With `first_wins`, a class that is there already is the answer rather than an error.
+    pub(crate) fn add_defined(&self, class: ClassRef, first_wins: bool) -> Result<ClassRef, Raise> {
+        let recorded = if class.is_hidden { class } else { self.add_initiated(class)? };
+        if recorded == class {
+            self.add_unnamed(class);
+        } else if !first_wins {
+            let (kind, place) = (class.external_kind(), super::access::describe_location(class));
+            return Err(Raise::new(
+                LINKAGE,
+                format!("loader {self} attempted duplicate {kind} definition for {class}. ({place})"),
+            ));
+        }
+        Ok(recorded)
+    }
+
+    /// Returns the class recorded under the name, which is an earlier one if there was one.
+    pub(super) fn add_initiated(&self, class: ClassRef) -> Result<ClassRef, Raise> {
+        let mut constraints = vm().loaders.constraints.lock();
+        if let Some(earlier) = self.find_initiated(&class.name) {
+            return Ok(earlier);
+        }
+        constraints.record(self, class)?;
+        self.initiated.write().insert(class.name.as_slice(), class);
+        Ok(class)
+    }
+}
+
+impl fmt::Display for Loader {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.name_and_id)
+    }
+}

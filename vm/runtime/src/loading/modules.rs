@@ -1,0 +1,212 @@
+//! What the VM must know of modules to check access: who reads whom, and what is exported.
+
+use std::fmt;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use ijen_classfile::mutf8;
+use parking_lot::RwLock;
+use rustc_hash::FxHashSet;
+
+use crate::errors::{ILLEGAL_ARGUMENT, ILLEGAL_STATE};
+use crate::{BootField, Global, Handle, Loader, Raise, Thread, vm};
+
+/// One more than the module's id, so that zero means unknown.
+pub(super) static ID: BootField = BootField::new("java/lang/Module", "vmmodule");
+static LOADER: BootField = BootField::new("java/lang/Module", "loader");
+
+pub(super) struct Package {
+    pub(super) module: u32,
+    to_everyone: bool,
+    to_all_unnamed: bool,
+    to_modules: Vec<u32>,
+}
+
+pub struct Module {
+    id: u32,
+    loader: u32,
+    /// `None` for an unnamed module.
+    pub name: Option<String>,
+    declaration: OnceLock<Declaration>,
+    object: OnceLock<Global>,
+    reads: RwLock<FxHashSet<u32>>,
+    reads_all_unnamed: AtomicBool,
+}
+
+struct Declaration {
+    is_open: bool,
+    version: Option<String>,
+    location: Option<String>,
+}
+
+/// The arguments of `Module.defineModule0`.
+pub struct ModuleDefinition {
+    pub name: String,
+    pub is_open: bool,
+    pub version: Option<String>,
+    pub location: Option<String>,
+    /// In internal form.
+    pub packages: Vec<Vec<u8>>,
+}
+
+pub struct Modules(RwLock<Vec<&'static Module>>);
+
+pub fn modules() -> &'static Modules {
+    &vm().loaders.modules
+}
+
+fn push(all: &mut Vec<&'static Module>, loader: u32, name: Option<String>) -> &'static Module {
+    let (declaration, object, reads, reads_all_unnamed) = Default::default();
+    let module = Module { id: all.len() as u32, loader, name, declaration, object, reads, reads_all_unnamed };
+    all.push(Box::leak(Box::new(module)));
+    all[all.len() - 1]
+}
+
+impl Modules {
+    pub(super) fn new() -> Modules {
+        let mut all = Vec::new();
+        push(&mut all, Loader::BOOT, Some("java.base".into()));
+        push(&mut all, Loader::BOOT, None);
+        Modules(RwLock::new(all))
+    }
+
+    pub(crate) fn get(&self, id: u32) -> &'static Module {
+        self.0.read()[id as usize]
+    }
+
+    pub fn is_base_defined(&self) -> bool {
+        self.get(Module::JAVA_BASE).object.get().is_some()
+    }
+
+    pub(super) fn add_unnamed(&self, loader: u32, object: Option<Handle>, id_offset: u32) -> u32 {
+        let module = push(&mut self.0.write(), loader, None);
+        object.inspect(|&object| module.bind(object, id_offset));
+        module.id
+    }
+
+    pub fn set_boot_unnamed(&self, object: Handle) {
+        self.get(Module::BOOT_UNNAMED).bind_late(object);
+    }
+
+    pub fn define(&self, thread: &Thread, object: Handle, definition: ModuleDefinition) -> Result<(), Raise> {
+        let ModuleDefinition { name, is_open, version, location, packages } = definition;
+        let loader = Loader::of(thread, object.get_ref(thread, LOADER.offset()));
+        let mut known = loader.packages.write();
+        if let Some((package, other)) = packages.iter().find_map(|package| Some((package, known.get(&**package)?))) {
+            let (package, other) = (mutf8::to_str(package), self.get(other.module).name.clone().unwrap_or_default());
+            let message = if other == name {
+                format!("Module {name} is already defined")
+            } else {
+                format!(
+                    "Package {package} for module {name} is already in another module, {other}, defined to the class loader"
+                )
+            };
+            return Err(Raise::new(ILLEGAL_STATE, message));
+        }
+        let module = match loader.is_boot() && name == "java.base" {
+            true => self.get(Module::JAVA_BASE),
+            false => push(&mut self.0.write(), loader.id(), Some(name)),
+        };
+        module.declaration.get_or_init(|| Declaration { is_open, version, location });
+        let package =
+            || Package { module: module.id, to_everyone: false, to_all_unnamed: false, to_modules: Vec::new() };
+        known.extend(packages.into_iter().map(|name| (name.into_boxed_slice(), package())));
+        drop(known);
+        module.bind_late(object);
+        Ok(())
+    }
+}
+
+impl Module {
+    pub(crate) const JAVA_BASE: u32 = 0;
+    pub(super) const BOOT_UNNAMED: u32 = 1;
+
+    /// The record of a `java.lang.Module` that is unnamed or has been defined.
+    pub fn of(thread: &Thread, object: Handle) -> &'static Module {
+        match object.get::<u32>(ID.offset()) {
+            0 => Loader::of(thread, object.get_ref(thread, LOADER.offset())).unnamed_module(),
+            id => modules().get(id - 1),
+        }
+    }
+
+    fn bind(&self, object: Handle, id_offset: u32) {
+        self.object.get_or_init(|| Global::new(object));
+        object.set(id_offset, self.id + 1);
+    }
+
+    /// The two modules of the boot loader have classes before they have objects.
+    fn bind_late(&self, object: Handle) {
+        self.bind(object, ID.offset());
+        if self.id <= Module::BOOT_UNNAMED {
+            Loader::boot().defined_classes().iter().for_each(|class| class.update_mirror_module());
+        }
+    }
+
+    pub fn object(&self) -> Option<Handle> {
+        self.object.get().map(Global::handle)
+    }
+
+    pub fn loader(&self) -> &'static Loader {
+        vm().loaders.get(self.loader)
+    }
+
+    pub fn version(&self) -> Option<&str> {
+        self.declaration.get()?.version.as_deref()
+    }
+
+    pub fn location(&self) -> Option<&str> {
+        self.declaration.get()?.location.as_deref()
+    }
+
+    /// `None` stands for all unnamed modules.
+    pub fn add_reads(&self, other: Option<&Module>) {
+        match other {
+            Some(other) => _ = self.reads.write().insert(other.id),
+            None => self.reads_all_unnamed.store(true, Ordering::Relaxed),
+        }
+    }
+
+    /// `None` exports to everyone.
+    pub fn add_exports(&self, package: &[u8], to: Option<&Module>) -> Result<(), Raise> {
+        self.change_package(package, |package| match to {
+            Some(to) => package.to_modules.push(to.id),
+            None => package.to_everyone = true,
+        })
+    }
+
+    pub fn add_exports_to_all_unnamed(&self, package: &[u8]) -> Result<(), Raise> {
+        self.change_package(package, |package| package.to_all_unnamed = true)
+    }
+
+    fn change_package(&self, name: &[u8], change: impl FnOnce(&mut Package)) -> Result<(), Raise> {
+        let Some(module) = &self.name else { return Ok(()) };
+        let mut packages = self.loader().packages.write();
+        packages.get_mut(name).filter(|package| package.module == self.id).map(change).ok_or_else(|| {
+            Raise::new(ILLEGAL_ARGUMENT, format!("Package {} not found in from_module {module}", mutf8::to_str(name)))
+        })
+    }
+
+    pub fn reads(&self, other: &Module) -> bool {
+        self.name.is_none()
+            || [self.id, Module::JAVA_BASE].contains(&other.id)
+            || other.name.is_none() && self.reads_all_unnamed.load(Ordering::Relaxed)
+            || self.reads.read().contains(&other.id)
+    }
+
+    pub fn exports(&self, package: &[u8], to: &Module) -> bool {
+        let allows = |package: &Package| {
+            package.to_everyone || package.to_all_unnamed && to.name.is_none() || package.to_modules.contains(&to.id)
+        };
+        self.declaration.get().is_none_or(|declaration| declaration.is_open)
+            || self.loader().packages.read().get(package).is_some_and(allows)
+    }
+}
+
+impl fmt::Display for Module {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match &self.name {
+            Some(name) => write!(f, "module {name}"),
+            None => f.write_str("unnamed module"),
+        }
+    }
+}

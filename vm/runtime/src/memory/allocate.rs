@@ -1,0 +1,163 @@
+//! Making objects and arrays.
+
+use std::sync::atomic::Ordering;
+
+use ijen_abi::object::{self, ARRAY_LENGTH_OFFSET};
+use ijen_abi::{ObjectKind, Ref};
+use ijen_classfile::BasicType;
+
+use crate::errors::{INSTANTIATION, NEGATIVE_ARRAY_SIZE};
+use crate::loading::known::OBJECT;
+use crate::{BootMethod, Class, ClassRef, Collection, Handle, JResult, Primitive, Thread, vm};
+
+/// HotSpot's limit.
+const MAX_ARRAY_LENGTH: usize = i32::MAX as usize - 2;
+
+static REGISTER_FINALIZER: BootMethod = BootMethod::new("java/lang/ref/Finalizer", "register", "(Ljava/lang/Object;)V");
+
+impl Thread {
+    #[inline]
+    fn allocate(&mut self, bytes: usize) -> JResult<Ref> {
+        let (tlab, top) = (&self.header.tlab, self.header.tlab.top.get());
+        if tlab.end.get().saturating_sub(top) >= bytes {
+            tlab.top.set(top + bytes);
+            return Ok(Ref::from_address(top));
+        }
+        self.allocate_slowly(bytes)
+    }
+
+    #[cold]
+    fn allocate_slowly(&mut self, bytes: usize) -> JResult<Ref> {
+        let (heap, memory) = (&vm().heap, &vm().memory);
+        let stressed = self.apply_stress();
+        let mut attempts = [Collection::Young, Collection::Full, Collection::FullClearingSoft].into_iter().peekable();
+        while bytes <= heap.max() {
+            let collections = memory.collections.load(Ordering::Acquire);
+            let last_resort = || (attempts.len() <= 1).then(|| heap.allocate_old(bytes)).flatten();
+            if let Some(object) = heap.allocate(&self.header.tlab, bytes).or_else(last_resort) {
+                if stressed {
+                    self.shorten_tlab();
+                }
+                return Ok(object);
+            }
+            let Some(&kind) = attempts.peek() else { break };
+            // If another thread collected first, that was not this thread's attempt.
+            if self.collect_unless_done(kind, bytes, Some(collections)) {
+                attempts.next();
+            }
+        }
+        Err(self.throw_out_of_memory("Java heap space"))
+    }
+
+    /// Makes generated code come back to the runtime within a few allocations.
+    fn shorten_tlab(&self) {
+        let tlab = &self.header.tlab;
+        tlab.end.set(tlab.end.get().min(tlab.top.get() + 256));
+    }
+
+    pub(crate) fn allocate_pinned(&mut self, bytes: usize) -> JResult<Ref> {
+        let collected = |thread: &mut Thread| {
+            thread.collect(Collection::Full);
+            vm().heap.allocate_pinned(bytes)
+        };
+        vm().heap
+            .allocate_pinned(bytes)
+            .or_else(|| collected(self))
+            .ok_or_else(|| self.throw_out_of_memory("Metaspace"))
+    }
+
+    /// Writes the header of fresh memory: the class id, and `words` from offset 8 on.
+    pub(crate) fn format(&self, memory: Ref, class: u32, words: &[u32]) -> Handle {
+        let start = memory.address() as *mut u32;
+        // SAFETY: the memory was just allocated with the size that the class and these words imply.
+        unsafe {
+            start.write(class);
+            start.byte_add(object::HEADER_SIZE as usize).copy_from_nonoverlapping(words.as_ptr(), words.len());
+            self.root(memory).expect("an allocation is not null")
+        }
+    }
+
+    /// The `new` instruction: checks the class, initializes it and registers a finalizer.
+    pub fn new_instance(&mut self, class: ClassRef) -> JResult<Handle> {
+        if class.access.is_abstract() || class.is_interface() || class.header.layout.kind == ObjectKind::Mirror {
+            return Err(self.throw(INSTANTIATION, class));
+        }
+        self.initialize(class)?;
+        let object = self.allocate_instance(class)?;
+        if class.has_finalizer {
+            self.call_static(REGISTER_FINALIZER.get(), &[object.into()])?;
+        }
+        Ok(object)
+    }
+
+    /// Only the allocation. The class must be linked and concrete.
+    pub fn allocate_instance(&mut self, class: ClassRef) -> JResult<Handle> {
+        let memory = self.allocate(class.header.layout.instance_size as usize)?;
+        Ok(self.format(memory, class.id(), &[]))
+    }
+
+    /// `class` is the class of the array, not of its elements.
+    pub fn new_array(&mut self, class: ClassRef, length: i32) -> JResult<Handle> {
+        const { assert!(ARRAY_LENGTH_OFFSET == object::HEADER_SIZE) };
+        let length = usize::try_from(length).map_err(|_| self.throw(NEGATIVE_ARRAY_SIZE, length))?;
+        if length > MAX_ARRAY_LENGTH {
+            return Err(self.throw_out_of_memory("Requested array size exceeds VM limit"));
+        }
+        let memory = self.allocate(object::array_size(class.header.layout.element_shift, length))?;
+        Ok(self.format(memory, class.id(), &[length as u32]))
+    }
+
+    /// An array of `component`s.
+    pub fn new_array_of(&mut self, component: ClassRef, length: usize) -> JResult<Handle> {
+        let class = self.array_class(component)?;
+        self.new_array(class, length.try_into().unwrap_or(i32::MAX))
+    }
+
+    pub fn new_primitive_array<T: Primitive>(&mut self, of: BasicType, values: &[T]) -> JResult<Handle> {
+        let array = self.new_array_of(Class::primitive(of), values.len())?;
+        array.write_elements(0, values);
+        Ok(array)
+    }
+
+    /// An `Object[]` that never moves.
+    pub fn new_pinned_array(&mut self, length: usize) -> JResult<Handle> {
+        let class = self.array_class(OBJECT.get())?;
+        let memory = self.allocate_pinned(object::array_size(2, length))?;
+        Ok(self.format(memory, class.id(), &[length as u32]))
+    }
+
+    /// `multianewarray`, outermost length first.
+    pub fn new_multi_array(&mut self, class: ClassRef, lengths: &[i32]) -> JResult<Handle> {
+        if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
+            return Err(self.throw(NEGATIVE_ARRAY_SIZE, negative));
+        }
+        let array = self.new_array(class, lengths[0])?;
+        if let (inner @ [_, ..], Some(component)) = (&lengths[1..], class.component()) {
+            for index in 0..array.length() {
+                self.scope(|thread| {
+                    thread.new_multi_array(component, inner).map(|row| array.set_element(index, Some(row)))
+                })?;
+            }
+        }
+        Ok(array)
+    }
+
+    /// `Object.clone` without the check for `Cloneable`.
+    pub fn clone_object(&mut self, original: Handle) -> JResult<Handle> {
+        let class = original.class();
+        let copy =
+            if class.is_array() { self.new_array(class, original.length() as i32) } else { self.new_instance(class) }?;
+        let header = object::HEADER_SIZE as usize;
+        let (from, to) = (original.current().address() + header, copy.current().address() + header);
+        // SAFETY: both objects have the same class and size, and nothing collects in between.
+        let bytes = unsafe {
+            let bytes = ijen_heap::size_of_object(original.current()) - header;
+            (to as *mut u64).copy_from_nonoverlapping(from as *const u64, bytes / 8);
+            bytes
+        };
+        if class.header.layout.kind != ObjectKind::PrimitiveArray && bytes > 0 {
+            ijen_heap::mark_cards(to, bytes);
+        }
+        Ok(copy)
+    }
+}

@@ -1,0 +1,95 @@
+//! Bump allocation of metadata, in chunks of the reserved region.
+
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use ijen_abi::{Meta, MetaSlice, region};
+use parking_lot::Mutex;
+
+const FIRST_CHUNK: usize = 4 << 10;
+const LARGEST_CHUNK: usize = 256 << 10;
+/// What loaded classes may still need for profiles and call sites once no more classes are accepted.
+const HEADROOM: usize = 64 << 20;
+
+static UNUSED: AtomicUsize = AtomicUsize::new(region::METADATA.start);
+
+#[derive(Default)]
+struct Chunk {
+    top: usize,
+    end: usize,
+    size: usize,
+}
+
+/// The metadata of one class loader. It holds plain data only: nothing in it is dropped.
+#[derive(Default)]
+pub struct Arena(Mutex<Chunk>);
+
+impl Arena {
+    pub(crate) fn has_room_for_class(bytes: usize) -> bool {
+        UNUSED.load(Ordering::Relaxed) + 4 * bytes + HEADROOM < region::METADATA.end
+    }
+
+    /// The region offset of `bytes` zeroed bytes, aligned to 8.
+    pub fn allocate(&self, bytes: usize) -> u32 {
+        let bytes = bytes.max(1).next_multiple_of(8);
+        let chunk = &mut *self.0.lock();
+        if chunk.end - chunk.top < bytes {
+            chunk.size = (2 * chunk.size).clamp(FIRST_CHUNK, LARGEST_CHUNK);
+            if bytes > chunk.size / 2 {
+                return take(bytes) as u32;
+            }
+            chunk.top = take(chunk.size);
+            chunk.end = chunk.top + chunk.size;
+        }
+        chunk.top += bytes;
+        (chunk.top - bytes) as u32
+    }
+
+    pub fn put<T: 'static>(&self, value: T) -> Meta<T> {
+        self.put_after(0, |_| value)
+    }
+
+    /// Places the value, which is made from its own id, after `prefix` zeroed bytes.
+    pub(crate) fn put_after<T: 'static>(&self, prefix: usize, make: impl FnOnce(u32) -> T) -> Meta<T> {
+        const { assert!(align_of::<T>() <= 8 && !std::mem::needs_drop::<T>()) };
+        let prefix = prefix.next_multiple_of(8);
+        let id = self.allocate(prefix + size_of::<T>()) + prefix as u32;
+        // SAFETY: the memory is fresh, aligned and large enough.
+        unsafe {
+            (region::address(id) as *mut T).write(make(id));
+            Meta::from_id(id).expect("arenas start above zero")
+        }
+    }
+
+    pub fn copy<T: Copy + 'static>(&self, items: &[T]) -> MetaSlice<T> {
+        let start = region::address(self.allocate(size_of_val(items))) as *mut T;
+        // SAFETY: the memory is fresh, aligned and large enough.
+        unsafe {
+            start.copy_from_nonoverlapping(items.as_ptr(), items.len());
+            MetaSlice::from_slice(std::slice::from_raw_parts(start, items.len()))
+        }
+    }
+
+    pub fn collect<T: 'static>(&self, items: impl ExactSizeIterator<Item = T>) -> MetaSlice<T> {
+        const { assert!(align_of::<T>() <= 8 && !std::mem::needs_drop::<T>()) };
+        let room = items.len();
+        let start = region::address(self.allocate(room * size_of::<T>())) as *mut T;
+        // SAFETY: the memory is fresh and has room for `room` items, and the slice covers only those written.
+        unsafe {
+            let written = items.take(room).enumerate().map(|(index, item)| start.add(index).write(item)).count();
+            MetaSlice::from_slice(std::slice::from_raw_parts(start, written))
+        }
+    }
+
+    /// Zeroed cells.
+    pub fn cells(&self, count: usize) -> MetaSlice<AtomicU32> {
+        let start = region::address(self.allocate(4 * count)) as *const AtomicU32;
+        // SAFETY: the memory is fresh and zeroed.
+        unsafe { MetaSlice::from_slice(std::slice::from_raw_parts(start, count)) }
+    }
+}
+
+fn take(bytes: usize) -> usize {
+    let start = UNUSED.fetch_add(bytes, Ordering::Relaxed);
+    assert!(start + bytes <= region::METADATA.end, "the metadata region is full");
+    start
+}

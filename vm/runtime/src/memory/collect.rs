@@ -1,0 +1,119 @@
+//! Stopping the world and showing the collector its roots.
+
+use std::cell::Cell;
+use std::sync::atomic::Ordering;
+use std::time::Instant;
+
+use ijen_abi::Ref;
+use ijen_heap::Roots;
+
+use crate::{Collection, Handle, Thread, Vm, World, vm};
+
+/// The head of the list of references that the collector has cleared, chained through `discovered`.
+#[derive(Default)]
+pub(super) struct PendingReferences(Cell<Ref>);
+
+// SAFETY: only the collector and the reference handler thread write it, and never at the same time.
+unsafe impl Sync for PendingReferences {}
+
+struct AllRoots<'a>(&'a World<'a>);
+
+impl Roots for AllRoots<'_> {
+    fn strong(&mut self, visit: &mut dyn FnMut(&Cell<Ref>)) {
+        let memory = &vm().memory;
+        let root_maps = &mut *memory.root_maps.lock();
+        for thread in self.0.threads() {
+            thread.visit_own_roots(visit);
+            thread.frames().for_each(|frame| frame.visit_references(root_maps, visit));
+        }
+        memory.strong.lock().slots.visit(visit);
+        visit(&memory.pending_references.0);
+    }
+
+    fn weak(&mut self, visit: &mut dyn FnMut(&Cell<Ref>)) {
+        vm().memory.weak.lock().slots.visit(visit);
+    }
+
+    fn pinned(&mut self, visit: &mut dyn FnMut(Ref)) {
+        vm().loaders.for_each_class(|class| visit(class.header.mirror));
+    }
+
+    fn pending_references(&mut self) -> &Cell<Ref> {
+        &vm().memory.pending_references.0
+    }
+}
+
+impl Vm {
+    pub fn collections(&self) -> u64 {
+        self.memory.collections.load(Ordering::Relaxed)
+    }
+
+    /// Turns on [`crate::Executor::stress`], and with it a check of the heap after each collection it asks for.
+    pub fn set_stressed(&self, stressed: bool) {
+        self.memory.stressed.store(stressed, Ordering::Relaxed);
+    }
+}
+
+impl Thread {
+    pub fn collect(&mut self, kind: Collection) {
+        self.collect_unless_done(kind, 0, None);
+    }
+
+    /// Returns false, having done nothing, if the number of collections is no longer `seen`.
+    pub(super) fn collect_unless_done(&mut self, kind: Collection, needed: usize, seen: Option<u64>) -> bool {
+        let memory = &vm().memory;
+        let collected = self.stop_the_world(|world| {
+            if seen.is_some_and(|seen| seen != vm().collections()) {
+                return false;
+            }
+            let started = Instant::now();
+            for thread in world.threads() {
+                thread.header.tlab.top.set(0);
+                thread.header.tlab.end.set(0);
+            }
+            // SAFETY: the world is stopped and these are all its roots.
+            let report = unsafe { vm().heap.collect(kind, needed, &mut AllRoots(world)) };
+            let number = memory.collections.fetch_add(1, Ordering::Release);
+            if report.full {
+                memory.interned.lock().sweep();
+            }
+            if vm().config.verbose_gc {
+                println!(
+                    "[info][gc] GC({number}) Pause {} {}M->{}M({}M) {:.3}ms",
+                    if report.full { "Full" } else { "Young" },
+                    report.used_before >> 20,
+                    report.used_after >> 20,
+                    report.committed >> 20,
+                    started.elapsed().as_secs_f64() * 1e3,
+                );
+            }
+            true
+        });
+        // Starting the reference handler runs Java code, which cannot happen with an exception pending.
+        if collected && self.has_pending_references() && self.check().is_ok() {
+            self.scope(|thread| vm().library().on_pending_references(thread));
+        }
+        collected
+    }
+
+    /// Lets a stress mode act here. Returns whether one is on.
+    pub fn apply_stress(&mut self) -> bool {
+        let stressed = vm().memory.stressed.load(Ordering::Relaxed);
+        if stressed && let Some(kind) = vm().executor().stress(self) {
+            self.collect(kind);
+            // SAFETY: the world is stopped and these are all its roots.
+            self.stop_the_world(|world| unsafe { vm().heap.verify(&mut AllRoots(world)) });
+        }
+        stressed
+    }
+
+    pub fn has_pending_references(&self) -> bool {
+        !vm().memory.pending_references.0.get().is_null()
+    }
+
+    /// For the reference handler thread.
+    pub fn take_pending_references(&self) -> Option<Handle> {
+        // SAFETY: the cell is a root.
+        unsafe { self.root(vm().memory.pending_references.0.take()) }
+    }
+}

@@ -1,0 +1,32 @@
+//! Rust's access to the heap and to the metadata arenas.
+
+mod allocate;
+mod arena;
+mod collect;
+mod handle;
+mod roots;
+mod strings;
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicBool, AtomicU64};
+
+use parking_lot::Mutex;
+
+pub use arena::Arena;
+pub use handle::{Handle, Primitive, Raw};
+pub use roots::{ConstantSlot, Global, Weak};
+pub(crate) use roots::{ConstantSlots, Slots};
+
+use crate::errors::SpareErrors;
+
+#[derive(Default)]
+pub(crate) struct Memory {
+    strong: Mutex<roots::Slab>,
+    weak: Mutex<roots::Slab>,
+    interned: Mutex<strings::Interned>,
+    pending_references: collect::PendingReferences,
+    root_maps: Mutex<crate::stack::RootMaps>,
+    pub(crate) spare_errors: OnceLock<SpareErrors>,
+    collections: AtomicU64,
+    stressed: AtomicBool,
+}

@@ -1,0 +1,108 @@
+//! Where a method's branch and type counts lie.
+
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use ijen_abi::{BranchProfile, MetaSlice, TypeProfile};
+use ijen_classfile::{Instruction, InvokeKind, decode, instructions};
+
+use crate::Method;
+
+#[derive(Clone, Copy)]
+struct Site {
+    bci: u32,
+    first_cell: u32,
+}
+
+/// One run of cells per profiled instruction, laid out as `ijen_abi` says.
+pub struct Profile {
+    bytecode: MetaSlice<u8>,
+    sites: MetaSlice<Site>,
+    cells: MetaSlice<AtomicU32>,
+}
+
+#[derive(PartialEq)]
+enum SiteKind {
+    Branch,
+    Type,
+    Switch { cases: usize },
+}
+
+impl SiteKind {
+    fn of(instruction: Instruction) -> Option<SiteKind> {
+        use Instruction::*;
+        match instruction {
+            If(..) | IfIntCompare(..) | IfRefCompare(..) | IfNull(..) => Some(SiteKind::Branch),
+            Invoke(InvokeKind::Virtual | InvokeKind::Interface, _)
+            | CheckCast(_)
+            | InstanceOf(_)
+            | ArrayStore(ijen_classfile::BasicType::Reference) => Some(SiteKind::Type),
+            Switch(switch) => Some(SiteKind::Switch { cases: switch.case_count() }),
+            _ => None,
+        }
+    }
+
+    fn cells(&self) -> usize {
+        match self {
+            SiteKind::Branch => size_of::<BranchProfile>() / 4,
+            SiteKind::Type => size_of::<TypeProfile>() / 4,
+            SiteKind::Switch { cases } => cases + 1,
+        }
+    }
+}
+
+impl Profile {
+    fn site(&self, bci: u32) -> Option<(SiteKind, &'static [AtomicU32])> {
+        let site = self.sites[self.sites.binary_search_by_key(&bci, |site| site.bci).ok()?];
+        let kind = SiteKind::of(decode(&self.bytecode, bci).0)?;
+        let cells = &self.cells.as_slice()[site.first_cell as usize..][..kind.cells()];
+        Some((kind, cells))
+    }
+
+    /// The region offset of the cells of the instruction at `bci`, for generated code.
+    pub fn offset(&self, bci: u32) -> Option<u32> {
+        let site = self.sites[self.sites.binary_search_by_key(&bci, |site| site.bci).ok()?];
+        Some(self.cells.start() + 4 * site.first_cell)
+    }
+
+    pub fn branch(&self, bci: u32) -> Option<&'static BranchProfile> {
+        let (kind, cells) = self.site(bci)?;
+        // SAFETY: the struct is this many `AtomicU32`s.
+        (kind == SiteKind::Branch).then(|| unsafe { &*cells.as_ptr().cast() })
+    }
+
+    pub fn types(&self, bci: u32) -> Option<&'static TypeProfile> {
+        let (kind, cells) = self.site(bci)?;
+        // SAFETY: the struct is this many `AtomicU32`s.
+        (kind == SiteKind::Type).then(|| unsafe { &*cells.as_ptr().cast() })
+    }
+
+    /// One count per case, then the default's.
+    pub fn switch(&self, bci: u32) -> Option<&'static [AtomicU32]> {
+        self.site(bci).filter(|(kind, _)| matches!(kind, SiteKind::Switch { .. })).map(|(_, cells)| cells)
+    }
+
+    pub fn reset(&self) {
+        self.cells.iter().for_each(|cell| cell.store(0, Ordering::Relaxed));
+    }
+}
+
+impl Method {
+    pub fn profile(&self) -> Option<&'static Profile> {
+        self.profile.load().map(|profile| profile.get())
+    }
+
+    pub fn profile_or_new(&self) -> &'static Profile {
+        self.profile().unwrap_or_else(|| {
+            let (mut sites, mut cells) = (Vec::new(), 0);
+            for (bci, instruction) in instructions(self.bytecode()) {
+                if let Some(kind) = SiteKind::of(instruction) {
+                    sites.push(Site { bci, first_cell: cells as u32 });
+                    cells += kind.cells();
+                }
+            }
+            let arena = self.holder().loader().arena();
+            let (sites, cells) = (arena.copy(&sites), arena.cells(cells));
+            self.profile.publish(arena.put(Profile { bytecode: self.body().bytecode, sites, cells })).get()
+        })
+    }
+}

@@ -1,0 +1,78 @@
+//! Which slots of a frame hold references.
+
+use std::cell::Cell;
+
+use ijen_abi::Ref;
+use ijen_abi::object::REF_SHIFT;
+use ijen_classfile::analysis::Slot;
+use ijen_classfile::{BasicType, Instruction, InvokeKind, MethodDescriptor, decode};
+use rustc_hash::FxHashMap;
+
+use super::{Frame, TemplateFrame};
+use crate::{MethodRef, vm};
+
+/// The live references before one instruction.
+struct RootMap {
+    /// Ascending.
+    slots: Box<[u32]>,
+    /// The first slot of the arguments, if the instruction is a call.
+    arguments: u32,
+}
+
+impl RootMap {
+    fn new(method: MethodRef, bci: u32) -> RootMap {
+        let (view, max_locals) = (method.view(), u32::from(method.header.max_locals));
+        let state = method.flow().state_at(bci);
+        let all = (0..).zip(state.locals.iter()).chain((max_locals..).zip(state.stack.iter()));
+        let parameter_slots = |index| MethodDescriptor(view.pool.descriptor(index)).parameter_slots();
+        let argument_slots = match decode(view.bytecode, bci).0 {
+            Instruction::Invoke(kind, index) => parameter_slots(index) + usize::from(kind != InvokeKind::Static),
+            Instruction::InvokeDynamic(index) => parameter_slots(index),
+            _ => 0,
+        };
+        RootMap {
+            slots: all.filter(|(_, slot)| **slot == Slot::Reference).map(|(index, _)| index).collect(),
+            arguments: max_locals + (state.stack.len() - argument_slots) as u32,
+        }
+    }
+}
+
+/// The maps that collections have needed so far.
+#[derive(Default)]
+pub(crate) struct RootMaps(FxHashMap<(MethodRef, u32), RootMap>);
+
+impl Frame {
+    pub(crate) fn visit_references(self, maps: &mut RootMaps, visit: &mut dyn FnMut(&Cell<Ref>)) {
+        match self.template() {
+            Some(frame) => self.visit_template(frame, maps, visit),
+            None => vm().code.find(self.pc).references(self.pc, &mut |offset| {
+                // SAFETY: the code's map names a slot of this frame.
+                let slot = unsafe { &*(self.fp.wrapping_add_signed(offset as isize) as *const Cell<u64>) };
+                let reference = Cell::new(Ref((slot.get() >> REF_SHIFT) as u32));
+                visit(&reference);
+                slot.set(u64::from(reference.get().0) << REF_SHIFT);
+            }),
+        }
+    }
+
+    fn visit_template(self, frame: TemplateFrame, maps: &mut RootMaps, visit: &mut dyn FnMut(&Cell<Ref>)) {
+        let method = frame.method();
+        let Some(bci) = frame.bci() else {
+            let mut slot = 0;
+            for argument in method.argument_types() {
+                if argument == BasicType::Reference {
+                    visit(frame.reference_slot(slot));
+                }
+                slot += argument.slots() as u32;
+            }
+            return;
+        };
+        let map = maps.0.entry((method, bci)).or_insert_with(|| RootMap::new(method, bci));
+        let end = match (frame.is_throwing(), self.calls_java) {
+            (true, _) => method.header.max_locals.into(),
+            (false, true) => map.arguments,
+            (false, false) => u32::MAX,
+        };
+        map.slots.iter().take_while(|&&slot| slot < end).for_each(|&slot| visit(frame.reference_slot(slot)));
+    }
+}

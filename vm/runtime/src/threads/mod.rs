@@ -1,0 +1,207 @@
+//! Java threads: their records, safepoints, parking and monitors.
+
+mod monitor;
+mod park;
+mod safepoint;
+
+use std::cell::{Cell, RefCell};
+use std::marker::PhantomData;
+use std::ops::Deref;
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
+
+use ijen_abi::{LockEntry, Ref, ThreadHeader};
+use parking_lot::Mutex;
+
+pub use park::ThreadStatus;
+pub use safepoint::World;
+
+use crate::memory::Slots;
+use crate::{Handle, JResult, vm};
+
+/// What an attached thread's stack must have beyond the part that Java code may use: room for Rust, C and compilers.
+pub const RESERVED_STACK: usize = 2 << 20;
+/// The part of that reserve which Java code borrows to construct an exception.
+const EXTRA_STACK: usize = 96 << 10;
+
+#[derive(Default)]
+pub(crate) struct Threads {
+    /// Held for as long as the world is stopped.
+    attached: Mutex<Vec<&'static ThreadState>>,
+    /// Records are reused and never freed, so that a late `unpark` is only a spurious wake-up.
+    spare: Mutex<Vec<&'static ThreadState>>,
+    stopping: AtomicBool,
+    started: AtomicU32,
+    monitors: monitor::Queues,
+}
+
+/// The record of a thread. Generated code holds its address in r15.
+#[derive(Default)]
+#[repr(C)]
+pub struct ThreadState {
+    pub header: ThreadHeader,
+    /// For the library, such as the JNI function table; the address of the first word is the `JNIEnv`.
+    pub library_words: [Cell<usize>; 4],
+    id: AtomicU32,
+    /// Whether the thread may be touching the heap.
+    running: AtomicBool,
+    /// `stack_limit` when no safepoint is wanted.
+    overflow_limit: AtomicUsize,
+    extra_stack: Cell<bool>,
+    locks: RefCell<Vec<LockEntry>>,
+    /// The monitor that the thread is queued for or waits on.
+    pending_monitor: Cell<Ref>,
+    parker: park::Parker,
+    pub(crate) handles: Slots,
+    /// For each entry frame, the exit frame on its far side, or zero.
+    pub(crate) outer_exit_frames: RefCell<Vec<usize>>,
+    /// The frame pointers and true return addresses of optimized frames that will return to a stub.
+    pub(crate) redirected_returns: RefCell<std::collections::BTreeMap<usize, usize>>,
+    /// The loaders and names of the classes whose supertypes the thread is loading.
+    pub(crate) defining: RefCell<Vec<(u32, Box<[u8]>)>>,
+    pub(crate) making_out_of_memory: Cell<bool>,
+    pub(crate) hash_state: Cell<u32>,
+}
+
+// SAFETY: the cells are used by the thread itself, or by another while the thread is stopped or queued.
+unsafe impl Sync for ThreadState {}
+
+/// The right to run in the VM as the calling thread. Whatever may let the collector run borrows it mutably.
+pub struct Thread(&'static ThreadState, PhantomData<*const ()>);
+
+thread_local! {
+    static CURRENT: Cell<Option<&'static ThreadState>> = const { Cell::new(None) };
+}
+
+impl Deref for Thread {
+    type Target = ThreadState;
+
+    #[inline]
+    fn deref(&self) -> &ThreadState {
+        self.0
+    }
+}
+
+#[inline(always)]
+fn stack_pointer() -> usize {
+    let marker = 0_u8;
+    std::hint::black_box(&raw const marker) as usize
+}
+
+impl Thread {
+    /// Attaches the calling OS thread, whose stack must have `stack_bytes` plus [`RESERVED_STACK`] left.
+    pub fn attach(stack_bytes: usize) -> Thread {
+        let threads = &vm().threads;
+        let state = threads.spare.lock().pop().unwrap_or_else(|| Box::leak(Box::default()));
+        let id = threads.started.fetch_add(1, Ordering::Relaxed) + 1;
+        state.id.store(id, Ordering::Relaxed);
+        state.hash_state.set(id.wrapping_mul(0x9E37_79B9));
+        state.reserve_locks(0);
+        state.set_overflow_limit(stack_pointer().saturating_sub(stack_bytes));
+        threads.attached.lock().push(state);
+        CURRENT.set(Some(state));
+        let mut thread = Thread(state, PhantomData);
+        thread.resume();
+        thread
+    }
+
+    /// Releases the thread's monitors and handles.
+    pub fn detach(mut self) {
+        self.release_locks_from(0);
+        self.release_handles(0);
+        self.own_root_cells().into_iter().for_each(|cell| cell.set(Ref::NULL));
+        self.header.tlab.top.set(0);
+        self.header.tlab.end.set(0);
+        self.header.exit_frame.set(0);
+        self.suspend();
+        vm().threads.attached.lock().retain(|&state| !std::ptr::eq(state, self.0));
+        vm().threads.spare.lock().push(self.0);
+        CURRENT.set(None);
+    }
+
+    /// # Safety
+    /// `header` is the calling thread's, and any other `Thread` for it is mutably borrowed by a caller.
+    #[inline]
+    pub unsafe fn from_header(header: *const ThreadHeader) -> Thread {
+        // SAFETY: the header is the first field of a record, and records are never freed.
+        Thread(unsafe { &*header.cast() }, PhantomData)
+    }
+
+    /// The calling thread, if it is attached.
+    ///
+    /// # Safety
+    /// As for [`Thread::from_header`].
+    #[inline]
+    pub unsafe fn current() -> Option<Thread> {
+        CURRENT.get().map(|state| Thread(state, PhantomData))
+    }
+
+    pub fn state(&self) -> &'static ThreadState {
+        self.0
+    }
+
+    /// Throws `StackOverflowError` if the stack is used up; for recursion in Rust.
+    pub fn check_stack(&mut self) -> JResult<()> {
+        if self.overflows(stack_pointer()) { Err(self.throw_stack_overflow()) } else { Ok(()) }
+    }
+
+    pub(crate) fn has_extra_stack(&self) -> bool {
+        self.extra_stack.get()
+    }
+
+    /// Lets Java code go a little past the limit, once.
+    pub fn with_extra_stack<T>(&mut self, body: impl FnOnce(&mut Thread) -> T) -> T {
+        if self.extra_stack.replace(true) {
+            return body(self);
+        }
+        let limit = self.overflow_limit.load(Ordering::Relaxed);
+        self.set_overflow_limit(limit.saturating_sub(EXTRA_STACK));
+        let result = body(self);
+        self.set_overflow_limit(limit);
+        self.extra_stack.set(false);
+        result
+    }
+
+    /// The `java.lang.Thread` that `Thread.currentThread()` returns.
+    pub fn java_thread(&self) -> Option<Handle> {
+        // SAFETY: the field is a root.
+        unsafe { self.root(self.header.current_thread.get()) }
+    }
+
+    /// The platform thread's `java.lang.Thread`.
+    pub fn carrier_thread(&self) -> Option<Handle> {
+        // SAFETY: the field is a root.
+        unsafe { self.root(self.header.carrier_thread.get()) }
+    }
+
+    /// The first object given is also the carrier.
+    pub fn set_java_thread(&self, object: Handle) {
+        self.header.current_thread.set(object.current());
+        if self.header.carrier_thread.get().is_null() {
+            self.header.carrier_thread.set(object.current());
+        }
+    }
+}
+
+impl ThreadState {
+    /// Threads are numbered from one in the order they attach.
+    pub fn id(&self) -> u32 {
+        self.id.load(Ordering::Relaxed)
+    }
+
+    /// Whether a frame that reaches down to `stack_pointer` is too deep.
+    pub fn overflows(&self, stack_pointer: usize) -> bool {
+        stack_pointer < self.overflow_limit.load(Ordering::Relaxed)
+    }
+
+    fn own_root_cells(&self) -> [&Cell<Ref>; 5] {
+        let ThreadHeader { exception, current_thread, carrier_thread, scoped_value_cache, .. } = &self.header;
+        [exception, current_thread, carrier_thread, scoped_value_cache, &self.pending_monitor]
+    }
+
+    /// All roots but those in frames.
+    pub(crate) fn visit_own_roots(&self, visit: &mut dyn FnMut(&Cell<Ref>)) {
+        self.own_root_cells().into_iter().for_each(&mut *visit);
+        self.handles.visit(visit);
+        (0..self.lock_count()).for_each(|index| visit(self.locked_object(index)));
+    }
+}

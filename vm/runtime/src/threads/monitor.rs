@@ -1,0 +1,259 @@
+//! Monitors. Two header bits and the owner's lock stack are the whole state of a lock, so none is ever inflated.
+//! Threads that must block queue in a table, under the object's identity hash.
+
+use std::cell::Cell;
+use std::collections::VecDeque;
+use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
+use std::time::Duration;
+
+use ijen_abi::object::{CONTENDED, LOCKED};
+use ijen_abi::{LockEntry, Ref};
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::park::{Permit, deadline};
+use crate::errors::ILLEGAL_MONITOR_STATE;
+use crate::{Handle, JResult, Thread, ThreadState, ThreadStatus, vm};
+
+const ENTRY: usize = size_of::<LockEntry>();
+const SPINS: u32 = 6;
+
+struct Queued {
+    thread: &'static ThreadState,
+    /// In the wait set rather than trying to enter.
+    waiting: bool,
+}
+
+impl Queued {
+    fn is(&self, thread: &ThreadState) -> bool {
+        std::ptr::eq(self.thread, thread)
+    }
+
+    fn wants(&self, object: Handle, waiting: bool) -> bool {
+        self.waiting == waiting && self.thread.pending_monitor.get() == object.current()
+    }
+}
+
+#[derive(Default)]
+pub(super) struct Queues([Mutex<FxHashMap<i32, VecDeque<Queued>>>; 16]);
+
+impl ThreadState {
+    /// How many entries the lock stack has.
+    #[inline]
+    pub fn lock_count(&self) -> usize {
+        (self.header.lock_top.get() - self.header.lock_bottom.get()) / ENTRY
+    }
+
+    fn lock_entry(&self, index: usize) -> *mut LockEntry {
+        (self.header.lock_bottom.get() + index * ENTRY) as *mut LockEntry
+    }
+
+    /// The root that holds the object of entry `index`, counted from the bottom.
+    pub fn locked_object(&self, index: usize) -> &Cell<Ref> {
+        assert!(index < self.lock_count());
+        // SAFETY: the entry is on the stack, and the reference is its first field.
+        unsafe { &*self.lock_entry(index).cast() }
+    }
+
+    /// The monitor that the thread is blocked or waiting on, while the world is stopped.
+    pub fn pending_monitor(&self) -> &Cell<Ref> {
+        &self.pending_monitor
+    }
+
+    /// Makes room for one entry more than `count`, which becomes the height of the stack.
+    pub(super) fn reserve_locks(&self, count: usize) {
+        let entries = &mut *self.locks.borrow_mut();
+        // Entry zero is the one that generated code reads below an empty stack.
+        if entries.len() < count + 2 {
+            entries.resize(2 * count + 32, LockEntry::default());
+        }
+        let range = entries.as_mut_ptr_range();
+        self.header.lock_bottom.set(range.start as usize + ENTRY);
+        self.header.lock_top.set(range.start as usize + ENTRY * (count + 1));
+        self.header.lock_limit.set(range.end as usize);
+    }
+
+    /// Edits the lock stack as a vector, for the rare changes below its top.
+    fn edit_locks(&self, edit: impl FnOnce(&mut Vec<LockEntry>)) {
+        // SAFETY: these entries are on the stack.
+        let mut entries = unsafe { std::slice::from_raw_parts(self.lock_entry(0), self.lock_count()) }.to_vec();
+        edit(&mut entries);
+        let mut seen = rustc_hash::FxHashSet::default();
+        entries.iter_mut().for_each(|entry| entry.recursive = u32::from(!seen.insert(entry.object)));
+        self.reserve_locks(entries.len());
+        // SAFETY: the stack now has this height.
+        unsafe { self.lock_entry(0).copy_from_nonoverlapping(entries.as_ptr(), entries.len()) };
+    }
+
+    fn find_lock(&self, object: Handle) -> Option<usize> {
+        (0..self.lock_count()).rfind(|&index| self.locked_object(index).get() == object.current())
+    }
+
+    pub fn holds_lock(&self, object: Handle) -> bool {
+        self.find_lock(object).is_some()
+    }
+}
+
+impl Thread {
+    fn with_queue<T>(&self, object: Handle, body: impl FnOnce(&mut VecDeque<Queued>) -> T) -> T {
+        let (hash, shards) = (self.identity_hash(object), &vm().threads.monitors.0);
+        let mut shard = shards[hash as usize % shards.len()].lock();
+        let queue = shard.entry(hash).or_default();
+        let result = body(queue);
+        if queue.is_empty() {
+            shard.remove(&hash);
+        }
+        result
+    }
+
+    pub fn monitor_enter(&mut self, object: Handle) {
+        let recursive = object.status().load(Relaxed) & LOCKED != 0 && self.holds_lock(object);
+        if !recursive && !try_lock_spinning(object) {
+            self.enter_queued(object);
+        }
+        let count = self.lock_count();
+        self.reserve_locks(count + 1);
+        // SAFETY: the stack now has this entry.
+        unsafe { self.lock_entry(count).write(LockEntry { object: object.current(), recursive: recursive.into() }) };
+    }
+
+    /// Takes a lock that optimized code left out, as entry `index` of the lock stack. No other thread can hold it.
+    pub fn restore_lock(&self, object: Handle, index: usize) {
+        object.status().fetch_or(LOCKED, AcqRel);
+        self.edit_locks(|entries| entries.insert(index, LockEntry { object: object.current(), recursive: 0 }));
+    }
+
+    /// A releasing thread clears `CONTENDED` and wakes one thread, which sets it again for those still queued.
+    fn enter_queued(&mut self, object: Handle) {
+        let state = self.state();
+        self.pending_monitor.set(object.current());
+        loop {
+            let acquired = self.with_queue(object, |queue| {
+                let before = object.status().fetch_or(LOCKED | CONTENDED, SeqCst);
+                let position = queue.iter().position(|queued| queued.is(state));
+                if before & LOCKED != 0 {
+                    queue.extend(position.is_none().then_some(Queued { thread: state, waiting: false }));
+                    return false;
+                }
+                position.and_then(|position| queue.remove(position));
+                if !queue.iter().any(|queued| queued.wants(object, false)) {
+                    object.status().fetch_and(!CONTENDED, SeqCst);
+                }
+                true
+            });
+            if acquired {
+                return self.pending_monitor.set(Ref::NULL);
+            }
+            self.block(Permit::Vm, ThreadStatus::Blocked, None);
+        }
+    }
+
+    fn release(&self, object: Handle) {
+        if object.status().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED != 0 {
+            let next = self.with_queue(object, |queue| {
+                queue.iter().position(|queued| queued.wants(object, false)).and_then(|position| queue.remove(position))
+            });
+            next.inspect(|next| next.thread.parker.give(Permit::Vm));
+        }
+    }
+
+    fn owned_lock(&mut self, object: Handle) -> JResult<usize> {
+        self.find_lock(object).ok_or_else(|| self.throw(ILLEGAL_MONITOR_STATE, "current thread is not owner"))
+    }
+
+    pub fn monitor_exit(&mut self, object: Handle) -> JResult<()> {
+        let index = self.owned_lock(object)?;
+        // SAFETY: the entry is on the stack.
+        let recursive = unsafe { (*self.lock_entry(index)).recursive != 0 };
+        if index + 1 == self.lock_count() {
+            self.header.lock_top.set(self.lock_entry(index) as usize);
+        } else {
+            self.edit_locks(|entries| _ = entries.remove(index));
+        }
+        if !recursive {
+            self.release(object);
+        }
+        Ok(())
+    }
+
+    /// `monitorexit` in a template frame: as in HotSpot, a frame can only release what it acquired itself.
+    pub fn monitor_exit_in_frame(&mut self, frame: crate::TemplateFrame, object: Handle) -> JResult<()> {
+        match self.find_lock(object) {
+            Some(index) if index >= frame.lock_base() => self.monitor_exit(object),
+            _ => Err(self.throw(ILLEGAL_MONITOR_STATE, "current thread is not owner")),
+        }
+    }
+
+    /// Releases the locks of a template frame that is ending, whose method [`crate::Method::uses_locks`]. Throws unless
+    /// it held exactly its method's own lock, or none if it has none.
+    pub fn leave_locks(&mut self, frame: crate::TemplateFrame) -> JResult<()> {
+        let expected = frame.lock_base() + usize::from(frame.method().access.is_synchronized());
+        let balanced = self.lock_count() == expected;
+        self.release_locks_from(frame.lock_base());
+        if balanced { Ok(()) } else { Err(self.throw_with(ILLEGAL_MONITOR_STATE, None, None)) }
+    }
+
+    pub(crate) fn release_locks_from(&mut self, base: usize) {
+        for index in (base..self.lock_count()).rev() {
+            self.scope(|thread| {
+                // SAFETY: lock entries are roots.
+                let object = unsafe { thread.root(thread.locked_object(index).get()) }.expect("a lock has an object");
+                thread.monitor_exit(object).expect("the thread owns what is on its lock stack");
+            });
+        }
+    }
+
+    pub fn synchronized<T>(&mut self, object: Handle, body: impl FnOnce(&mut Thread) -> JResult<T>) -> JResult<T> {
+        self.monitor_enter(object);
+        let result = body(self);
+        self.monitor_exit(object).and(result)
+    }
+
+    /// `Object.wait`. The thread's entries stay on its lock stack meanwhile.
+    pub fn monitor_wait(&mut self, object: Handle, timeout: Option<Duration>) -> JResult<()> {
+        self.owned_lock(object)?;
+        self.check_interrupt(None)?;
+        let (state, deadline) = (self.state(), deadline(timeout));
+        let status = if timeout.is_some() { ThreadStatus::WaitingTimed } else { ThreadStatus::Waiting };
+        self.pending_monitor.set(object.current());
+        self.with_queue(object, |queue| queue.push_back(Queued { thread: state, waiting: true }));
+        self.release(object);
+        let notified = loop {
+            let giving_up = !self.block(Permit::Vm, status, deadline) || self.is_interrupted();
+            let notified = self.with_queue(object, |queue| {
+                let position = queue.iter().position(|queued| queued.waiting && queued.is(state));
+                position.filter(|_| giving_up).and_then(|position| queue.remove(position));
+                position.is_none()
+            });
+            if notified || giving_up {
+                break notified;
+            }
+        };
+        self.enter_queued(object);
+        if notified { Ok(()) } else { self.check_interrupt(None) }
+    }
+
+    /// `Object.notify` and `notifyAll`. The waiters move to the entry queue and wake when the lock is theirs to take.
+    pub fn monitor_notify(&mut self, object: Handle, all: bool) -> JResult<()> {
+        self.owned_lock(object)?;
+        self.with_queue(object, |queue| {
+            let waiters = queue.iter_mut().filter(|queued| queued.wants(object, true));
+            for waiter in waiters.take(if all { usize::MAX } else { 1 }) {
+                waiter.waiting = false;
+                object.status().fetch_or(CONTENDED, SeqCst);
+            }
+        });
+        Ok(())
+    }
+}
+
+fn try_lock_spinning(object: Handle) -> bool {
+    let status = object.status();
+    (0..SPINS).any(|round| {
+        let acquired = status.load(Relaxed) & LOCKED == 0 && status.fetch_or(LOCKED, Acquire) & LOCKED == 0;
+        if !acquired {
+            (0..4 << round).for_each(|_| std::hint::spin_loop());
+        }
+        acquired
+    })
+}

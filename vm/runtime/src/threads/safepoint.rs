@@ -1,0 +1,114 @@
+//! Bringing every thread to a point where its frames and handles can be read and changed.
+//!
+//! A thread is either running, and then polls, or suspended, and then keeps off the heap. A lock of the VM's own is
+//! never held across a poll or a resumption, so a running thread never waits for long.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
+use std::time::Duration;
+
+use crate::{JResult, Thread, ThreadState, vm};
+
+/// Proof that no other thread is running.
+pub struct World<'a>(&'a [&'static ThreadState]);
+
+impl World<'_> {
+    /// The caller included.
+    pub fn threads(&self) -> impl Iterator<Item = &'static ThreadState> {
+        self.0.iter().copied()
+    }
+}
+
+impl ThreadState {
+    pub(super) fn set_overflow_limit(&self, limit: usize) {
+        self.overflow_limit.store(limit, Relaxed);
+        self.header.stack_limit.store(limit, SeqCst);
+        if vm().threads.stopping.load(SeqCst) {
+            self.request_poll();
+        }
+    }
+
+    /// Makes the thread call the runtime at its next prologue or back edge.
+    pub fn request_poll(&self) {
+        self.header.stack_limit.store(usize::MAX, SeqCst);
+    }
+}
+
+impl Thread {
+    /// Lets the world stop without this thread, which must not touch the heap or a handle until [`Thread::resume`].
+    #[inline]
+    pub fn suspend(&mut self) {
+        self.running.store(false, Release);
+    }
+
+    #[inline]
+    pub fn resume(&mut self) {
+        loop {
+            self.running.store(true, SeqCst);
+            if !vm().threads.stopping.load(SeqCst) {
+                return;
+            }
+            self.suspend();
+            drop(vm().threads.attached.lock());
+        }
+    }
+
+    /// Runs `body`, which may block but must not touch the heap or a handle, without holding up safepoints.
+    #[inline]
+    pub fn suspended<T>(&mut self, body: impl FnOnce() -> T) -> T {
+        self.suspend();
+        let result = body();
+        self.resume();
+        result
+    }
+
+    /// Stops here if another thread wants the world stopped.
+    #[inline]
+    pub fn poll(&mut self) {
+        if vm().threads.stopping.load(Acquire) {
+            self.resume();
+        }
+    }
+
+    /// What a back edge calls when it finds the stack pointer below the limit.
+    pub fn on_poll(&mut self) {
+        self.set_overflow_limit(self.overflow_limit.load(Relaxed));
+        self.poll();
+        self.apply_stress();
+    }
+
+    /// What a prologue calls when its frame, which would reach down to `stack_pointer`, is below the limit.
+    pub fn on_stack_limit(&mut self, stack_pointer: usize) -> JResult<()> {
+        if self.overflows(stack_pointer) {
+            return Err(self.throw_stack_overflow());
+        }
+        self.on_poll();
+        Ok(())
+    }
+
+    /// Runs `body` while every other thread is suspended.
+    pub fn stop_the_world<T>(&mut self, body: impl FnOnce(&World) -> T) -> T {
+        let threads = &vm().threads;
+        self.suspend();
+        let attached = threads.attached.lock();
+        threads.stopping.store(true, SeqCst);
+        attached.iter().for_each(|thread| thread.request_poll());
+        for thread in attached.iter() {
+            let mut rounds = 0_u32;
+            while thread.running.load(SeqCst) {
+                match rounds {
+                    0..200 => std::hint::spin_loop(),
+                    200..1000 => std::thread::yield_now(),
+                    _ => std::thread::sleep(Duration::from_micros(50)),
+                }
+                rounds = rounds.saturating_add(1);
+            }
+        }
+        let result = body(&World(&attached));
+        for thread in attached.iter() {
+            thread.header.stack_limit.store(thread.overflow_limit.load(Relaxed), Relaxed);
+        }
+        self.running.store(true, SeqCst);
+        threads.stopping.store(false, SeqCst);
+        result
+    }
+}
