@@ -1,0 +1,105 @@
+//! The places in a method that control reaches by a jump, and the order in which they are emitted.
+
+use std::cmp::Reverse;
+use std::collections::BinaryHeap;
+
+use ijen_classfile::{Instruction, instructions};
+use ijen_runtime::MethodRef;
+
+use crate::masm::{Label, Masm};
+
+#[derive(Clone, Copy)]
+pub struct Block {
+    pub label: Label,
+    /// The target of a backward branch.
+    pub is_loop_header: bool,
+    pub is_handler: bool,
+    /// The slots in use on entry, known once the block is reached.
+    depth: Option<i32>,
+}
+
+#[derive(Default)]
+pub struct Blocks {
+    blocks: Vec<Block>,
+    /// By bytecode index: the index of the block that starts there, plus one.
+    starts: Vec<u16>,
+    /// By bytecode index.
+    emitted: Vec<bool>,
+    reached: BinaryHeap<Reverse<u32>>,
+    /// Whether local zero holds `this` throughout.
+    pub receiver_is_fixed: bool,
+}
+
+impl Blocks {
+    pub fn find(method: MethodRef, masm: &mut Masm) -> Blocks {
+        let length = method.bytecode().len();
+        let mut found = Blocks {
+            starts: vec![0; length + 1],
+            emitted: vec![false; length],
+            receiver_is_fixed: !method.access.is_static(),
+            ..Blocks::default()
+        };
+        found.add(0, masm);
+        for (bci, instruction) in instructions(method.bytecode()) {
+            instruction.for_each_target(|target| found.add(target, masm).is_loop_header |= target <= bci);
+            found.receiver_is_fixed &= !matches!(instruction, Instruction::Store(_, 0));
+        }
+        for handler in method.handlers().iter() {
+            found.add(handler.handler.into(), masm).is_handler = true;
+        }
+        found
+    }
+
+    fn add(&mut self, bci: u32, masm: &mut Masm) -> &mut Block {
+        if !self.starts_at(bci) {
+            self.blocks.push(Block { label: masm.label(), is_loop_header: false, is_handler: false, depth: None });
+            self.starts[bci as usize] = self.blocks.len() as u16;
+        }
+        self.block(bci)
+    }
+
+    fn block(&mut self, bci: u32) -> &mut Block {
+        &mut self.blocks[usize::from(self.starts[bci as usize]) - 1]
+    }
+
+    pub fn starts_at(&self, bci: u32) -> bool {
+        self.starts[bci as usize] != 0
+    }
+
+    pub fn depth(&mut self, bci: u32) -> i32 {
+        self.block(bci).depth.expect("the block has been reached")
+    }
+
+    /// Notes that control gets to the block at `bci` with `depth` slots in use.
+    pub fn reach(&mut self, bci: u32, depth: i32) -> Block {
+        if self.block(bci).depth.replace(depth).is_none() {
+            self.reached.push(Reverse(bci));
+        }
+        *self.block(bci)
+    }
+
+    pub fn note_emitted(&mut self, bci: u32) {
+        self.emitted[bci as usize] = true;
+    }
+
+    pub fn is_emitted(&self, bci: u32) -> bool {
+        self.emitted[bci as usize]
+    }
+
+    /// The earliest block that is reached and not emitted. Handlers come last, and only those of reachable code, since
+    /// old class files need not be valid elsewhere.
+    pub fn next_to_emit(&mut self, method: MethodRef) -> Option<u32> {
+        self.next_reached().or_else(|| {
+            for handler in method.handlers().iter() {
+                if self.emitted[handler.start.into()..handler.end.into()].contains(&true) {
+                    self.reach(handler.handler.into(), i32::from(method.header.max_locals) + 1);
+                }
+            }
+            self.next_reached()
+        })
+    }
+
+    fn next_reached(&mut self) -> Option<u32> {
+        std::iter::from_fn(|| self.reached.pop()).map(|Reverse(bci)| bci).find(|&bci| !self.emitted[bci as usize])
+    }
+}

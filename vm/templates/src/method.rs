@@ -1,0 +1,84 @@
+//! What the templates keep per method, and a method's first call.
+
+use std::mem::offset_of;
+use std::sync::atomic::Ordering;
+
+use ijen_abi::{MethodHeader, region};
+use ijen_classfile::BasicType;
+use ijen_runtime::{Arena, Class, MethodRef, vm};
+
+use crate::convention::frame_bytes;
+use crate::interpreter::{self, Entry};
+use crate::select::Epilogue;
+use crate::step::{Locking, Shape};
+use crate::stubs::{self, Linker};
+
+/// The offset of the first word of `template_data`, which holds [`frame_size`] for the interpreter's prologue.
+pub const FRAME_SIZE: usize = offset_of!(MethodHeader, template_data);
+/// The word of `template_data` that holds the id of the latest `MethodCode`.
+pub const CODE: usize = 1;
+
+/// The bytes below the frame pointer in a frame of levels 0 to 3.
+pub fn frame_size(method: MethodRef) -> usize {
+    frame_bytes(usize::from(method.header.max_locals) + usize::from(method.header.max_stack))
+}
+
+pub fn record_frame_size(method: MethodRef) {
+    method.header.template_data[0].store(frame_size(method) as u32, Ordering::Relaxed);
+}
+
+pub fn arena(method: MethodRef) -> &'static Arena {
+    method.holder().loader().arena()
+}
+
+pub fn shape(method: MethodRef) -> Shape {
+    Shape::of(&method.descriptor, !method.access.is_static())
+}
+
+pub fn epilogue(method: MethodRef) -> Epilogue {
+    let locking = match (method.access.is_synchronized(), method.access.is_static()) {
+        (true, true) => Locking::Mirror,
+        (true, false) => Locking::Receiver,
+        _ if method.uses_locks() => Locking::Blocks,
+        _ => Locking::None,
+    };
+    Epilogue { result: method.return_type, locking }
+}
+
+pub fn boolean_array_class() -> u32 {
+    let class = Class::primitive(BasicType::Boolean).header.array_class.load(Ordering::Acquire);
+    assert_ne!(class, 0, "the arrays of primitives are among the first classes");
+    class
+}
+
+/// What the method's entry cell holds while it is not compiled.
+pub fn interpreter_entry(method: MethodRef) -> u32 {
+    let shape = shape(method);
+    let address = if !method.bytecode().is_empty() {
+        interpreter::cells_of(method);
+        interpreter::entry(Entry::Interpreted(shape, epilogue(method).locking))
+    } else if let Some(linker) = method.intrinsic.and_then(Linker::of) {
+        interpreter::entry(Entry::MethodHandle(linker, shape))
+    } else {
+        let ordinary = interpreter::entry(Entry::WithoutBytecode(shape));
+        method.intrinsic.and_then(|intrinsic| stubs::accelerate(intrinsic, ordinary)).unwrap_or(ordinary)
+    };
+    region::offset(address)
+}
+
+/// Called by the stub that every entry cell starts at.
+pub extern "C" fn link(method: MethodRef) {
+    if !method.bytecode().is_empty() {
+        vm().executor().on_first_call(method);
+    }
+    let unlinked = region::STUB_CODE.start as u32;
+    if method.header.entry.load(Ordering::Acquire) == unlinked {
+        // Another thread may have got further meanwhile.
+        let _ = method.header.entry.compare_exchange(
+            unlinked,
+            interpreter_entry(method),
+            Ordering::AcqRel,
+            Ordering::Acquire,
+        );
+    }
+}

@@ -1,0 +1,57 @@
+//! Calls that one other step can stand for: those of getters, setters and methods that do nothing.
+
+use ijen_abi::InitState;
+use ijen_classfile::{Instruction, InvokeKind, Kind, instructions};
+use ijen_runtime::MethodRef;
+use ijen_runtime::resolve::{self, Call};
+use smallvec::SmallVec;
+
+use super::linked::{Choice, field_use, select_field};
+use crate::step::Op;
+
+/// The longest of the patterns, in bytes.
+const MAX_LENGTH: usize = 6;
+
+/// None of these can throw once the receiver is known not to be null, so no stack trace misses their frames.
+pub(super) fn inline(call: Call) -> Option<Choice> {
+    use Instruction::*;
+    let (method, slots) = (call.method, usize::from(call.method.argument_slots));
+    if does_nothing(method) {
+        return Some((Op::Skip { receiver: call.has_receiver, slots: slots as u8 }, [0; 3]));
+    }
+    let (access, index) = match body(method)?[..] {
+        [Load(Kind::Reference, 0), access @ GetField(index), Return(_)]
+        | [Load(Kind::Reference, 0), Load(_, 1), access @ PutField(index), Return(None)] => (access, index),
+        _ => return None,
+    };
+    let field = resolve::peek_field(method, index, field_use(access))?;
+    let matches = match access {
+        GetField(_) => slots == 1 && field.basic_type == method.return_type,
+        _ => slots == 1 + field.basic_type.slots(),
+    };
+    (matches && !method.access.is_static()).then(|| select_field(field_use(access), field))
+}
+
+/// The instructions of a short method that is verified and takes no lock.
+fn body(method: MethodRef) -> Option<SmallVec<[Instruction<'static>; MAX_LENGTH]>> {
+    let is_verified = method.holder().state() != InitState::Loaded;
+    (method.bytecode().len() <= MAX_LENGTH && !method.access.is_synchronized() && is_verified)
+        .then(|| instructions(method.bytecode()).map(|(_, instruction)| instruction).collect())
+}
+
+fn does_nothing(mut method: MethodRef) -> bool {
+    use Instruction::*;
+    loop {
+        let inherited = match body(method).as_deref() {
+            Some([Return(None)]) => return true,
+            Some(&[Load(Kind::Reference, 0), Invoke(InvokeKind::Special, index), Return(None)]) => {
+                resolve::peek_call(method, InvokeKind::Special, index)
+            }
+            _ => None,
+        };
+        match inherited.map(|call| call.method) {
+            Some(next) if next.is_constructor() && method.holder().superclass == Some(next.holder()) => method = next,
+            _ => return false,
+        }
+    }
+}
