@@ -1,5 +1,90 @@
-//! What the JDK's class library and native libraries expect of a VM.
-mod config;
-pub mod image;
+//! What the JDK's class library and native libraries expect of a VM: the boot sequence, JNI, and the natives that
+//! HotSpot would supply.
 
+mod boot;
+mod c;
+mod config;
+mod foreign;
+mod image;
+mod java;
+mod jni;
+mod launch;
+mod loading;
+mod management;
+mod natives;
+mod system;
+mod threads;
+mod unlinked;
+
+use std::sync::OnceLock;
+
+use ijen_runtime::{Arguments, BootClassFile, ClassRef, Global, Handle, JResult, Linked, MethodRef, Thread, Value};
+
+pub use boot::{BootError, Created, create};
+pub use c::stack::usable as usable_stack;
 pub use config::{Assertions, Config};
+pub use launch::{Main, MainThread};
+pub use system::exit::at_exit;
+
+use c::library::SharedLibrary;
+use unlinked::{invoke, reflect, traces};
+
+/// The library's side of the process's VM.
+struct ClassLibrary {
+    config: Config,
+    boot_path: loading::BootPath,
+    libjava: SharedLibrary,
+    /// By `System.nanoTime`.
+    started: i64,
+    main_group: OnceLock<Global>,
+    booted: OnceLock<()>,
+}
+
+static LIBRARY: OnceLock<ClassLibrary> = OnceLock::new();
+
+fn library() -> &'static ClassLibrary {
+    LIBRARY.get().expect("the VM has been created")
+}
+
+/// Opens one of the JDK's native libraries, such as `zip`.
+fn jdk_library(config: &Config, name: &str) -> Result<SharedLibrary, String> {
+    SharedLibrary::open(&config.java_home.join(format!("lib/lib{name}.so")))
+}
+
+impl ClassLibrary {
+    fn is_booted(&self) -> bool {
+        self.booted.get().is_some()
+    }
+}
+
+impl ijen_runtime::Library for ClassLibrary {
+    fn boot_class(&self, name: &[u8]) -> Option<BootClassFile> {
+        library().boot_path.find(name)
+    }
+
+    fn call_native(&self, thread: &mut Thread, method: MethodRef, arguments: Arguments) -> JResult<Value> {
+        natives::binding::call(thread, method, arguments)
+    }
+
+    fn link_call_site(&self, thread: &mut Thread, caller: ClassRef, index: u16) -> JResult<Linked> {
+        invoke::link_call_site(thread, caller, index)
+    }
+
+    fn link_polymorphic(
+        &self,
+        thread: &mut Thread,
+        caller: ClassRef,
+        declared: MethodRef,
+        descriptor: &[u8],
+    ) -> JResult<Linked> {
+        invoke::link_polymorphic(thread, caller, declared, descriptor)
+    }
+
+    fn link_constant(&self, thread: &mut Thread, class: ClassRef, index: u16) -> JResult<Option<Handle>> {
+        invoke::link_constant(thread, class, index)
+    }
+
+    fn on_pending_references(&self, thread: &mut Thread) {
+        threads::daemons::wake(thread);
+    }
+}

@@ -65,6 +65,15 @@ impl Loaders {
     }
 }
 
+impl crate::Vm {
+    /// How many classes have been loaded, arrays and primitives left out.
+    pub fn class_count(&self) -> usize {
+        let mut count = 0;
+        self.loaders.for_each_class(|class| count += usize::from(!class.is_array() && !class.is_primitive()));
+        count
+    }
+}
+
 /// Loads what the runtime itself needs in order to make strings and throw.
 pub(crate) fn load_first_classes(thread: &mut Thread) {
     let spare = thread.scope(|thread| {

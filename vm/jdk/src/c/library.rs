@@ -1,0 +1,35 @@
+//! Shared libraries.
+
+use std::ffi::{CStr, CString, c_void};
+use std::os::unix::ffi::OsStrExt;
+use std::path::Path;
+
+/// A loaded library. Dropping it leaves the library loaded.
+#[derive(Clone, Copy)]
+pub struct SharedLibrary(pub usize);
+
+impl SharedLibrary {
+    /// The error is the dynamic linker's message.
+    pub fn open(path: &Path) -> Result<SharedLibrary, String> {
+        let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+        // SAFETY: the name is a C string. Running the library's initializers is what the program asked for.
+        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) };
+        if handle.is_null() {
+            // SAFETY: after a failure, `dlerror` gives this thread a C string.
+            return Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned());
+        }
+        Ok(SharedLibrary(handle as usize))
+    }
+
+    pub fn find(self, name: &CStr) -> Option<usize> {
+        // SAFETY: the handle came from `dlopen`.
+        Some(unsafe { libc::dlsym(self.0 as *mut c_void, name.as_ptr()) } as usize).filter(|&address| address != 0)
+    }
+
+    /// # Safety
+    /// `F` is the function's type.
+    pub unsafe fn function<F: Copy>(self, name: &CStr) -> Option<F> {
+        // SAFETY: the caller vouches for the type.
+        self.find(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
+    }
+}

@@ -1,0 +1,91 @@
+//! The foreign function API. The library works out where each argument goes; the VM moves it there and back.
+
+mod downcall;
+mod upcall;
+
+use ijen_runtime::{BootField, Handle, MethodFlags, Thread, ThreadState};
+
+use crate::natives::{Natives, natives, yes};
+
+const STORAGE: &str = "jdk/internal/foreign/abi/VMStorage";
+static KIND: BootField = BootField::new(STORAGE, "type");
+static INDEX: BootField = BootField::new(STORAGE, "indexOrOffset");
+
+/// The numbers of `rdi`, `rsi`, `rdx`, `rcx`, `r8` and `r9`.
+const INTEGER_ARGUMENTS: [i32; 6] = [7, 6, 2, 1, 8, 9];
+/// The numbers of `rax` and `rdx`.
+const INTEGER_RESULTS: [i32; 2] = [0, 2];
+
+pub const NATIVES: Natives = natives! {
+    "jdk/internal/vm/ForeignLinkerSupport" {
+        "isSupported0" => yes,
+    }
+    "jdk/internal/foreign/abi/NativeEntryPoint" {
+        "makeDowncallStub" => downcall::make,
+        "freeDowncallStub0" => downcall::free,
+    }
+    "java/lang/invoke/MethodHandle" {
+        "linkToNative" => downcall::call,
+    }
+    "jdk/internal/foreign/abi/UpcallLinker" {
+        "makeUpcallStub" => upcall::make,
+    }
+    "jdk/internal/foreign/abi/UpcallStubs" {
+        "freeUpcallStub0" => upcall::free,
+    }
+    "jdk/internal/misc/ScopedMemoryAccess" {
+        "closeScope0" => await_accesses,
+    }
+};
+
+/// Where a value lies during a call. Registers are counted as in [`crate::c::call::Registers`].
+#[derive(Clone, Copy)]
+enum Place {
+    Integer(usize),
+    Float(usize),
+    /// In words.
+    Stack(usize),
+    Function,
+    ReturnBuffer,
+    CapturedState,
+    /// The count of vector registers, which every call sets anyway, or the offset that follows a heap segment's base.
+    Nowhere,
+}
+
+/// Reads an array of `VMStorage`s, whose integer registers are among `integers`.
+fn places(thread: &Thread, storages: Option<Handle>, integers: &[i32]) -> Vec<Place> {
+    let place = |storage: Handle| match (storage.get::<u8>(KIND.offset()), storage.get::<i32>(INDEX.offset())) {
+        (0, number) => integers.iter().position(|&known| known == number).map_or(Place::Nowhere, Place::Integer),
+        (1, number) => Place::Float(number as usize),
+        (3, offset) => Place::Stack(offset as usize / 8),
+        (4, 0) => Place::Function,
+        (4, 1) => Place::ReturnBuffer,
+        (4, 2) => Place::CapturedState,
+        (kind, index) => panic!("the library uses storage {index} of kind {kind}, which System V does not have"),
+    };
+    let storages =
+        storages.into_iter().flat_map(|array| (0..array.length()).map(move |index| array.element(thread, index)));
+    storages.map(|storage| storage.map_or(Place::Nowhere, place)).collect()
+}
+
+/// Pairs each of several results with its offset in words in the return buffer, where a vector register takes two.
+fn in_return_buffer(results: &[Place]) -> impl Iterator<Item = (Place, usize)> {
+    results.iter().scan(0, |next, &place| {
+        let size = if matches!(place, Place::Float(_)) { 2 } else { 1 };
+        Some((place, std::mem::replace(next, *next + size)))
+    })
+}
+
+/// A shared arena has been marked closed. Waits until each thread has been seen outside any access to a segment, since
+/// one that is inside may have checked the mark before it was set.
+fn await_accesses(thread: &mut Thread) {
+    let is_inside = |state: &ThreadState| state.activations().any(|at| at.method.flags.has(MethodFlags::SCOPED));
+    let mut inside: Option<Vec<u32>> = None;
+    while inside.as_ref().is_none_or(|inside| !inside.is_empty()) {
+        let was_inside = |state: &ThreadState| inside.as_ref().is_none_or(|inside| inside.contains(&state.id()));
+        inside = Some(thread.stop_the_world(|world| {
+            world.threads().filter(|state| was_inside(state) && is_inside(state)).map(ThreadState::id).collect()
+        }));
+        thread.suspended(std::thread::yield_now);
+    }
+}

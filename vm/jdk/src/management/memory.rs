@@ -1,0 +1,93 @@
+//! The memory beans. The heap shows as one pool with one collector.
+
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicUsize, Ordering};
+
+use ijen_runtime::{Global, Handle, JResult, Thread, Value, vm};
+
+use crate::natives::{Natives, natives, nothing};
+use crate::{java, library};
+
+const HELPER: &str = "sun/management/ManagementFactoryHelper";
+const UNDEFINED: i64 = -1;
+
+/// The most that has been seen in use since the last reset.
+static PEAK: AtomicUsize = AtomicUsize::new(0);
+
+pub const NATIVES: Natives = natives! {
+    "sun/management/MemoryImpl" {
+        "getMemoryPools0" => pools,
+        "getMemoryManagers0" => managers,
+        "getMemoryUsage0" => usage,
+    }
+    "sun/management/MemoryManagerImpl" {
+        "getMemoryPools0" => pools,
+    }
+    "sun/management/MemoryPoolImpl" {
+        "getMemoryManagers0" => managers,
+        "getUsage0" => |thread: &mut Thread, this: Handle| usage(thread, this, true),
+        "getPeakUsage0" => peak_usage,
+        "resetPeakUsage0" => |_: &mut Thread| PEAK.store(0, Ordering::Relaxed),
+        "getCollectionUsage0" => |_: &mut Thread| Value::NULL,
+        "setPoolUsageSensor" => nothing,
+        "setPoolCollectionSensor" => nothing,
+    }
+    "sun/management/GarbageCollectorImpl" {
+        "getCollectionCount" => |_: &mut Thread| vm().collections() as i64,
+        "getCollectionTime" => |_: &mut Thread| UNDEFINED,
+    }
+};
+
+/// An array that holds the one bean of a kind.
+fn only(
+    thread: &mut Thread,
+    kind: &str,
+    bean: &OnceLock<Global>,
+    factory: &str,
+    arguments: &[Value],
+) -> JResult<Handle> {
+    if bean.get().is_none() {
+        let made = java::call(thread, HELPER, factory, arguments)?;
+        let _ = bean.set(Global::new(thread.non_null(made.object())?));
+    }
+    java::array(thread, kind, &[bean.get()], |_, bean| Ok(bean.map(Global::handle)))
+}
+
+fn pools(thread: &mut Thread) -> JResult<Handle> {
+    static POOL: OnceLock<Global> = OnceLock::new();
+    let factory = "createMemoryPool(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;";
+    let arguments = [thread.new_string("Heap")?.into(), true.into(), UNDEFINED.into(), UNDEFINED.into()];
+    only(thread, "java/lang/management/MemoryPoolMXBean", &POOL, factory, &arguments)
+}
+
+fn managers(thread: &mut Thread) -> JResult<Handle> {
+    static COLLECTOR: OnceLock<Global> = OnceLock::new();
+    let factory =
+        "createGarbageCollector(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;";
+    let arguments = [thread.new_string("Generational")?.into(), Value::NULL];
+    only(thread, "java/lang/management/MemoryManagerMXBean", &COLLECTOR, factory, &arguments)
+}
+
+fn usage(thread: &mut Thread, _: Handle, of_heap: bool) -> JResult<Handle> {
+    if !of_heap {
+        return new_usage(thread, [UNDEFINED, 0, 0, UNDEFINED]);
+    }
+    let used = vm().heap.used();
+    PEAK.fetch_max(used, Ordering::Relaxed);
+    heap_usage(thread, used)
+}
+
+fn peak_usage(thread: &mut Thread) -> JResult<Handle> {
+    let used = vm().heap.used();
+    heap_usage(thread, PEAK.fetch_max(used, Ordering::Relaxed).max(used))
+}
+
+fn heap_usage(thread: &mut Thread, used: usize) -> JResult<Handle> {
+    let initial = library().config.initial_heap.map_or(UNDEFINED, |bytes| bytes as i64);
+    let committed = vm().heap.committed().max(used);
+    new_usage(thread, [initial, used as i64, committed as i64, vm().heap.max().max(committed) as i64])
+}
+
+fn new_usage(thread: &mut Thread, sizes: [i64; 4]) -> JResult<Handle> {
+    java::construct(thread, "java/lang/management/MemoryUsage", "(JJJJ)V", &sizes.map(Value::from))
+}

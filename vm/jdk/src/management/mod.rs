@@ -1,0 +1,89 @@
+//! The common beans of `java.lang.management`. What they call optional is reported as unsupported, except CPU times.
+
+mod memory;
+mod thread_info;
+
+use std::sync::LazyLock;
+
+use ijen_runtime::{BootField, Handle, JResult, Thread, vm};
+
+use crate::jni::env::Env;
+use crate::natives::{Natives, natives, no, nothing, yes};
+use crate::{java, library, system, threads};
+
+pub use memory::NATIVES as MEMORY_NATIVES;
+pub use thread_info::NATIVES as THREAD_NATIVES;
+
+const MANAGEMENT: &str = "sun/management/VMManagementImpl";
+
+pub const NATIVES: Natives = natives! {
+    "sun/management/VMManagementImpl" {
+        "initOptionalSupportFields" => declare_support,
+        "isThreadContentionMonitoringEnabled" => no,
+        "isThreadCpuTimeEnabled" => yes,
+        "isThreadAllocatedMemoryEnabled" => no,
+        "getTotalClassCount" => |_: &mut Thread| vm().class_count() as i64,
+        "getUnloadedClassCount" => |_: &mut Thread| 0_i64,
+        "getVerboseClass" => |_: &mut Thread| vm().config.verbose_class,
+        "getVerboseGC" => |_: &mut Thread| vm().config.verbose_gc,
+        "getProcessId" => |_: &mut Thread| std::process::id() as i32,
+        "getStartupTime" => |_: &mut Thread| *START_TIME,
+        "getUptime0" => |_: &mut Thread| uptime(),
+        "getTotalThreadCount" => |_: &mut Thread| threads::counts().started as i64,
+        "getLiveThreadCount" => |_: &mut Thread| threads::counts().live as i32,
+        "getPeakThreadCount" => |_: &mut Thread| threads::counts().peak as i32,
+        "getDaemonThreadCount" => daemon_count,
+    }
+    // HotSpot's flags are not this VM's, so it has none to show.
+    "com/sun/management/internal/Flag" {
+        "initialize" => nothing,
+        "getInternalFlagCount" => |_: &mut Thread| 0,
+        "getFlags" => |_: &mut Thread| 0,
+        "getAllFlagNames" => |thread: &mut Thread| java::strings(thread, &[""; 0]),
+    }
+    "jdk/internal/perf/Perf" {
+        "attach0" => no_shared_counters,
+    }
+};
+
+/// In milliseconds since the epoch.
+static START_TIME: LazyLock<i64> = LazyLock::new(|| (system::nanos_since_epoch() / 1_000_000) as i64 - uptime());
+
+fn uptime() -> i64 {
+    (system::nano_time() - library().started) / 1_000_000
+}
+
+fn daemon_count(_: &mut Thread) -> i32 {
+    let counts = threads::counts();
+    (counts.live - counts.non_daemon) as i32
+}
+
+fn declare_support(thread: &mut Thread) -> JResult<()> {
+    let statics = java::load(thread, MANAGEMENT)?.get().mirror();
+    for field in ["currentThreadCpuTimeSupport", "otherThreadCpuTimeSupport"] {
+        statics.set(BootField::new(MANAGEMENT, field).offset(), 1_u8);
+    }
+    Ok(())
+}
+
+fn no_shared_counters(thread: &mut Thread) -> JResult<Handle> {
+    Err(thread.throw(ijen_runtime::errors::ILLEGAL_ARGUMENT, "ijen shares no performance counters"))
+}
+
+/// The table of functions that `libmanagement` asks for when it loads. It reaches them only through natives that are
+/// not bound here, so all but the version throw.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetManagement() -> &'static [extern "C" fn(Env) -> usize; 64] {
+    extern "C" fn version(_: Env) -> usize {
+        0x2004_0000
+    }
+    extern "C" fn unsupported(env: Env) -> usize {
+        let message = "ijen does not implement this management operation";
+        env.enter::<usize>(|thread| Err(thread.throw("java/lang/UnsupportedOperationException", message)))
+    }
+    &const {
+        let mut table: [extern "C" fn(Env) -> usize; 64] = [unsupported; 64];
+        table[2] = version;
+        table
+    }
+}

@@ -1,0 +1,90 @@
+//! From a native method to its code: a row of the VM's tables, or a C function that was registered or found by name.
+
+use std::ffi::CString;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use ijen_runtime::errors::UNSATISFIED_LINK;
+use ijen_runtime::{Arguments, JResult, MethodRef, Thread, Value};
+
+use super::{NativeFunction, TABLES};
+use crate::jni::mangle;
+use crate::{java, jni, library};
+
+/// Marks the address of a C function; any other but zero is that of a [`NativeFunction`].
+const IS_C: usize = 1 << 63;
+
+/// Indexed by `Method::native`, since class metadata holds no addresses. Only the pages in use take memory.
+static BINDINGS: [AtomicUsize; 1 << 20] = [const { AtomicUsize::new(0) }; 1 << 20];
+static LAST_INDEX: AtomicU32 = AtomicU32::new(0);
+
+#[inline]
+pub fn call(thread: &mut Thread, method: MethodRef, arguments: Arguments) -> JResult<Value> {
+    let binding = match BINDINGS[method.native.load(Ordering::Acquire) as usize].load(Ordering::Acquire) {
+        0 => link(thread, method)?,
+        binding => binding,
+    };
+    if binding & IS_C != 0 {
+        return jni::call::call(thread, method, binding & !IS_C, arguments);
+    }
+    // SAFETY: see `IS_C`.
+    let function = unsafe { std::mem::transmute::<usize, NativeFunction>(binding) };
+    function(thread, arguments)
+}
+
+/// `RegisterNatives`; `None` makes the method look for its function again.
+pub fn register(thread: &mut Thread, method: MethodRef, function: Option<usize>) -> JResult<()> {
+    if in_tables(method).is_some() {
+        return Ok(());
+    }
+    store(thread, method, function.map_or(0, |function| function | IS_C))
+}
+
+fn store(thread: &mut Thread, method: MethodRef, binding: usize) -> JResult<()> {
+    if method.native.load(Ordering::Acquire) == 0 {
+        let next = |last: u32| Some(last + 1).filter(|&next| (next as usize) < BINDINGS.len());
+        let last = LAST_INDEX.fetch_update(Ordering::Relaxed, Ordering::Relaxed, next);
+        let index = last.map_err(|_| thread.throw_out_of_memory("too many native methods"))? + 1;
+        let _ = method.native.compare_exchange(0, index, Ordering::AcqRel, Ordering::Acquire);
+    }
+    BINDINGS[method.native.load(Ordering::Acquire) as usize].store(binding, Ordering::Release);
+    Ok(())
+}
+
+#[cold]
+fn link(thread: &mut Thread, method: MethodRef) -> JResult<usize> {
+    let binding = match in_tables(method) {
+        Some(function) => function as usize,
+        None => in_libraries(thread, method)? | IS_C,
+    };
+    store(thread, method, binding).map(|()| binding)
+}
+
+fn in_tables(method: MethodRef) -> Option<NativeFunction> {
+    let class = Some(method.holder()).filter(|class| class.is_boot())?;
+    let tables = TABLES.iter().copied().flatten().filter(|(name, _)| *name.as_bytes() == *class.name);
+    let mut rows = tables.flat_map(|(_, rows)| *rows).filter(|row| *row.name.as_bytes() == *method.name);
+    let row = rows.find(|row| row.descriptor.is_empty() || *row.descriptor.as_bytes() == *method.descriptor);
+    // In `java.base`, this only ever registers functions of the VM.
+    let registers = *method.name == *b"registerNatives" && class.module().name.as_deref() == Some("java.base");
+    row.map(|row| row.function).or(registers.then_some(|_, _| Ok(Value::Void)))
+}
+
+fn in_libraries(thread: &mut Thread, method: MethodRef) -> JResult<usize> {
+    let class = method.holder();
+    let names = mangle::names(&class.name, &method.name, &method.descriptor);
+    let in_libjava = |name: &String| library().libjava.find(&CString::new(name.as_str()).ok()?);
+    if let Some(function) = names.iter().filter(|_| class.is_boot()).find_map(in_libjava) {
+        return Ok(function);
+    }
+    // Until the library has its modules, it cannot have loaded a library either.
+    for name in names.iter().filter(|_| ijen_runtime::loading::modules().is_base_defined()) {
+        let find = "findNative(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
+        let (name, java_name) = (thread.new_string(name)?, thread.new_string_mutf8(&method.name)?);
+        let arguments = [class.loader().object().into(), class.get().mirror().into(), name.into(), java_name.into()];
+        match java::call(thread, "java/lang/ClassLoader", find, &arguments)?.long() {
+            0 => {}
+            function => return Ok(function as usize),
+        }
+    }
+    Err(thread.throw(UNSATISFIED_LINK, format_args!("'{}'", method.external_name())))
+}

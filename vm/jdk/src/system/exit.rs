@@ -1,0 +1,39 @@
+//! The orderly end of the process.
+
+use ijen_runtime::{JResult, Thread};
+use parking_lot::Mutex;
+
+use crate::{java, threads};
+
+type Action = Box<dyn FnOnce(i32) + Send>;
+
+static ACTIONS: Mutex<Vec<Action>> = Mutex::new(Vec::new());
+
+/// Has `action` called with the exit status, after the shutdown hooks, however the program ends itself.
+pub fn at_exit(action: impl FnOnce(i32) + Send + 'static) {
+    ACTIONS.lock().push(Box::new(action));
+}
+
+/// `Runtime.halt`
+pub fn halt(thread: &mut Thread, status: i32) -> ! {
+    thread.suspend();
+    // The lock is never released, so a second thread that halts waits here for the end.
+    let mut actions = ACTIONS.lock();
+    actions.drain(..).for_each(|action| action(status));
+    std::process::exit(status)
+}
+
+/// Ends the main thread with `outcome`, waits for the other threads, runs the shutdown hooks and exits.
+pub fn finish(thread: &mut Thread, outcome: JResult<()>) -> ! {
+    let status = i32::from(outcome.is_err());
+    threads::end(thread, outcome);
+    // `main` has ended, for whoever has joined it, and the rest runs under another name. With no memory left for that,
+    // the old object serves.
+    let adopted = thread.new_string("DestroyJavaVM").and_then(|name| threads::adopt(thread, None, Some(name), false));
+    let own_count = usize::from(adopted.map_err(|thrown| thread.catch(thrown)).is_ok());
+    threads::await_non_daemons(thread, own_count);
+    if let Err(thrown) = java::call(thread, "java/lang/Shutdown", "shutdown()V", &[]) {
+        thread.catch(thrown);
+    }
+    halt(thread, status)
+}
