@@ -65,6 +65,8 @@ pub struct ClassHeader {
     pub mirror: Ref,
     /// An [`InitState`].
     pub state: AtomicU8,
+    /// Whether new instances must be registered with the finalizer, which only the runtime does.
+    pub has_finalizer: bool,
 }
 
 impl ClassHeader {

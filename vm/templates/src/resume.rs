@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 
-use ijen_abi::frame::{CELL_SHIFT, HEADER_OFFSET, THROWING, TemplateHeader};
+use ijen_abi::frame::{CELL_SHIFT, ENTERING, HEADER_OFFSET, THROWING, TemplateHeader};
 use ijen_classfile::{Instruction, MethodDescriptor, decode};
 use ijen_runtime::{Catch, MethodRef, TemplateFrame, Thread};
 
@@ -76,6 +76,8 @@ pub enum Resume {
     Next,
     /// By throwing the thread's pending exception.
     Rethrow,
+    /// By throwing it at the caller, whatever handlers the method has. The frame must hold no lock.
+    Leave,
 }
 
 /// What the deoptimization stub pushes onto the stack.
@@ -116,6 +118,7 @@ pub fn resume(frame_pointer: usize, frames: &[FrameImage], how: Resume) -> Resum
             Resume::Execute => (innermost.bci, 0, stubs().interpret),
             Resume::Next => (decode(innermost.method.bytecode(), innermost.bci).1, 0, stubs().interpret),
             Resume::Rethrow => (innermost.bci, THROWING, stubs().rethrow),
+            Resume::Leave => (innermost.bci, ENTERING, stubs().rethrow),
         };
         push_frame(words, innermost, bci, flags);
         words.reverse();

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use ijen_abi::object::{ALIGNMENT, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, array_base, array_size};
 use ijen_abi::{ClassHeader, DISPLAY_DEPTH, SecondarySuper, ThreadHeader};
@@ -90,8 +90,15 @@ impl<'a> Lowering<'a> {
     pub(super) fn new_instance(&mut self, node: &Node) -> clif::Value {
         let [class] = self.operands(node);
         let size = match self.constant_class(node.args[0]) {
-            Some(header) => self.out.long(header.layout.instance_size.into()),
-            None => self.out.load_word(class, offset_of!(ClassHeader, layout.instance_size) as i32),
+            Some(header) if !header.has_finalizer => self.out.long(header.layout.instance_size.into()),
+            _ => {
+                // With a finalizer, ask for more than any buffer has, so that the runtime allocates.
+                let address = self.out.address(class);
+                let flag = self.out.ins().uload8(I64, MEMORY, address, offset_of!(ClassHeader, has_finalizer) as i32);
+                let excess = self.out.ins().ishl_imm_u(flag, 40);
+                let size = self.out.load_word(class, offset_of!(ClassHeader, layout.instance_size) as i32);
+                self.out.ins().iadd(size, excess)
+            }
         };
         self.allocate(size, &[(class, CLASS_OFFSET)], Routine::New, node)
     }

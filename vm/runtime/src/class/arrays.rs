@@ -31,7 +31,6 @@ fn bare_class(header: ijen_abi::ClassHeader, name: &[u8], loader: &Loader) -> Cl
         is_hidden: false,
         is_record: false,
         is_sealed: false,
-        has_finalizer: false,
         major_version: ijen_classfile::MAX_MAJOR_VERSION,
         superclass: None,
         direct_interfaces: MetaSlice::EMPTY,

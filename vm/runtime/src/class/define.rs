@@ -263,11 +263,14 @@ impl Source<'_> {
         let finalizer = methods.iter().find(|method| *method.name == *b"finalize" && *method.descriptor == *b"()V");
         let has_finalizer = match finalizer.filter(|method| method.is_virtual()) {
             Some(method) => method.bytecode() != [file::Opcode::Return as u8],
-            None => superclass.is_some_and(|class| class.has_finalizer),
+            None => superclass.is_some_and(|class| class.header.has_finalizer),
         };
 
         let class = arena.put_after(4 * vtable.len(), |id| Class {
-            header: supers::new_header(arena, id, layout, superclass, is_interface, &secondary),
+            header: ijen_abi::ClassHeader {
+                has_finalizer,
+                ..supers::new_header(arena, id, layout, superclass, is_interface, &secondary)
+            },
             name: if self.how.hidden {
                 self.keep(&[name, format!("+0x{id:016x}").as_bytes()].concat())
             } else {
@@ -279,7 +282,6 @@ impl Source<'_> {
             is_record: file.record_components.is_some()
                 && superclass.is_some_and(|class| *class.name == *b"java/lang/Record"),
             is_sealed: file.permitted_subclasses.is_some(),
-            has_finalizer,
             major_version: file.major_version,
             superclass,
             direct_interfaces: arena.copy(direct_interfaces),

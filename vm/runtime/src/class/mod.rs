@@ -44,8 +44,6 @@ pub struct Class {
     pub is_hidden: bool,
     pub is_record: bool,
     pub is_sealed: bool,
-    /// Whether new instances must be registered with the finalizer, which only the runtime does.
-    pub has_finalizer: bool,
     pub major_version: u16,
     /// `Object` for an interface or an array.
     pub superclass: Option<ClassRef>,
@@ -197,7 +195,7 @@ impl Class {
 
     /// Whether generated code may make an instance by bumping a pointer, once the class is initialized.
     pub fn allocates_inline(&self) -> bool {
-        !(self.access.is_abstract() || self.is_interface() || self.has_finalizer)
+        !(self.access.is_abstract() || self.is_interface() || self.header.has_finalizer)
             && self.header.layout.kind != ObjectKind::Mirror
     }
 

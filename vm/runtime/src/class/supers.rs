@@ -57,6 +57,7 @@ pub(super) fn new_header(
         array_class: AtomicU32::new(0),
         mirror: Ref::NULL,
         state: AtomicU8::new(InitState::Loaded as u8),
+        has_finalizer: false,
     }
 }
 

@@ -84,8 +84,10 @@ impl Thread {
         }
         self.initialize(class)?;
         let object = self.allocate_instance(class)?;
-        if class.has_finalizer {
+        if class.header.has_finalizer {
             self.call_static(REGISTER_FINALIZER.get(), &[object.into()])?;
+            // The call may have made the object old, and compiled code fills a new one without marking cards.
+            ijen_heap::mark_cards(object.current().address(), class.header.layout.instance_size as usize);
         }
         Ok(object)
     }

@@ -193,7 +193,7 @@ impl Thread {
         if balanced { Ok(()) } else { Err(self.throw_with(ILLEGAL_MONITOR_STATE, None, None)) }
     }
 
-    pub(crate) fn release_locks_from(&mut self, base: usize) {
+    pub fn release_locks_from(&mut self, base: usize) {
         for index in (base..self.lock_count()).rev() {
             self.scope(|thread| {
                 // SAFETY: lock entries are roots.

@@ -90,7 +90,7 @@ fn existing_array_class(component: ClassRef) -> Option<ClassRef> {
 
 fn is_plainly_allocated(class: ClassRef) -> bool {
     let is_mirror = class.header.layout.kind == ObjectKind::Mirror;
-    !(class.access.is_abstract() || class.is_interface() || class.has_finalizer || is_mirror)
+    !(class.access.is_abstract() || class.is_interface() || class.header.has_finalizer || is_mirror)
 }
 
 /// An operation and its arguments.

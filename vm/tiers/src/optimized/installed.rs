@@ -1,0 +1,153 @@
+//! The life of level 4 code: installed, then retired from new calls, and perhaps invalidated under its running frames.
+
+use std::any::Any;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, LazyLock};
+
+use ijen_abi::region;
+use ijen_codegen::{Code, Site};
+use ijen_optimizer::Compiled;
+use ijen_runtime::assumptions::Assumption;
+use ijen_runtime::{Activation, Landing, MethodRef, OptimizedCode, Thread, vm};
+use parking_lot::RwLock;
+use rustc_hash::FxHashMap;
+use smallvec::SmallVec;
+
+use super::objects::Places;
+use super::{Bailout, deoptimize, method_of};
+use crate::events;
+
+/// The result of one compilation.
+pub struct Installed {
+    pub id: u64,
+    pub method: MethodRef,
+    pub osr_bci: Option<u32>,
+    /// How often the optimizer applied each of its rewrites.
+    pub rewrites: Vec<(&'static str, u32)>,
+    pub inlined_bytes: u32,
+    pub(super) code: Code,
+    pub(super) objects: Places,
+    is_entrant: AtomicBool,
+}
+
+#[derive(Default)]
+struct Registry {
+    by_id: FxHashMap<u64, &'static Installed>,
+    /// The entrant code for each loop.
+    by_loop: FxHashMap<(MethodRef, u32), &'static Installed>,
+}
+
+static REGISTRY: LazyLock<RwLock<Registry>> = LazyLock::new(RwLock::default);
+
+impl Installed {
+    pub(super) fn new(
+        id: u64,
+        method: MethodRef,
+        osr_bci: Option<u32>,
+        code: Code,
+        objects: Places,
+        compiled: Compiled,
+    ) -> Installed {
+        let Compiled { rewrites, inlined_bytes, .. } = compiled;
+        Installed { id, method, osr_bci, rewrites, inlined_bytes, code, objects, is_entrant: AtomicBool::new(true) }
+    }
+
+    pub(super) fn install(self, thread: &Thread, assumptions: &[Assumption]) -> Result<&'static Installed, Bailout> {
+        vm().code.lazy_deoptimization.get_or_init(|| deoptimize::stub().returned_to);
+        let installed = vm().assumptions.commit(thread, self.id, assumptions, || {
+            let installed: &'static Installed = Box::leak(Box::new(self));
+            vm().code.register(installed.code.range.clone(), Arc::new(Tables(installed)));
+            let registry = &mut *REGISTRY.write();
+            registry.by_id.insert(installed.id, installed);
+            match installed.osr_bci {
+                Some(bci) => _ = registry.by_loop.insert((installed.method, bci), installed),
+                None => installed.method.header.entry.store(region::offset(installed.entry()), Ordering::Release),
+            }
+            installed
+        });
+        installed.ok_or(Bailout::Outdated)
+    }
+
+    /// The code that a return address lies in.
+    pub(super) fn at(pc: usize) -> &'static Installed {
+        let code: Arc<dyn Any> = vm().code.find(pc);
+        code.downcast_ref::<Tables>().expect("all optimized code is installed here").0
+    }
+
+    pub fn entry(&self) -> usize {
+        self.code.range.start
+    }
+
+    /// In bytes of machine code.
+    pub fn size(&self) -> usize {
+        self.code.range.len()
+    }
+
+    /// Whether new calls or loops may still enter it.
+    pub fn is_entrant(&self) -> bool {
+        self.is_entrant.load(Ordering::Acquire)
+    }
+
+    /// Lets no more calls or loops in. The frames that run the code go on.
+    pub fn retire(&self) {
+        if self.is_entrant.swap(false, Ordering::AcqRel) {
+            if let Some(bci) = self.osr_bci {
+                let (by_loop, key) = (&mut REGISTRY.write().by_loop, (self.method, bci));
+                if by_loop.get(&key).is_some_and(|current| current.id == self.id) {
+                    by_loop.remove(&key);
+                }
+            }
+            events::on_retired(self);
+        }
+    }
+
+    pub(super) fn site(&self, pc: usize) -> &Site {
+        self.code.site_at(pc).unwrap_or_else(|| panic!("{:?} has no call that returns to {pc:#x}", self.method))
+    }
+}
+
+/// What the frame walker reads.
+struct Tables(&'static Installed);
+
+impl OptimizedCode for Tables {
+    fn references(&self, pc: usize, visit: &mut dyn FnMut(i32)) {
+        self.0.code.references(self.0.site(pc)).for_each(visit);
+    }
+
+    fn activations(&self, pc: usize) -> SmallVec<[Activation; 4]> {
+        let scopes = self.0.code.scopes(self.0.site(pc));
+        scopes.map(|scope| Activation { method: method_of(scope.method), bci: scope.bci }).collect()
+    }
+
+    fn landing(&self, pc: usize) -> Landing {
+        match self.0.site(pc).landing {
+            ijen_codegen::Landing::Drop => Landing::None,
+            ijen_codegen::Landing::Deoptimize => Landing::Deoptimize,
+            ijen_codegen::Landing::Pad(offset) => Landing::Pad(self.0.entry() + offset as usize),
+        }
+    }
+}
+
+/// The address of the code that can take over a template frame at a loop header.
+pub fn osr_entry(method: MethodRef, bci: u32) -> Option<usize> {
+    REGISTRY.read().by_loop.get(&(method, bci)).map(|installed| installed.entry())
+}
+
+/// Retires this code, and makes each frame that runs it deoptimize as soon as it is returned to.
+pub fn invalidate(thread: &mut Thread, ids: &[u64]) {
+    let stub = deoptimize::stub().returned_to;
+    thread.stop_the_world(|world| {
+        let invalid: Vec<&Installed> = ids.iter().filter_map(|id| REGISTRY.read().by_id.get(id).copied()).collect();
+        invalid.iter().for_each(|installed| installed.retire());
+        for thread in world.threads() {
+            let is_invalid = |pc| invalid.iter().any(|installed| installed.code.range.contains(&pc));
+            thread.frames().filter(|frame| is_invalid(frame.pc)).for_each(|frame| thread.redirect_return(frame, stub));
+        }
+    });
+}
+
+/// The code that the thread's frames run and that has not been invalidated, innermost first.
+pub fn ids_on_stack(thread: &Thread) -> Vec<u64> {
+    let frames = thread.frames().filter(|frame| frame.is_optimized() && thread.redirected_return(frame.fp).is_none());
+    frames.map(|frame| Installed::at(frame.pc).id).collect()
+}

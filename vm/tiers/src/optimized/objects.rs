@@ -1,0 +1,88 @@
+//! The heap objects that one compilation treats as constants.
+
+use std::cell::Cell;
+
+use ijen_abi::{ObjectKind, Ref, region};
+use ijen_codegen::ObjectPlace;
+use ijen_optimizer::ir::ObjectId;
+use ijen_runtime::{ClassRef, ConstantSlot, Global, Handle, JResult, Loader, Thread};
+
+/// What keeps an object alive.
+enum Root {
+    Mirror(ClassRef),
+    Slot(ConstantSlot),
+    /// Most objects are only looked at. Those that the code refers to get a slot later.
+    Global(Global),
+}
+
+impl Root {
+    fn handle(&self) -> Handle {
+        match self {
+            Root::Mirror(class) => class.mirror(),
+            Root::Slot(slot) => slot.get().expect("a constant is not null"),
+            Root::Global(global) => global.handle(),
+        }
+    }
+
+    fn place(&self) -> Option<ObjectPlace> {
+        match self {
+            Root::Mirror(class) => Some(ObjectPlace::Pinned(region::offset(class.header.mirror.address()))),
+            Root::Slot(slot) => Some(ObjectPlace::Slot(slot.offset())),
+            Root::Global(_) => None,
+        }
+    }
+}
+
+/// Only [`Objects::class`] may be called while the thread is suspended.
+#[derive(Default)]
+pub struct Objects(Vec<(Root, ClassRef)>);
+
+impl Objects {
+    /// `slot` is one that already holds the object for good.
+    pub fn id_of(&mut self, object: Handle, slot: Option<ConstantSlot>) -> ObjectId {
+        let index = self.0.iter().position(|(root, _)| root.handle().is(object)).unwrap_or_else(|| {
+            let root = match object.class().header.layout.kind {
+                ObjectKind::Mirror => Root::Mirror(object.mirrored_class()),
+                _ => slot.map_or_else(|| Root::Global(Global::new(object)), Root::Slot),
+            };
+            self.0.push((root, object.class()));
+            self.0.len() - 1
+        });
+        ObjectId(index as u32)
+    }
+
+    pub fn handle(&self, object: ObjectId) -> Handle {
+        self.0[object.index()].0.handle()
+    }
+
+    pub fn class(&self, object: ObjectId) -> ClassRef {
+        self.0[object.index()].1
+    }
+
+    /// Where code can find the object for as long as the loader lives.
+    pub fn place(&mut self, thread: &mut Thread, loader: &Loader, object: ObjectId) -> JResult<ObjectPlace> {
+        let root = &mut self.0[object.index()].0;
+        if let Root::Global(global) = root {
+            *root = Root::Slot(thread.new_constant_slot(loader, Some(global.handle()))?);
+        }
+        Ok(root.place().expect("the object has a lasting root"))
+    }
+
+    pub fn into_places(self) -> Places {
+        Places(self.0.iter().map(|(root, _)| root.place()).collect())
+    }
+}
+
+/// The constants that finished code can refer to.
+pub struct Places(Box<[Option<ObjectPlace>]>);
+
+impl Places {
+    /// Good until the next collection.
+    pub fn reference(&self, object: ObjectId) -> Ref {
+        match self.0[object.index()].expect("the back end has asked for the object's place") {
+            ObjectPlace::Pinned(offset) => Ref::from_address(region::address(offset)),
+            // SAFETY: the slot lives as long as the code's loader.
+            ObjectPlace::Slot(offset) => unsafe { (*(region::address(offset) as *const Cell<Ref>)).get() },
+        }
+    }
+}
