@@ -46,9 +46,7 @@ pub fn epilogue(method: MethodRef) -> Epilogue {
 }
 
 pub fn boolean_array_class() -> u32 {
-    let class = Class::primitive(BasicType::Boolean).header.array_class.load(Ordering::Acquire);
-    assert_ne!(class, 0, "the arrays of primitives are among the first classes");
-    class
+    Class::primitive(BasicType::Boolean).array_class().expect("arrays of primitives are among the first classes").id()
 }
 
 /// What the method's entry cell holds while it is not compiled.

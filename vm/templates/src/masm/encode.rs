@@ -136,3 +136,42 @@ pub(super) enum Alu {
 fn fields(high: u8, middle: u8, low: u8) -> u8 {
     high << 6 | (middle & 7) << 3 | low & 7
 }
+
+#[cfg(test)]
+mod tests {
+    use ijen_classfile::{BasicType, BinaryOp};
+
+    use super::super::Width::{W8, W16, W32, W64};
+    use super::super::{Address, FloatReg, Masm, Reg, x64};
+
+    macro_rules! same_bytes {
+        ($($method:ident($($argument:expr),*) => [$($instruction:tt)*])*) => {$(
+            let (mut ours, mut theirs) = (Masm::new(16), Masm::new(16));
+            ours.$method($($argument),*);
+            x64!(theirs; $($instruction)*);
+            assert_eq!(ours.code, theirs.code, "{}", stringify!($($instruction)*));
+        )*};
+    }
+
+    #[test]
+    fn irregular_operands_encode_as_dynasm_has_them() {
+        let at = |base, offset| Address::at(Reg(base), offset);
+        let baseless = Address { base: None, index: Some(Reg(12)), shift: 3, offset: 8 };
+        same_bytes! {
+            load(W32, Reg(0), at(3, 0)) => [mov eax, [rbx]]
+            load(W32, Reg(0), at(4, 0)) => [mov eax, [rsp]]
+            load(W32, Reg(0), at(5, 0)) => [mov eax, [rbp]]
+            load(W64, Reg(9), at(12, 127)) => [mov r9, [r12 + 127]]
+            load(W64, Reg(9), at(13, 128)) => [mov r9, [r13 + 128]]
+            load(W32, Reg(6), at(13, 0).indexed(Reg(10), 2)) => [mov esi, [r13 + r10 * 4]]
+            load(W16, Reg(6), baseless) => [movzx esi, WORD [r12 * 8 + 8]]
+            load_typed(BasicType::Byte, Reg(0), Reg(7)) => [movsx eax, dil]
+            store(W8, at(5, -128), Reg(6)) => [mov [rbp - 128], sil]
+            store(W16, at(8, -129), 0x1234) => [mov WORD [r8 - 129], 0x1234]
+            binary(BinaryOp::And, W64, Reg(10), -8) => [and r10, BYTE -8]
+            binary(BinaryOp::Xor, W32, at(15, 4), 1000) => [xor DWORD [r15 + 4], 1000]
+            load_float(W64, FloatReg(15), at(12, 0)) => [movsd xmm15, [r12]]
+            float_to_bits(W64, Reg(8), FloatReg(9)) => [movq r8, xmm9]
+        }
+    }
+}

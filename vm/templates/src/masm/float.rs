@@ -25,6 +25,15 @@ impl Masm {
         self.scalar(width, W32, 0x0f11, from.0, Rm::Memory(to));
     }
 
+    /// All 128 bits.
+    pub fn load_vector(&mut self, to: FloatReg, from: Address) {
+        self.encode(W32, 0x0f10, to.0, Rm::Memory(from));
+    }
+
+    pub fn store_vector(&mut self, to: Address, from: FloatReg) {
+        self.encode(W32, 0x0f11, from.0, Rm::Memory(to));
+    }
+
     pub fn bits_to_float(&mut self, width: Width, to: FloatReg, from: Reg) {
         self.code.push(0x66);
         self.encode(width, 0x0f6e, to.0, from.into());

@@ -1,7 +1,6 @@
 //! Steps for the instructions that name a class or a constant.
 
 use std::mem::offset_of;
-use std::sync::atomic::Ordering;
 
 use ijen_abi::{ClassHeader, DISPLAY_DEPTH, ObjectKind};
 use ijen_classfile::{BasicType, Instruction, InvokeKind, decode};
@@ -73,19 +72,14 @@ pub fn peek(method: MethodRef, bci: u32) -> Option<Selected> {
         }
         Invoke(kind, index) => Resolved::Call(resolve::peek_call(method, kind, index)?),
         InvokeDynamic(index) => Resolved::Call(resolve::peek_dynamic_call(method, bci, index)?),
-        NewArray(ty) => Resolved::Class(existing_array_class(Class::primitive(ty))?),
-        NewRefArray(index) => Resolved::Class(existing_array_class(resolve::peek_class(from, index)?)?),
+        NewArray(ty) => Resolved::Class(Class::primitive(ty).array_class()?),
+        NewRefArray(index) => Resolved::Class(resolve::peek_class(from, index)?.array_class()?),
         New(index) | NewMultiArray { class: index, .. } | CheckCast(index) | InstanceOf(index) => {
             Resolved::Class(resolve::peek_class(from, index)?)
         }
         _ => unreachable!("{instruction:?} has no constant"),
     };
     Some(select(instruction, (next - bci) as u8, resolved))
-}
-
-fn existing_array_class(component: ClassRef) -> Option<ClassRef> {
-    // SAFETY: the field is zero or the id of a class.
-    unsafe { ClassRef::from_id(component.header.array_class.load(Ordering::Acquire)) }
 }
 
 fn is_plainly_allocated(class: ClassRef) -> bool {

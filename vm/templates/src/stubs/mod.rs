@@ -95,11 +95,12 @@ fn preserving(masm: &mut Masm, regs: &[Reg], floats: u8, body: impl FnOnce(&mut 
     let float_size = 16 * i32::from(floats);
     let size = float_size + 8 * regs.len().next_multiple_of(2) as i32;
     let saved = regs.iter().zip((float_size..).step_by(8)).map(|(&reg, at)| (reg, Address::at(STACK_POINTER, at)));
+    let vectors = (0..floats).map(|number| (FloatReg(number), Address::at(STACK_POINTER, 16 * i32::from(number))));
     masm.subtract(W64, STACK_POINTER, size);
     saved.clone().for_each(|(reg, at)| masm.store(W64, at, reg));
-    (0..floats).for_each(|number| x64!(masm; movups [rsp + 16 * i32::from(number)], Rx(number)));
+    vectors.clone().for_each(|(reg, at)| masm.store_vector(at, reg));
     body(masm);
-    (0..floats).for_each(|number| x64!(masm; movups Rx(number), [rsp + 16 * i32::from(number)]));
+    vectors.for_each(|(reg, at)| masm.load_vector(reg, at));
     saved.for_each(|(reg, at)| masm.load(W64, reg, at));
     masm.add(W64, STACK_POINTER, size);
 }
