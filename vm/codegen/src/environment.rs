@@ -35,6 +35,8 @@ pub const FORCED: u32 = u32::MAX;
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {
     /// `[address]`: stops for a safepoint, and throws unless the stack may grow down to that address.
+    CheckStack,
+    /// `[]`: stops for a safepoint.
     Poll,
     /// `[class id]`
     New,
@@ -64,7 +66,8 @@ pub enum Routine {
 impl Routine {
     /// Whether its stub keeps every register and leaves any result in the thread. The others are called as Java is.
     pub fn preserves_registers(self) -> bool {
-        matches!(self, Routine::Poll | Routine::New | Routine::NewArray | Routine::MonitorEnter | Routine::MonitorExit)
+        use Routine::*;
+        matches!(self, CheckStack | Poll | New | NewArray | MonitorEnter | MonitorExit)
     }
 }
 

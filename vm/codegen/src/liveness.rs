@@ -2,7 +2,7 @@
 //!
 //! Positions count the parameters, each node and the exit of every block, in the order of the blocks.
 
-use ijen_optimizer::ir::{Block, Callee, Cfg, Graph, Op, Value};
+use ijen_optimizer::ir::{Args, Block, Callee, Cfg, Exit, Graph, Op, Value};
 
 /// A successor that runs less than this share of the time has no say in what its predecessor keeps in registers.
 const NOTABLE_SHARE: f32 = 0.05;
@@ -51,8 +51,8 @@ impl ValueSet {
         }
     }
 
-    fn remove(&mut self, value: Value) {
-        self.is_member[value.index()] = false;
+    fn remove(&mut self, value: Value) -> bool {
+        std::mem::take(&mut self.is_member[value.index()])
     }
 
     fn take(&mut self) -> Vec<Value> {
@@ -63,6 +63,25 @@ impl ValueSet {
 /// Whether a value exists at run time, so that it needs a register or a home.
 pub fn is_variable(graph: &Graph, value: Value) -> bool {
     !matches!(graph[value].op, Op::Const(_) | Op::Virtual)
+}
+
+/// The values that a node needs in registers.
+pub fn node_uses(graph: &Graph, value: Value) -> impl Iterator<Item = Value> {
+    let node = &graph[value];
+    uses(graph, &node.args, matches!(node.op, Op::Guard(..) | Op::Select))
+}
+
+pub fn exit_uses<'a>(graph: &'a Graph, exit: &'a Exit) -> impl Iterator<Item = Value> {
+    uses(graph, exit.args(), matches!(exit, Exit::Branch { .. }))
+}
+
+/// A comparison is made again wherever it is tested, which is cheaper than keeping its result.
+fn uses<'a>(graph: &'a Graph, args: &'a [Value], tests_first: bool) -> impl Iterator<Item = Value> {
+    let (compared, rest): (&[Value], _) = match args {
+        [first, rest @ ..] if tests_first && matches!(graph[*first].op, Op::Compare(_)) => (&graph[*first].args, rest),
+        _ => (&[], args),
+    };
+    compared.iter().chain(rest).copied().filter(|&value| is_variable(graph, value))
 }
 
 impl Liveness {
@@ -104,28 +123,32 @@ impl Liveness {
 
             let mut last_uses = Vec::new();
             let mut position = self.exit_position(graph, block);
-            let nodes = data.nodes.iter().rev().map(|&value| (Some(value), &graph[value].args[..], graph[value].state));
-            for (defined, args, state) in [(None, data.exit.args(), data.exit.state())].into_iter().chain(nodes) {
-                if let Some(value) = defined {
-                    live.remove(value);
-                    wanted.remove(value);
-                    if matches!(graph[value].op, Op::Call(callee, _) if callee != Callee::Link) {
-                        wanted.take();
+            for node in [None].into_iter().chain(data.nodes.iter().rev().copied().map(Some)) {
+                let mut args = Args::new();
+                match node {
+                    None => args.extend(exit_uses(graph, &data.exit)),
+                    Some(value) => {
+                        let op = graph[value].op;
+                        if live.remove(value) || !matches!(op, Op::Compare(_)) {
+                            args.extend(node_uses(graph, value));
+                        }
+                        wanted.remove(value);
+                        if matches!(op, Op::Call(callee, _) if callee != Callee::Link) {
+                            wanted.take();
+                        }
                     }
                 }
-                let is_variable = |value: &Value| is_variable(graph, *value);
+                let state = node.map_or(data.exit.state(), |value| graph[value].state);
                 let unseen = state
                     .into_iter()
                     .flat_map(|state| graph.chain(state))
                     .take_while(|state| scanned_in[state.index()].replace(block) != Some(block));
                 for value in unseen.flat_map(|state| graph[state].values()).chain(args.iter().copied()) {
-                    if is_variable(&value) && live.insert(value) {
+                    if is_variable(graph, value) && live.insert(value) {
                         last_uses.push((value, position));
                     }
                 }
-                for value in args.iter().copied().filter(is_variable) {
-                    wanted.insert(value);
-                }
+                wanted.extend(&args);
                 position -= 1;
             }
             for &param in &data.params {

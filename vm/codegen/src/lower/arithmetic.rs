@@ -3,7 +3,8 @@
 use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I8, I16, I32};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
-use ijen_optimizer::ir::{Binary, Node, Relation, Type, Unary};
+use ijen_faults::planted;
+use ijen_optimizer::ir::{Binary, Node, Op, Relation, Type, Unary, Value};
 
 use super::Lowering;
 use super::emitter::register_type;
@@ -43,7 +44,7 @@ impl Lowering<'_> {
     pub(super) fn binary(&mut self, op: Binary, node: &Node) -> clif::Value {
         let [x, y] = self.operands(node);
         let may_overflow = self.graph.as_integer(node.args[1]).is_none_or(|divisor| divisor == -1);
-        if op == Binary::Div && node.ty.is_integer() && may_overflow {
+        if op == Binary::Div && node.ty.is_integer() && may_overflow && !planted("codegen.division-overflow-traps") {
             return self.wrapping_divide(x, y);
         }
         binary_instruction(self.out.ins(), op, node.ty.is_float(), x, y)
@@ -63,7 +64,13 @@ impl Lowering<'_> {
         self.out.add_param(done, self.out.type_of(x))
     }
 
-    pub(super) fn compare(&mut self, relation: Relation, node: &Node) -> clif::Value {
+    /// A condition that holds when the truth of an `I32` is as given.
+    pub(super) fn test(&mut self, condition: Value, truth: bool) -> clif::Value {
+        let node = &self.graph[condition];
+        let Op::Compare(relation) = node.op else {
+            let value = self.value(condition);
+            return self.out.holds(value, truth);
+        };
         let [x, y] = self.operands(node);
         let ins = self.out.ins();
         let holds = match (relation, self.graph[node.args[0]].ty.is_float()) {
@@ -75,7 +82,7 @@ impl Lowering<'_> {
             (Relation::Le, _) => ins.icmp(IntCC::SignedLessThanOrEqual, x, y),
             (Relation::Below, _) => ins.icmp(IntCC::UnsignedLessThan, x, y),
         };
-        self.out.ins().uextend(I32, holds)
+        self.out.holds(holds, truth)
     }
 }
 

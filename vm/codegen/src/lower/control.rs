@@ -2,6 +2,7 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData};
+use ijen_faults::planted;
 use ijen_optimizer::ir::{Block, Exit, Type};
 
 use super::Lowering;
@@ -25,8 +26,7 @@ impl Lowering<'_> {
             Exit::Jump(target, ref args) => self.jump(target, args),
             Exit::Branch { condition, yes, no, probability } => {
                 let (likely, unlikely) = if probability >= 0.5 { (yes, no) } else { (no, yes) };
-                let condition = self.value(condition);
-                let is_unlikely = self.out.holds(condition, unlikely == yes);
+                let is_unlikely = self.test(condition, unlikely == yes);
                 let (likely, unlikely) = (self.branch_target(likely), self.branch_target(unlikely));
                 self.out.ins().brif(is_unlikely, unlikely, &[], likely, &[]);
             }
@@ -58,7 +58,11 @@ impl Lowering<'_> {
         let mut runs: Vec<Run> = Vec::new();
         for &(case, target) in cases.iter().filter(|case| case.1 != default) {
             match runs.last_mut() {
-                Some(run) if run.target == target && run.last + 1 == case => run.last = case,
+                Some(run)
+                    if run.target == target && (run.last + 1 == case || planted("codegen.switch-bridges-gaps")) =>
+                {
+                    run.last = case
+                }
                 _ => runs.push(Run { first: case, last: case, target }),
             }
         }

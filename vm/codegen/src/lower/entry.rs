@@ -1,4 +1,4 @@
-//! The start of the code: its signature, its parameters and the stack check. Also polls, which share that check.
+//! The start of the code: its signature, its parameters and the stack check. Also polls, which read the same limit.
 
 use std::mem::offset_of;
 
@@ -8,6 +8,7 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, Signature};
 use cranelift_codegen::isa::CallConv;
 use ijen_abi::frame::{HEADER_OFFSET, TemplateHeader, slot_offset};
 use ijen_abi::{LockEntry, ThreadHeader};
+use ijen_faults::planted;
 use ijen_optimizer::ir::{Block, Entry, Exit, Node, Op, OsrSlot, State, Type, Value};
 
 use super::Lowering;
@@ -62,6 +63,9 @@ impl Lowering<'_> {
         let max_locals = self.environment.method_header(self.graph.method).max_locals;
         let (address, offset) = match slot {
             OsrSlot::Local(index) => (frame, slot_offset(index.into())),
+            OsrSlot::Stack(index) if planted("osr.stack-off-by-one") => {
+                (frame, slot_offset(u32::from(max_locals + index) + 1))
+            }
             OsrSlot::Stack(index) => (frame, slot_offset(u32::from(max_locals) + u32::from(index))),
             OsrSlot::Lock(index) => {
                 let base =
@@ -97,7 +101,10 @@ impl Lowering<'_> {
         if spare == 0 && !nodes.any(|&node| matches!(graph[node].op, Op::Call(..) | Op::Poll)) {
             return;
         }
-        let slow = self.branch_below_limit(spare);
+        let (lowest, slow) = (self.out.ins().get_stack_pointer(I64), self.out.new_block(true));
+        let lowest = if spare == 0 { lowest } else { self.out.ins().iadd_imm_s(lowest, -i64::from(spare)) };
+        let limit = self.out.load_thread(offset_of!(ThreadHeader, stack_limit));
+        self.out.branch_on(IntCC::UnsignedLessThan, lowest, limit, slow);
         self.rejoin(slow, None, |this| {
             let params = &graph[Block::ENTRY].params;
             this.vacate(false);
@@ -119,34 +126,17 @@ impl Lowering<'_> {
             let scope = this.add_scope(scope);
             locals.retain(|&local| graph[local].ty == Type::Ref);
             let site = this.add_site(Some(scope), &locals, Landing::Drop, Returned::Thread(Type::Void));
-            let lowest = this.lowest_address(spare);
-            this.call_routine(Routine::Poll, &[lowest], None, Some(site))
+            this.call_routine(Routine::CheckStack, &[lowest], None, Some(site))
         });
     }
 
     pub(super) fn poll(&mut self, node: &Node) {
         self.count_down(state_of(node));
-        let slow = self.branch_below_limit(0);
-        self.rejoin(slow, None, |this| {
-            // The frame exists already, so a loop must not overflow the stack.
-            let lowest = this.out.long(-1);
-            this.slow_path(Routine::Poll, &[lowest], node)
-        });
-    }
-
-    fn lowest_address(&mut self, spare: u32) -> clif::Value {
-        let pointer = self.out.ins().get_stack_pointer(I64);
-        if spare == 0 { pointer } else { self.out.ins().iadd_imm_s(pointer, -i64::from(spare)) }
-    }
-
-    /// Returns the cold block that is reached unless the stack has `spare` bytes of room above its limit.
-    fn branch_below_limit(&mut self, spare: u32) -> clif::Block {
-        let pointer = self.lowest_address(spare);
         // Other threads write the limit, so Cranelift must not reuse an earlier load of it.
         self.out.ins().sequence_point();
         let limit = self.out.load_thread(offset_of!(ThreadHeader, stack_limit));
-        let slow = self.out.new_block(true);
-        self.out.branch_on(IntCC::UnsignedLessThan, pointer, limit, slow);
-        slow
+        let (request, slow) = (self.out.long(usize::MAX as i64), self.out.new_block(true));
+        self.out.branch_on(IntCC::Equal, limit, request, slow);
+        self.rejoin(slow, None, |this| this.slow_path(Routine::Poll, &[], node));
     }
 }

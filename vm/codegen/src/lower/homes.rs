@@ -12,6 +12,7 @@ use super::Lowering;
 use super::emitter::{Emitter, MEMORY, Values, register_type};
 use crate::ObjectPlace;
 use crate::code::HOME_SIZE;
+use crate::liveness::{exit_uses, node_uses};
 
 /// The copies of a value at one point.
 #[derive(Clone, Copy, Default)]
@@ -83,10 +84,10 @@ impl Lowering<'_> {
         for &(value, position) in &entry.last_uses {
             values[value.index()].live_until = position;
         }
-        let uses = data.nodes.iter().map(|&node| &self.graph[node].args[..]).chain([data.exit.args()]);
-        for (position, args) in (entry.start + 1..).zip(uses) {
-            args.iter().for_each(|arg| values[arg.index()].wanted_until = position);
+        for (position, &node) in (entry.start + 1..).zip(&data.nodes) {
+            node_uses(self.graph, node).for_each(|arg| values[arg.index()].wanted_until = position);
         }
+        exit_uses(self.graph, &data.exit).for_each(|arg| values[arg.index()].wanted_until = end);
         for successor in data.exit.successors() {
             let next = &self.liveness.blocks[successor.index()];
             next.live.iter().for_each(|value| values[value.index()].live_until = end);
@@ -100,6 +101,10 @@ impl Lowering<'_> {
     pub(super) fn define(&mut self, value: Value, register: clif::Value) {
         self.homes.set(value, Copies { register: Some(register), at_home: false });
         self.homes.live.push(value);
+    }
+
+    pub(super) fn is_needed(&self, value: Value) -> bool {
+        self.homes.values[value.index()].live_until > self.position
     }
 
     /// The values that are needed after the current node.

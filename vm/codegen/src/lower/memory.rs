@@ -9,6 +9,7 @@ use ijen_abi::ThreadHeader;
 use ijen_abi::object::array_base;
 use ijen_abi::region::{self, CARD_SHIFT, CARDS, DIRTY_CARD};
 use ijen_classfile::BasicType;
+use ijen_faults::planted;
 use ijen_optimizer::ir::{Access, Atomic, Constant, Kernel, Node, Order, Place, Type, Value};
 
 use super::Lowering;
@@ -78,6 +79,9 @@ impl Lowering<'_> {
         let loaded = match access.ty {
             BasicType::Boolean => ins.uload8(I32, MEMORY, base, displacement),
             BasicType::Byte => ins.sload8(I32, MEMORY, base, displacement),
+            BasicType::Char if planted("codegen.char-load-sign-extends") => {
+                ins.sload16(I32, MEMORY, base, displacement)
+            }
             BasicType::Char => ins.uload16(I32, MEMORY, base, displacement),
             BasicType::Short => ins.sload16(I32, MEMORY, base, displacement),
             BasicType::Float => ins.load(F32, MEMORY, base, displacement),
@@ -113,7 +117,7 @@ impl Lowering<'_> {
             self.out.ins().store(MEMORY, value, address.base, address.displacement);
             self.order(access);
         }
-        if needs_barrier {
+        if needs_barrier && !(access.place == Place::Element && planted("barrier.level4-skips-elements")) {
             self.mark_card(address, stored);
         }
     }

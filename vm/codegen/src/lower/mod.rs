@@ -90,9 +90,14 @@ impl Lowering<'_> {
         match node.op {
             Op::Unary(op) => return Some(self.unary(op, node)),
             Op::Binary(op) => return Some(self.binary(op, node)),
-            Op::Compare(relation) => return Some(self.compare(relation, node)),
+            Op::Compare(_) if !self.is_needed(value) => {}
+            Op::Compare(_) => {
+                let holds = self.test(value, true);
+                return Some(self.out.ins().uextend(clif::types::I32, holds));
+            }
             Op::Select => {
-                let [condition, yes, no] = self.operands(node);
+                let (condition, yes, no) =
+                    (self.test(node.args[0], true), self.value(node.args[1]), self.value(node.args[2]));
                 return Some(self.out.ins().select(condition, yes, no));
             }
             Op::MultiplyAdd => {

@@ -3,6 +3,7 @@
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc};
+use ijen_faults::planted;
 use ijen_optimizer::ir::{Constant, Continuation, Graph, Node, Op, Reason, State, Type, Value, VirtualField};
 
 use super::Lowering;
@@ -74,6 +75,9 @@ impl<'a> Lowering<'a> {
         let mut homes: Vec<u32> = references.iter().map(|&value| self.home(value)).collect();
         homes.sort_unstable();
         homes.dedup();
+        if planted("root-maps.level4-keeps-four") {
+            homes.truncate(4);
+        }
         let code = &mut self.tables.code;
         let start = code.lists.len() as u32;
         code.lists.extend(homes);
@@ -154,8 +158,7 @@ impl<'a> Lowering<'a> {
     }
 
     pub(super) fn guard(&mut self, expected: bool, reason: Reason, node: &Node) {
-        let [condition] = self.operands(node);
-        let (fails, exit) = (self.out.holds(condition, !expected), self.exit_for(state_of(node)));
+        let (fails, exit) = (self.test(node.args[0], !expected), self.exit_for(state_of(node)));
         let reason = self.out.int(reason as u32);
         self.out.branch_if(fails, exit, &[reason]);
         self.count_down(state_of(node));

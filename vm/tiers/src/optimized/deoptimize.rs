@@ -9,6 +9,7 @@ use ijen_abi::object::REF_SHIFT;
 use ijen_abi::{LockEntry, Ref};
 use ijen_classfile::BasicType;
 use ijen_codegen::{Landing, Location, Removed, Returned, Scope, Site};
+use ijen_faults::planted;
 use ijen_optimizer::ir::{Constant, Continuation, Reason, Type};
 use ijen_runtime::{Handle, JResult, MethodRef, Thread, Value};
 use ijen_templates::{DeoptimizationStub, FrameImage, Resume, Resumption, deoptimization_stub, resume};
@@ -132,7 +133,14 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
             Some(Continuation::Reexecute) | None => Resume::Execute,
             Some(Continuation::Resume) => {
                 let (ty, bits) = match site.returned {
-                    Returned::Register(ty) => (ty, if ty.is_float() { float_result } else { integer_result }),
+                    Returned::Register(ty) => (
+                        ty,
+                        if ty.is_float() && !planted("deopt.loses-float-result") {
+                            float_result
+                        } else {
+                            integer_result
+                        },
+                    ),
                     Returned::Thread(ty) => (ty, thread.header.result.get()),
                 };
                 stack.extend([reader.value(ty, bits), Value::Void].map(Content::Value).into_iter().take(ty.slots()));
@@ -208,6 +216,9 @@ fn materialize(thread: &mut Thread, removed: &[Removed], fields: &[Content]) -> 
     let places =
         removed.iter().zip(&objects).flat_map(|(shape, object)| shape.fields.iter().map(move |field| (object, field)));
     for ((object, field), &content) in places.zip(fields) {
+        if matches!(content, Content::Removed(_)) && planted("deopt.unlinks-removed-objects") {
+            continue;
+        }
         object.set_value(field.offset, field.ty, resolve(content, &objects));
     }
     Ok(objects)
@@ -219,7 +230,9 @@ fn restore_locks(thread: &Thread, frames: &[Pending], objects: &[Handle], mut in
     for frame in frames {
         bases.push((index * size_of::<LockEntry>()) as u32);
         for &lock in &frame.locks {
-            if let Content::Removed(object) = lock {
+            if let Content::Removed(object) = lock
+                && !planted("deopt.forgets-removed-locks")
+            {
                 thread.restore_lock(objects[object], index);
             }
             index += 1;

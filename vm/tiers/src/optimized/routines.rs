@@ -24,7 +24,8 @@ fn generate(routine: Routine) -> usize {
     let own = |function: *const ()| function as usize;
     let function = match routine {
         Routine::Deoptimize => return deoptimize::stub().called,
-        Routine::Poll => SlowPath::Poll.function(),
+        Routine::CheckStack => SlowPath::Poll.function(),
+        Routine::Poll => SlowPath::LoopPoll.function(),
         Routine::New => SlowPath::NewInstance.function(),
         Routine::NewArray => SlowPath::NewArray.function(),
         Routine::NewMultiArray => SlowPath::NewMultiArray.function(),
