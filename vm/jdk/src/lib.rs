@@ -2,19 +2,22 @@
 //! HotSpot would supply.
 
 mod boot;
+mod boxes;
 mod c;
 mod config;
 mod foreign;
 mod image;
+mod invoke;
 mod java;
 mod jni;
 mod launch;
 mod loading;
 mod management;
 mod natives;
+mod reflect;
 mod system;
 mod threads;
-mod unlinked;
+mod traces;
 
 use std::sync::OnceLock;
 
@@ -27,7 +30,6 @@ pub use launch::{Main, MainThread};
 pub use system::exit::at_exit;
 
 use c::library::SharedLibrary;
-use unlinked::{invoke, reflect, traces};
 
 /// The library's side of the process's VM.
 struct ClassLibrary {

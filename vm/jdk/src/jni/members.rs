@@ -74,7 +74,7 @@ pub extern "C" fn field_id<const IS_STATIC: bool>(env: Env, class: Object, name:
 pub extern "C" fn method_from_reflected(env: Env, method: Object) -> usize {
     env.enter(|thread| {
         let method = method.non_null(thread)?;
-        let method = reflect::method_of(thread, method);
+        let method = reflect::method_of(method);
         thread.initialize(method.holder()).map(|()| method.id() as usize)
     })
 }
@@ -82,7 +82,7 @@ pub extern "C" fn method_from_reflected(env: Env, method: Object) -> usize {
 pub extern "C" fn field_from_reflected(env: Env, field: Object) -> usize {
     env.enter(|thread| {
         let field = field.non_null(thread)?;
-        let field = reflect::field_of(thread, field);
+        let field = reflect::field_of(field);
         thread.initialize(field.holder()).map(|()| field.id() as usize)
     })
 }
