@@ -68,6 +68,7 @@ intrinsics! {
         ReverseBytes = b"reverseBytes" b"",
         RotateLeft = b"rotateLeft" b"",
         RotateRight = b"rotateRight" b"",
+        ValueOf = b"valueOf" b"",
     }
     b"java/lang/StringLatin1" {
         BytesEqual = b"equals" b"([B[B)Z",

@@ -7,7 +7,7 @@ use ijen_classfile::FieldType;
 use rustc_hash::FxHashMap;
 
 use crate::builder::Analysis;
-use crate::ir::{ClassId, MethodId, ObjectId, Reason, Stamp};
+use crate::ir::{Access, ClassId, MethodId, ObjectId, Place, Reason, Stamp};
 use crate::{Options, Pass, Runtime, Site};
 
 /// Defines an enum whose variants have names for flags and statistics.
@@ -122,6 +122,12 @@ impl<'a> Compilation<'a> {
             }
             _ => Stamp::default(),
         }
+    }
+
+    /// The one field of a box class.
+    pub fn boxed_field(&self, class: ClassId) -> Option<Access> {
+        let field = self.runtime.field_at(class, ijen_abi::object::HEADER_SIZE)?;
+        Some(Access::plain(Place::Field(field.offset, class, field.trust), field.ty.basic_type()))
     }
 
     /// The stamp of null or an instance of the class.

@@ -211,6 +211,7 @@ fn is_well_typed(op: Op, args: &[Type], ty: Type) -> bool {
         Op::Kernel(Kernel::Remainder) => is(&[F64, F64], F64),
         Op::Kernel(kernel) => is(&[Ref, I64, Ref, I64, I64], if kernel.writes() { Void } else { I64 }),
         Op::New => is(&[I32], Ref),
+        Op::Box => is(&[I32, I32, Ref], Ref) || is(&[I32, I64, Ref], Ref),
         Op::NewArray(_) => is(&[I32, I32], Ref),
         Op::Guard(..) => is(&[I32], Void),
         Op::Call(Callee::Virtual(_) | Callee::Interface(_), _) => args.first() == Some(&Ref),

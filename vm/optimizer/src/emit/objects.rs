@@ -15,7 +15,7 @@ pub fn element_offset(ty: BasicType, index: u32) -> u32 {
 impl Emitter<'_> {
     pub(super) fn infer_stamp(&self, op: Op, args: &[Value]) -> Stamp {
         match op {
-            Op::New | Op::NewArray(_) | Op::Call(Callee::NewMultiArray, _) => {
+            Op::New | Op::NewArray(_) | Op::Box | Op::Call(Callee::NewMultiArray, _) => {
                 self.as_class(args[0]).map_or(Stamp::NON_NULL, Stamp::exactly)
             }
             Op::Caught | Op::ClassWord(ClassWord::Mirror) => Stamp::NON_NULL,
@@ -98,6 +98,10 @@ impl Emitter<'_> {
                 (None, leaf) => self.compilation.is_final(leaf).then(|| self.compare(Relation::Eq, class, of)),
             },
             (Op::InstanceOf(if_null), &[object, class]) => self.fold_instance_of(object, class, if_null),
+            (Op::Load(access), &[object]) if self.graph[object].op == Op::Box => {
+                let (class, value) = (self.graph[object].args[0], self.graph[object].args[1]);
+                (Some(access) == self.compilation.boxed_field(self.as_class(class)?)).then_some(value)
+            }
             (Op::Load(access), _) => self.fold_load(access, args),
             _ => None,
         }

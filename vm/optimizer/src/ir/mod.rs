@@ -16,7 +16,7 @@ mod types;
 pub use cfg::{Cfg, Dominators, Loop};
 pub use graph::{Args, Block, BlockData, Entry, Exit, Graph, Node, OsrSlot, Value};
 pub use op::*;
-pub use state::{Continuation, FrameState, State, VirtualField, VirtualObject};
+pub use state::{BOX_CACHE_OFFSET, Continuation, FrameState, State, VirtualField, VirtualObject};
 pub use types::{ClassId, Constant, MethodId, ObjectId, Stamp, Type, VECTOR_SIZE};
 
 /// Defines a 32-bit name.

@@ -12,6 +12,8 @@ use ijen_classfile::BasicType;
 
 use super::{ClassId, Constant, MethodId, Type};
 
+pub const LOWEST_CACHED: i64 = -128;
+
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Op {
     /// In no block: make it where it is used.
@@ -82,6 +84,9 @@ pub enum Op {
     Compare3(i32),
     /// `[object, class id]` to 0 or 1, and the given result for null. Lowered before the back end.
     InstanceOf(bool),
+    /// `[class id, value, cache]`: `Integer.valueOf` or `Long.valueOf`, given the class's array of boxes from
+    /// [`LOWEST_CACHED`] up. Lowered before the back end.
+    Box,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -364,7 +369,7 @@ impl Op {
 
     /// Whether the collector may run in it.
     pub fn is_safepoint(self) -> bool {
-        matches!(self, Op::New | Op::NewArray(_) | Op::MonitorEnter | Op::Poll | Op::Call(..))
+        matches!(self, Op::New | Op::NewArray(_) | Op::Box | Op::MonitorEnter | Op::Poll | Op::Call(..))
     }
 
     pub fn needs_state(self) -> bool {
@@ -395,7 +400,7 @@ impl Op {
     pub fn is_removable(self) -> bool {
         match self {
             Op::Load(access) => access.order == Order::Plain,
-            Op::Param | Op::LoadThread(_) | Op::ClassWord(_) | Op::Kernel(Kernel::Mismatch) => true,
+            Op::Param | Op::Box | Op::LoadThread(_) | Op::ClassWord(_) | Op::Kernel(Kernel::Mismatch) => true,
             _ => self.is_pure(),
         }
     }

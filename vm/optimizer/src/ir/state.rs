@@ -52,6 +52,10 @@ pub struct VirtualObject {
     pub fields: Vec<VirtualField<Value>>,
 }
 
+/// The offset of a field that no object has. A removed [`Op::Box`](super::Op::Box) lists its cache there, and is the
+/// cached box if there is one for the value in its other field.
+pub const BOX_CACHE_OFFSET: u32 = 0;
+
 /// A field or element of a removed object. Those that are not listed are zero.
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub struct VirtualField<T> {

@@ -130,7 +130,7 @@ enums! {
         ArrayLength,
         ClassWord(a), IsSubclass, Load(a), Store(a), InitializingStore(a), Atomic(a, b), Fence(a), LoadThread(a),
         KeepAlive, Kernel(a), New, NewArray(a), MonitorEnter, MonitorExit, Poll, Guard(a, b), Call(a, b), Caught,
-        Compare3(a), InstanceOf(a);
+        Compare3(a), InstanceOf(a), Box;
     Unary: Neg, Abs, Sqrt, Floor, Ceil, Rint, LeadingZeros, TrailingZeros, BitCount, ReverseBytes, ToByte, ToShort,
         Convert, ZeroExtend, Reinterpret;
     Binary: Add, Sub, Mul, Div, Rem, UnsignedDiv, UnsignedRem, MulHigh, UnsignedMulHigh, And, Or, Xor, Shl, Shr, Ushr,

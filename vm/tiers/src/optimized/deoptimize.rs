@@ -10,7 +10,7 @@ use ijen_abi::{LockEntry, Ref};
 use ijen_classfile::BasicType;
 use ijen_codegen::{Landing, Location, Removed, Returned, Scope, Site};
 use ijen_faults::planted;
-use ijen_optimizer::ir::{Constant, Continuation, Reason, Type};
+use ijen_optimizer::ir::{BOX_CACHE_OFFSET, Constant, Continuation, LOWEST_CACHED, Reason, Type};
 use ijen_runtime::{Handle, JResult, MethodRef, Thread, Value};
 use ijen_templates::{DeoptimizationStub, FrameImage, Resume, Resumption, deoptimization_stub, resume};
 
@@ -208,20 +208,35 @@ fn resolve(content: Content, objects: &[Handle]) -> Value {
 
 /// Allocates the removed objects, and only then fills them, as they may refer to each other.
 fn materialize(thread: &mut Thread, removed: &[Removed], fields: &[Content]) -> JResult<Vec<Handle>> {
-    let allocate = |object: &Removed| match object.length {
-        Some(length) => thread.new_array(class_of(object.class), length as i32),
-        None => thread.allocate_instance(class_of(object.class)),
+    let mut rest = fields;
+    let allocate = |object: &Removed| {
+        let own = rest.split_off(..object.fields.len()).expect("each field has a content");
+        match object.length {
+            Some(length) => thread.new_array(class_of(object.class), length as i32),
+            None => {
+                cached_box(thread, object, own).map_or_else(|| thread.allocate_instance(class_of(object.class)), Ok)
+            }
+        }
     };
     let objects = removed.iter().map(allocate).collect::<JResult<Vec<Handle>>>()?;
     let places =
         removed.iter().zip(&objects).flat_map(|(shape, object)| shape.fields.iter().map(move |field| (object, field)));
-    for ((object, field), &content) in places.zip(fields) {
+    for ((object, field), &content) in places.zip(fields).filter(|((_, field), _)| field.offset != BOX_CACHE_OFFSET) {
         if matches!(content, Content::Removed(_)) && planted("deopt.unlinks-removed-objects") {
             continue;
         }
         object.set_value(field.offset, field.ty, resolve(content, &objects));
     }
     Ok(objects)
+}
+
+/// The box that `valueOf` would have returned, if that is not a new one. It holds its value already.
+fn cached_box(thread: &Thread, object: &Removed, contents: &[Content]) -> Option<Handle> {
+    let at = object.fields.iter().position(|field| field.offset == BOX_CACHE_OFFSET)?;
+    let (cache, value) = (resolve(contents[at], &[]).object()?, resolve(contents[1 - at], &[]));
+    let value = if let Value::Int(value) = value { value.into() } else { value.to_bits() as i64 };
+    let index = usize::try_from(value.wrapping_sub(LOWEST_CACHED)).ok().filter(|&index| index < cache.length())?;
+    cache.element(thread, index)
 }
 
 /// Puts the locks of removed objects into the lock stack, from entry `index` on. Returns each frame's lock base.

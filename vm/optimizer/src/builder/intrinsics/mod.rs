@@ -6,7 +6,7 @@ mod memory;
 use ijen_abi::Intrinsic;
 use ijen_abi::ThreadHeader;
 use ijen_abi::object::{HASH_SHIFT, STATUS_OFFSET, reference::REFERENT_OFFSET};
-use ijen_classfile::BasicType;
+use ijen_classfile::{BasicType, Instruction, instructions};
 use std::mem::offset_of;
 
 use super::Parser;
@@ -144,6 +144,13 @@ impl Parser<'_, '_> {
                 })?;
                 self.restartable(Op::New, Type::Ref, &[class])
             }
+            I::ValueOf if self.e.graph[args[0]].ty.is_integer() => {
+                let cache = self
+                    .box_cache(method)
+                    .filter(|_| self.is_instantiable(holder) && self.compilation.boxed_field(holder).is_some())?;
+                let args = [self.e.class(holder), args[0], self.e.constant(cache)];
+                self.restartable(Op::Box, Type::Ref, &args)
+            }
             I::IsCompileConstant => self.e.int(self.e.graph.as_constant(args[0]).is_some().into()),
             I::ProfileBoolean => args[0],
             I::CheckIndex => {
@@ -155,6 +162,18 @@ impl Parser<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// The static array that `valueOf` reads, once it has.
+    fn box_cache(&self, value_of: MethodId) -> Option<Constant> {
+        let code = self.runtime.method(value_of).code?;
+        let field = instructions(code.bytecode).find_map(|(_, instruction)| match instruction {
+            Instruction::GetStatic(index) if code.pool.descriptor(index).starts_with(b"[") => Some(index),
+            _ => None,
+        });
+        let field =
+            self.runtime.resolved_field(value_of, field?, true, false).filter(|field| field.trust != Trust::Mutable)?;
+        Some(self.runtime.read(None, field.offset, BasicType::Reference)).filter(|&cache| cache != Constant::Null)
     }
 
     fn load_thread(&mut self, offset: usize, thread_class: ClassId) -> Value {

@@ -20,7 +20,8 @@ impl Liveness {
             let BlockData { params, nodes, exit, .. } = &graph[block];
             params.iter().chain(nodes).for_each(|value| homes[value.index()] = block);
             let mut note = |value: Value| {
-                let may_be_tracked = matches!(graph[value].op, Op::New | Op::NewArray(_) | Op::Param | Op::Load(_));
+                let may_be_tracked =
+                    matches!(graph[value].op, Op::New | Op::NewArray(_) | Op::Box | Op::Param | Op::Load(_));
                 if may_be_tracked && graph[value].ty == Type::Ref && homes[value.index()] != block {
                     let users = users.entry(value).or_default();
                     if users.last() != Some(&block) {

@@ -161,12 +161,17 @@ impl Walk<'_, '_> {
         }
         if node.op == Op::Compare(Relation::Eq) {
             let (x, y) = (self.item(block, node.args[0]), self.item(block, node.args[1]));
-            x.object().or(y.object())?;
-            return Some(self.gain(Constant::Int((x == y).into())));
+            let is_null =
+                |item| matches!(item, Item::Value(value) if self.graph.as_constant(value) == Some(Constant::Null));
+            let is_distinct = |id: Id, other| !self.identities[id].shape.is_box || is_null(other) || x == y;
+            let is_known =
+                x.object().is_some_and(|id| is_distinct(id, y)) || y.object().is_some_and(|id| is_distinct(id, x));
+            return is_known.then(|| self.gain(Constant::Int((x == y).into())));
         }
         let id = self.item(block, *node.args.first()?).object()?;
-        let Shape { class, array } = self.identities[id].shape;
+        let Shape { class, array, is_box } = self.identities[id].shape;
         match node.op {
+            Op::Store(_) | Op::MonitorEnter if is_box => None,
             Op::Load(access) => {
                 let offset = self.offset(block, id, access, &node.args)?;
                 self.has_gained = true;
@@ -234,7 +239,7 @@ impl Walk<'_, '_> {
         let args: Args = node.args.iter().map(|&arg| self.real(block, self.item(block, arg))).collect();
         let state = node.state.map(|state| self.rewrite_state(block, state));
         match node.op {
-            Op::Guard(..) | Op::Poll | Op::New | Op::NewArray(_) => self.heap(block).checkpoint = state,
+            Op::Guard(..) | Op::Poll | Op::New | Op::NewArray(_) | Op::Box => self.heap(block).checkpoint = state,
             op if op.is_removable() || matches!(op, Op::Load(_) | Op::Fence(_) | Op::KeepAlive) => {}
             Op::Store(_) if planted("escape-analysis.repeats-stores") => {}
             _ => self.heap(block).checkpoint = None,

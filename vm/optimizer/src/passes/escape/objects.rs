@@ -34,13 +34,15 @@ pub(super) struct Shape {
     pub class: ClassId,
     /// The type of the elements, and the length.
     pub array: Option<(BasicType, u32)>,
+    /// It may be an object that others know, so nothing may depend on its identity.
+    pub is_box: bool,
 }
 
 impl Shape {
     /// What a node allocates, if that can be tracked.
     pub fn of(compilation: &Compilation, graph: &Graph, node: &Node) -> Option<Shape> {
         let array = match node.op {
-            Op::New => None,
+            Op::New | Op::Box => None,
             Op::NewArray(element) => {
                 let length = graph.as_integer(node.args[1]).filter(|length| (0..=MAX_ARRAY_LENGTH).contains(length))?;
                 Some((element, length as u32))
@@ -48,7 +50,7 @@ impl Shape {
             _ => return None,
         };
         let class = ClassId(graph.as_integer(node.args[0])? as u32);
-        (!compilation.runtime.class(class).is_tracked).then_some(Shape { class, array })
+        (!compilation.runtime.class(class).is_tracked).then_some(Shape { class, array, is_box: node.op == Op::Box })
     }
 }
 
@@ -87,8 +89,10 @@ impl Contents {
     }
 
     pub fn set(&mut self, offset: u32, access: Access, item: Item) {
-        self.fields.retain(|field| field.offset != offset || field.access.ty != access.ty);
-        self.fields.push(Field { offset, access: Access { order: Order::Plain, ..access }, item });
+        match self.fields.iter_mut().find(|field| field.offset == offset && field.access.ty == access.ty) {
+            Some(field) => field.item = item,
+            None => self.fields.push(Field { offset, access: Access { order: Order::Plain, ..access }, item }),
+        }
     }
 }
 
@@ -189,7 +193,16 @@ impl Walk<'_, '_> {
         let id = self.identify(shape, smallvec![node]);
         self.identities[id].is_allocation = true;
         self.identities[id].frequency = self.graph[block].frequency;
-        self.heap(block).set(id, Status::Virtual(Rc::default()));
+        let mut contents = Contents::default();
+        if shape.is_box
+            && let Some(access @ Access { place: Place::Field(offset, ..), .. }) =
+                self.compilation.boxed_field(shape.class)
+        {
+            let args = &self.graph[node].args;
+            contents.set(offset, access, self.item(block, args[1]));
+            contents.set(BOX_CACHE_OFFSET, Access::plain(Place::Offset, BasicType::Reference), Item::Value(args[2]));
+        }
+        self.heap(block).set(id, Status::Virtual(Rc::new(contents)));
         id
     }
 
@@ -216,7 +229,7 @@ impl Walk<'_, '_> {
             self.lessons.kept.extend(&identity.origins);
             self.guessed_wrong = true;
         }
-        let Shape { class, array } = identity.shape;
+        let Shape { class, array, is_box } = identity.shape;
         let numbers = [class.0].into_iter().chain(array.map(|array| array.1));
         let args: Args = numbers.map(|number| self.graph.constant(Constant::Int(number as i32))).collect();
         let object =
@@ -229,6 +242,11 @@ impl Walk<'_, '_> {
             contents.fields.iter().map(|field| self.materialize(block, field.item, waiting, cyclic)).collect();
         waiting.pop();
         self.blocks[block.index()].nodes.push(object);
+        if is_box {
+            self.graph[object].op = Op::Box;
+            self.graph[object].args.extend(values);
+            return object;
+        }
         for (Field { offset, access, .. }, value) in contents.fields.iter().zip(values) {
             if self.graph.as_constant(value) == Some(Constant::zero(access.ty.into())) {
                 continue;

@@ -28,6 +28,7 @@ impl Copier<'_, '_> {
                 self.e.jump(&mut done, &[test]);
                 Some(self.e.bind(done)?[0])
             }
+            Op::Box => self.lower_box(node),
             Op::Guard(holds, reason) if self.copied(node.args[0]).is_none() => {
                 let (test, state) = (&self.old[node.args[0]], self.state(node.state?));
                 let mut done = Label::default();
@@ -54,6 +55,32 @@ impl Copier<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    fn lower_box(&mut self, node: &Node) -> Option<Value> {
+        let (&[class, value, cache], state) = (&self.args(&node.args)[..], self.state(node.state?)) else {
+            return None;
+        };
+        let (ty, field) = (self.e.graph[value].ty, self.e.compilation.boxed_field(self.e.as_class(class)?)?);
+        let (mut index, mut length) =
+            (self.e.binary_with(Binary::Sub, value, LOWEST_CACHED), self.e.array_length(cache));
+        if ty == Type::I64 {
+            length = self.e.widen(length);
+        }
+        let is_cached = self.e.compare(Relation::Below, index, length);
+        let (mut done, uncached) = (Label::default(), self.e.branch(is_cached, true, 0.5));
+        if ty == Type::I64 {
+            index = self.e.unary(Unary::Convert, Type::I32, index);
+        }
+        let element = Op::Load(Access::plain(Place::Element, BasicType::Reference));
+        let cached = self.e.emit(element, Type::Ref, &[cache, index], None, node.stamp);
+        self.e.jump(&mut done, &[cached]);
+        self.e.resume(uncached);
+        let allocated = self.e.emit(Op::New, Type::Ref, &[class], Some(state), node.stamp);
+        self.e.op(Op::Store(field), Type::Void, &[allocated, value]);
+        self.e.jump(&mut done, &[allocated]);
+        self.youngest = None;
+        Some(self.e.bind(done)?[0])
     }
 
     /// Whether a node is a type test that only the next guard or branch uses, which then needs no boolean.
