@@ -30,6 +30,7 @@ pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor};
 pub use error::{ClassError, ErrorKind};
 pub use parse::{MAX_MAJOR_VERSION, ParseOptions};
 pub use pool::{Constant, ConstantPool, DynamicRef, MemberRef, NameAndType, ReferenceKind, Tag};
+pub use reader::{Reader, Truncated};
 pub use stack_map::{FrameShape, FrameType, StackMapEntry, StackMapError, StackMapFrame, stack_map_entries};
 pub use subroutines::{InlinedCode, inline_subroutines};
 pub use symbolic::{assemble, disassemble};

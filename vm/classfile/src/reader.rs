@@ -1,8 +1,10 @@
 //! Big-endian reads from a byte slice.
 
+use crate::{Row, Table};
+
 /// The input ended early.
 #[derive(Clone, Copy, Debug)]
-pub(crate) struct Truncated;
+pub struct Truncated;
 
 impl From<Truncated> for crate::ClassError {
     fn from(_: Truncated) -> Self {
@@ -22,7 +24,7 @@ pub(crate) fn i32_at(bytes: &[u8], at: usize) -> i32 {
 
 /// A cursor whose reads fail at the end of the input.
 #[derive(Clone, Copy)]
-pub(crate) struct Reader<'a> {
+pub struct Reader<'a> {
     pub rest: &'a [u8],
 }
 
@@ -55,6 +57,13 @@ impl<'a> Reader<'a> {
 
     pub fn take_rest(&mut self) -> &'a [u8] {
         std::mem::take(&mut self.rest)
+    }
+
+    /// A count, and that many rows.
+    #[inline]
+    pub fn table<T: Row>(&mut self) -> Result<Table<'a, T>, Truncated> {
+        let count = usize::from(self.u16()?);
+        Ok(Table::from_bytes(self.take(count * T::SIZE)?))
     }
 
     /// What has been read since the cursor was at `earlier`.

@@ -1,7 +1,7 @@
 //! Reads the attributes of the class itself.
 
 use super::attributes::{Known, Owner};
-use super::{Parsed, Parser, ensure, flags, table};
+use super::{Parsed, Parser, ensure, flags};
 use crate::reader::Reader;
 use crate::{Access, BootstrapMethod, EnclosingMethod, InnerClass, RecordComponent, Tag};
 
@@ -72,7 +72,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn inner_classes(&mut self, body: &mut Reader<'a>) -> Parsed {
-        self.class.inner_classes = table(body)?;
+        self.class.inner_classes = body.table()?;
         for InnerClass { inner, outer, name, access } in self.class.inner_classes.iter() {
             ensure!(self, self.is(inner, Tag::Class), "inner_class_info_index {inner} has bad constant type");
             ensure!(
@@ -99,7 +99,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     fn bootstrap_method(&mut self, body: &mut Reader<'a>) -> Parsed {
-        let (method, arguments) = (body.u16()?, table(body)?);
+        let (method, arguments) = (body.u16()?, body.table::<u16>()?);
         ensure!(self, self.is(method, Tag::MethodHandle), "bootstrap_method_index {method} has bad constant type");
         for index in arguments.iter() {
             ensure!(

@@ -1,7 +1,7 @@
 //! Reads a `Code` attribute. The instructions themselves are left to the verifier.
 
 use super::attributes::{Known, Owner};
-use super::{Parsed, Parser, ensure, table};
+use super::{Parsed, Parser, ensure};
 use crate::reader::Reader;
 use crate::{BasicType, Code, LineNumber, LocalVariable, Table, Tag, mutf8};
 use std::borrow::Cow;
@@ -18,7 +18,7 @@ impl<'a> Parser<'a, '_> {
         ensure!(self, argument_slots <= code.max_locals.into(), "Arguments can't fit into locals");
         ensure!(self, (1..=65535).contains(&length), "Invalid method Code length {length}");
         code.bytecode = reader.take(length as usize)?;
-        code.handlers = table(reader)?;
+        code.handlers = reader.table()?;
         for row in code.handlers.iter() {
             ensure!(self, row.start < row.end && u32::from(row.end) <= length, "Illegal exception table range");
             ensure!(self, u32::from(row.handler) < length, "Illegal exception table handler");
@@ -29,16 +29,16 @@ impl<'a> Parser<'a, '_> {
         let (metadata, _) = self.attributes(reader, Owner::Code, |parser, known, body| {
             match known {
                 Known::LineNumberTable => {
-                    let lines = table::<LineNumber>(body)?;
+                    let lines = body.table::<LineNumber>()?;
                     let in_range = parser.options.trusted || lines.iter().all(|row| u32::from(row.start) < length);
                     ensure!(parser, in_range, "Invalid pc in LineNumberTable");
                     concatenate(&mut code.line_number_bytes, lines.as_bytes());
                 }
                 Known::LocalVariableTable => {
-                    concatenate(&mut code.local_variable_bytes, table::<LocalVariable>(body)?.as_bytes())
+                    concatenate(&mut code.local_variable_bytes, body.table::<LocalVariable>()?.as_bytes())
                 }
                 Known::LocalVariableTypeTable => {
-                    concatenate(&mut generic_variables, table::<LocalVariable>(body)?.as_bytes())
+                    concatenate(&mut generic_variables, body.table::<LocalVariable>()?.as_bytes())
                 }
                 _ => code.stack_map = Some(body.take_rest()),
             }

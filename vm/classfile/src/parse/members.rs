@@ -1,7 +1,7 @@
 //! Reads fields and methods.
 
 use super::attributes::{Known, Owner};
-use super::{Parsed, Parser, ensure, table};
+use super::{Parsed, Parser, ensure};
 use crate::reader::Reader;
 use crate::{Access, Field, Method, MethodParameter, Row, Table, Tag, mutf8};
 
@@ -120,7 +120,7 @@ impl<'a> Parser<'a, '_> {
     }
 
     pub(super) fn class_list(&self, body: &mut Reader<'a>, complaint: &str) -> Parsed<Table<'a, u16>> {
-        let classes = table(body)?;
+        let classes: Table<u16> = body.table()?;
         for index in classes.iter() {
             ensure!(self, self.is(index, Tag::Class), "{complaint} {index}");
         }

@@ -9,7 +9,7 @@ pub(crate) mod names;
 mod pool;
 
 use crate::reader::Reader;
-use crate::{Access, ClassError, ClassFile, ErrorKind, Row, Table, Tag, mutf8};
+use crate::{Access, ClassError, ClassFile, ErrorKind, Tag, mutf8};
 use std::borrow::Cow;
 use std::hash::Hash;
 
@@ -135,7 +135,7 @@ impl<'a, 'o> Parser<'a, 'o> {
             ensure!(self, !self.class.class_name(index).starts_with(b"["), "Bad superclass name");
             self.class.super_class = Some(index);
         }
-        self.class.interfaces = table(reader)?;
+        self.class.interfaces = reader.table()?;
         for index in self.class.interfaces.iter() {
             ensure!(self, self.is(index, Tag::Class), "Interface name has bad constant pool index {index}");
             ensure!(self, !self.class.class_name(index).starts_with(b"["), "Bad interface name");
@@ -178,11 +178,4 @@ impl<'a, 'o> Parser<'a, 'o> {
 
 fn format_error(message: String) -> ClassError {
     ClassError::new(ErrorKind::ClassFormat, message)
-}
-
-/// A count, and that many rows.
-#[inline]
-fn table<'a, T: Row>(reader: &mut Reader<'a>) -> Parsed<Table<'a, T>> {
-    let count = usize::from(reader.u16()?);
-    Ok(Table::from_bytes(reader.take(count * T::SIZE)?))
 }

@@ -90,6 +90,9 @@ impl Machine<'_, '_> {
         if is_direct {
             return Ok(());
         }
+        if class.major_version < super::FIRST_VERSION_WITH_FRAMES {
+            return require(self.types.is_superclass(owner)?, "Illegal use of nonvirtual function call");
+        }
         require(
             self.is_assignable(self.types.this, owner)?,
             "Bad invokespecial instruction: current class isn't assignable to reference class.",
