@@ -8,6 +8,7 @@ use std::ops::Range;
 
 use ijen_abi::object::{AGE_MASK, AGE_SHIFT};
 use ijen_abi::{ObjectKind, Ref};
+use ijen_faults::planted;
 
 use crate::Roots;
 use crate::cards::{self, CARD_SIZE, ObjectStarts};
@@ -251,7 +252,10 @@ impl Tracer for Scavenger<'_> {
     #[inline]
     fn store(&self, slot: Slot, value: Ref) {
         slot.set(value);
-        if address_of(slot) < self.young_start && value.address() >= self.young_start {
+        if address_of(slot) < self.young_start
+            && value.address() >= self.young_start
+            && !planted("heap.promotion-loses-card")
+        {
             cards::mark_card(address_of(slot));
         }
     }
