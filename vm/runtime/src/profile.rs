@@ -81,8 +81,18 @@ impl Profile {
         self.site(bci).filter(|(kind, _)| matches!(kind, SiteKind::Switch { .. })).map(|(_, cells)| cells)
     }
 
-    pub fn reset(&self) {
-        self.cells.iter().for_each(|cell| cell.store(0, Ordering::Relaxed));
+    /// The count of the busiest branch, case or receiver.
+    pub fn largest_count(&self) -> u32 {
+        let counts = |site: &Site| match (self.types(site.bci), self.site(site.bci)) {
+            (Some(types), _) => &types.counts[..],
+            (None, cells) => cells.map_or(&[][..], |(_, cells)| cells),
+        };
+        self.sites.iter().flat_map(counts).map(|count| count.load(Ordering::Relaxed)).max().unwrap_or(0)
+    }
+
+    /// The instructions that have cells.
+    pub fn bcis(&self) -> impl Iterator<Item = u32> {
+        self.sites.iter().map(|site| site.bci)
     }
 }
 

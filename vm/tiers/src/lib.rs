@@ -1,7 +1,20 @@
 //! Compilation policies, queues, OSR and deoptimization.
+//!
+//! A method's code counts its budgets down and calls [`Tiers`] when one runs out. `Tiers` asks the `policy` what to do,
+//! and does it: template code is compiled on the spot, level 4 through the `queue`.
 
+mod advice;
+mod engine;
+mod events;
+mod log;
+mod optimized;
 mod options;
+mod policy;
+mod progress;
+mod queue;
 mod statistics;
 
+pub use engine::Tiers;
+pub use ijen_optimizer::PASS_NAMES;
 pub use options::{CompileCommand, Directive, Options};
 pub use statistics::Statistics;

@@ -1,5 +1,7 @@
 //! The flags that steer execution.
 
+use ijen_runtime::MethodRef;
+
 /// What `-XX:CompileCommand` can ask for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Directive {
@@ -66,6 +68,66 @@ impl Default for Options {
             freq_inline_size: 325,
             print_compilation: false,
             print_inlining: false,
+        }
+    }
+}
+
+fn matches(pattern: &str, text: &[u8]) -> bool {
+    let (any_start, pattern) = pattern.strip_prefix('*').map_or((false, pattern), |rest| (true, rest));
+    let (any_end, pattern) = pattern.strip_suffix('*').map_or((false, pattern), |rest| (true, rest));
+    let text = ijen_classfile::mutf8::to_str(text);
+    match (any_start, any_end) {
+        (true, true) => text.contains(pattern),
+        (true, false) => text.ends_with(pattern),
+        (false, true) => text.starts_with(pattern),
+        (false, false) => text == pattern,
+    }
+}
+
+impl Options {
+    pub(crate) fn directs(&self, directive: Directive, method: MethodRef) -> bool {
+        let names = |command: &CompileCommand| {
+            matches(&command.class, &method.holder().name) && matches(&command.method, &method.name)
+        };
+        self.commands.iter().any(|command| command.directive == directive && names(command))
+    }
+
+    fn has_compile_only(&self) -> bool {
+        self.commands.iter().any(|command| command.directive == Directive::CompileOnly)
+    }
+
+    pub(crate) fn may_compile(&self, method: MethodRef) -> bool {
+        self.highest_level > 0
+            && !method.bytecode().is_empty()
+            && !self.directs(Directive::Exclude, method)
+            && (!self.has_compile_only() || self.directs(Directive::CompileOnly, method))
+    }
+
+    /// Whether the stress flags act on the method: by default, if it is not the JDK's.
+    pub(crate) fn stresses(&self, method: MethodRef) -> bool {
+        if self.has_compile_only() {
+            return self.directs(Directive::CompileOnly, method);
+        }
+        let class = method.holder();
+        !class.is_boot() && !class.module().location().is_some_and(|location| location.starts_with("jrt:"))
+    }
+
+    pub(crate) fn is_stressed(&self) -> bool {
+        self.force_osr || self.deoptimize_a_lot || self.scavenge_a_lot || self.schedule.is_some()
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::matches;
+
+    #[test]
+    fn a_star_matches_at_either_end() {
+        for pattern in ["*", "p/Main", "p/*", "*Main", "*/M*"] {
+            assert!(matches(pattern, b"p/Main"), "{pattern}");
+        }
+        for pattern in ["Main", "Main*", "*p", "*x*"] {
+            assert!(!matches(pattern, b"p/Main"), "{pattern}");
         }
     }
 }

@@ -1,6 +1,15 @@
 //! What the execution engines did in a run.
 
-#[derive(Clone, Copy, Default, PartialEq, Eq, Debug)]
+use std::collections::BTreeMap;
+
+use ijen_optimizer::{PASS_NAMES, REWRITE_NAMES};
+
+use crate::optimized;
+
+/// How a frame stood when OSR code took it over.
+pub(crate) const OSR_SITUATIONS: [&str; 4] = ["from-interpreter", "from-method-code", "with-operands", "with-locks"];
+
+#[derive(Clone, Default, PartialEq, Eq, Debug)]
 pub struct Statistics {
     /// Compilations by level; index zero is unused.
     pub compiled: [u64; 5],
@@ -8,4 +17,34 @@ pub struct Statistics {
     pub deopts: u64,
     pub bailouts: u64,
     pub collections: u64,
+    /// Runs of optional passes, which is what `-XX:PassLimit` counts.
+    pub pass_runs: u64,
+    /// By group and name.
+    pub(crate) coverage: BTreeMap<(&'static str, &'static str), u64>,
+}
+
+impl Statistics {
+    pub(crate) fn cover(&mut self, group: &'static str, name: &'static str, times: u64) {
+        *self.coverage.entry((group, name)).or_default() += times;
+    }
+
+    /// Every counter by name, those at zero included.
+    pub fn counters(&self) -> Vec<(String, u64)> {
+        let totals = [
+            ("compiled", self.compiled.iter().sum()),
+            ("osr_entries", self.osr_entries),
+            ("deopts", self.deopts),
+            ("bailouts", self.bailouts),
+            ("collections", self.collections),
+            ("pass_runs", self.pass_runs),
+        ];
+        let levels = (1..=4).map(|level| (format!("compiled.level{level}"), self.compiled[level]));
+        let mut all = self.clone();
+        optimized::reason_names().for_each(|name| all.cover("deopt", name, 0));
+        OSR_SITUATIONS.iter().for_each(|name| all.cover("osr", name, 0));
+        PASS_NAMES.iter().for_each(|name| all.cover("pass", name, 0));
+        REWRITE_NAMES.iter().for_each(|name| all.cover("rewrite", name, 0));
+        let coverage = all.coverage.into_iter().map(|((group, name), count)| (format!("{group}.{name}"), count));
+        totals.into_iter().map(|(name, count)| (name.to_owned(), count)).chain(levels).chain(coverage).collect()
+    }
 }

@@ -135,7 +135,7 @@ pub struct Method {
     /// For the library: where its side table has the native's binding. Zero at first.
     pub native: AtomicU32,
     /// For the executor's policy. Zero at first.
-    pub tier_state: [AtomicU32; 3],
+    pub tier_state: [AtomicU32; 4],
     pub(crate) hash: u32,
     pub(crate) profile: AtomicMeta<Profile>,
     pub(super) body: Body,

@@ -30,6 +30,7 @@ impl Thread {
     fn allocate_slowly(&mut self, bytes: usize) -> JResult<Ref> {
         let (heap, memory) = (&vm().heap, &vm().memory);
         let stressed = self.apply_stress();
+        self.header.tlab.end.set(self.header.tlab.end.get().max(self.hidden_tlab_end.take()));
         let mut attempts = [Collection::Young, Collection::Full, Collection::FullClearingSoft].into_iter().peekable();
         while bytes <= heap.max() {
             let collections = memory.collections.load(Ordering::Acquire);
@@ -52,7 +53,7 @@ impl Thread {
     /// Makes generated code come back to the runtime within a few allocations.
     fn shorten_tlab(&self) {
         let tlab = &self.header.tlab;
-        tlab.end.set(tlab.end.get().min(tlab.top.get() + 256));
+        self.hidden_tlab_end.set(tlab.end.replace(tlab.end.get().min(tlab.top.get() + 256)));
     }
 
     pub(crate) fn allocate_pinned(&mut self, bytes: usize) -> JResult<Ref> {

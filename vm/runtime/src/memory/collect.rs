@@ -48,7 +48,7 @@ impl Vm {
         self.memory.collections.load(Ordering::Relaxed)
     }
 
-    /// Turns on [`crate::Executor::stress`], and with it a check of the heap after each collection it asks for.
+    /// Turns on [`crate::Executor::stress`], and with it checks of the heap after collections it asks for.
     pub fn set_stressed(&self, stressed: bool) {
         self.memory.stressed.store(stressed, Ordering::Relaxed);
     }
@@ -67,10 +67,7 @@ impl Thread {
                 return false;
             }
             let started = Instant::now();
-            for thread in world.threads() {
-                thread.header.tlab.top.set(0);
-                thread.header.tlab.end.set(0);
-            }
+            world.threads().for_each(|thread| thread.give_up_tlab());
             // SAFETY: the world is stopped and these are all its roots.
             let report = unsafe { vm().heap.collect(kind, needed, &mut AllRoots(world)) };
             let number = memory.collections.fetch_add(1, Ordering::Release);
@@ -101,8 +98,11 @@ impl Thread {
         let stressed = vm().memory.stressed.load(Ordering::Relaxed);
         if stressed && let Some(kind) = vm().executor().stress(self) {
             self.collect(kind);
-            // SAFETY: the world is stopped and these are all its roots.
-            self.stop_the_world(|world| unsafe { vm().heap.verify(&mut AllRoots(world)) });
+            // A check reads the whole heap, and damage stays until the next one.
+            if vm().collections().is_multiple_of(16) {
+                // SAFETY: the world is stopped and these are all its roots.
+                self.stop_the_world(|world| unsafe { vm().heap.verify(&mut AllRoots(world)) });
+            }
         }
         stressed
     }

@@ -60,6 +60,8 @@ pub struct ThreadState {
     pub(crate) defining: RefCell<Vec<(u32, Box<[u8]>)>>,
     pub(crate) making_out_of_memory: Cell<bool>,
     pub(crate) hash_state: Cell<u32>,
+    /// The true end of the TLAB while a stress mode shows generated code a nearer one.
+    pub(crate) hidden_tlab_end: Cell<usize>,
 }
 
 // SAFETY: the cells are used by the thread itself, or by another while the thread is stopped or queued.
@@ -109,8 +111,7 @@ impl Thread {
         self.release_locks_from(0);
         self.release_handles(0);
         self.own_root_cells().into_iter().for_each(|cell| cell.set(Ref::NULL));
-        self.header.tlab.top.set(0);
-        self.header.tlab.end.set(0);
+        self.give_up_tlab();
         self.header.exit_frame.set(0);
         self.suspend();
         vm().threads.attached.lock().retain(|&state| !std::ptr::eq(state, self.0));
@@ -191,6 +192,10 @@ impl ThreadState {
     /// Whether a frame that reaches down to `stack_pointer` is too deep.
     pub fn overflows(&self, stack_pointer: usize) -> bool {
         stack_pointer < self.overflow_limit.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn give_up_tlab(&self) {
+        [&self.header.tlab.top, &self.header.tlab.end, &self.hidden_tlab_end].into_iter().for_each(|cell| cell.set(0));
     }
 
     fn own_root_cells(&self) -> [&Cell<Ref>; 5] {

@@ -1,0 +1,73 @@
+//! Answers the optimizer's questions from the flags and the policy.
+
+use ijen_optimizer::ir::Graph;
+use ijen_runtime::{Activation, MethodRef};
+
+use crate::engine::{Regime, Tiers};
+use crate::log::{self, Task};
+use crate::optimized::Advice;
+use crate::progress::Progress;
+use crate::{Directive, Options};
+
+pub struct Advisor {
+    pub tiers: &'static Tiers,
+    pub regime: &'static Regime,
+    pub task: Task,
+}
+
+impl Advice for Advisor {
+    fn id(&self) -> u64 {
+        self.task.id
+    }
+
+    fn options(&self) -> &Options {
+        &self.regime.options
+    }
+
+    fn is_profiled(&self, method: MethodRef) -> bool {
+        self.regime.policy.trusts_profile(Progress(method))
+    }
+
+    fn should_inline(&self, method: MethodRef, bci: u32, callee: MethodRef) -> Option<bool> {
+        let directs = |directive| self.options().directs(directive, callee);
+        if directs(Directive::DontInline) || directs(Directive::Exclude) {
+            return Some(false);
+        }
+        let forced = directs(Directive::Inline).then_some(true);
+        forced.or_else(|| self.regime.policy.should_inline(self.task.method, Activation { method, bci }))
+    }
+
+    fn should_run(&self, pass: &'static str, method: MethodRef) -> bool {
+        if self.options().disabled_passes.iter().any(|name| name == pass)
+            || !self.regime.policy.should_run(method, pass)
+        {
+            return false;
+        }
+        let statistics = &mut *self.tiers.statistics.lock();
+        if self.options().pass_limit.is_some_and(|limit| statistics.pass_runs >= limit.into()) {
+            return false;
+        }
+        statistics.pass_runs += 1;
+        statistics.cover("pass", pass, 1);
+        if self.options().pass_limit.is_some_and(|limit| statistics.pass_runs == u64::from(limit)) {
+            eprintln!("pass run {}: {pass} on {method:?}", statistics.pass_runs);
+        }
+        true
+    }
+
+    fn note_inlining(&self, bci: u32, callee: MethodRef, depth: usize, inlined: bool, why: &'static str) {
+        if self.options().print_inlining {
+            log::print_inlining(bci, callee, depth, inlined, why);
+        }
+    }
+
+    fn note_graph(&self, pass: &'static str, graph: &Graph) {
+        if self.options().directs(Directive::Print, self.task.method) {
+            log::print(format_args!("IR of {:?} after {pass}:\n{graph}", self.task.method));
+        }
+    }
+
+    fn countdown(&self, method: MethodRef, bci: u32) -> Option<u32> {
+        self.regime.policy.countdown(self.task.method, Activation { method, bci })
+    }
+}

@@ -1,0 +1,110 @@
+//! The default: interpret briefly, profile for a bounded window, then optimize.
+
+use ijen_classfile::{Instruction, instructions};
+use ijen_runtime::MethodRef;
+use ijen_templates::Level;
+
+use super::{Decision, Event, Policy};
+use crate::progress::{Budget, Phase, Progress};
+
+/// Method code is so cheap to emit that it pays after a few dozen calls.
+const COLD: Budget = Budget { calls: 30, loops: 300 };
+const WINDOW: Budget = Budget { calls: 4000, loops: 40_000 };
+/// How often a method that waits for level 4 reports back. The queue ranks methods by these reports.
+const WAITING: Budget = Budget { calls: 1000, loops: 10_000 };
+/// With a longer queue, a method waits at level 2 rather than go on paying for its profile.
+const SHORT_BACKLOG: usize = 1;
+/// Each retirement doubles the next window, up to this many times, so that recompiling costs a shrinking share.
+const MAX_DOUBLINGS: u32 = 8;
+/// The share of the window after which a callee's profile is worth speculating on.
+const MATURE_DIVISOR: i32 = 40;
+
+pub struct Adaptive {
+    highest_level: u8,
+    scaling: f64,
+}
+
+impl Adaptive {
+    pub fn new(highest_level: u8, scaling: f64) -> Adaptive {
+        Adaptive { highest_level, scaling }
+    }
+
+    fn scaled(&self, budget: Budget, factor: f64) -> Budget {
+        let scale = |count: i32| (f64::from(count) * self.scaling * factor) as i32;
+        Budget { calls: scale(budget.calls), loops: scale(budget.loops) }
+    }
+
+    /// Loops still report, so that interpreted frames move into the method's code.
+    pub fn settle(level: Level) -> Decision {
+        Decision {
+            level: Some(level),
+            ..Decision::stay(Phase::Settled, Budget { loops: WAITING.loops, ..Budget::ENDLESS })
+        }
+    }
+
+    fn warm_up(&self, progress: Progress) -> Decision {
+        if let Some(level) = Level::from_number(self.highest_level) {
+            return Adaptive::settle(level);
+        }
+        if is_trivial(progress.0) {
+            return Adaptive::settle(Level::Plain);
+        }
+        // The first recompilations add to a profile that is already there.
+        let factor = match progress.retirements() {
+            0 => 1.0,
+            retirements => f64::from(1 << retirements.min(MAX_DOUBLINGS)) / 8.0,
+        };
+        Decision { level: Some(Level::Profiling), ..Decision::stay(Phase::Profiling, self.scaled(WINDOW, factor)) }
+    }
+}
+
+impl Policy for Adaptive {
+    fn cold_budget(&self, progress: Progress) -> Budget {
+        if progress.retirements() > 0 { Budget::NONE } else { self.scaled(COLD, 1.0) }
+    }
+
+    fn decide(&self, Event { progress, bci, backlog }: Event) -> Decision {
+        match progress.phase() {
+            Phase::Cold => self.warm_up(progress),
+            Phase::Settled => Decision { level: None, ..Adaptive::settle(Level::Plain) },
+            Phase::Profiling | Phase::Hot => {
+                // A loop that used up a whole budget within one call will not be helped by code for the next call.
+                let osr = bci.is_some() && progress.calls() == 0;
+                let waiting = self.scaled(WAITING, 1.0);
+                Decision {
+                    level: (backlog > SHORT_BACKLOG).then_some(Level::Counting),
+                    optimize: !osr,
+                    osr,
+                    phase: Phase::Hot,
+                    budget: if osr { Budget { calls: 0, ..waiting } } else { waiting },
+                }
+            }
+        }
+    }
+
+    fn trusts_profile(&self, progress: Progress) -> bool {
+        let Some(profile) = progress.0.profile() else { return false };
+        let enough = self.scaled(WINDOW, 1.0).calls / MATURE_DIVISOR;
+        progress.phase() == Phase::Hot || profile.largest_count() > enough as u32
+    }
+}
+
+/// Level 4 could not improve on the templates for a method that only moves a value or two.
+fn is_trivial(method: MethodRef) -> bool {
+    use Instruction::*;
+    let only_moves = |(_, instruction)| {
+        matches!(
+            instruction,
+            Load(..)
+                | GetField(_)
+                | PutField(_)
+                | GetStatic(_)
+                | ConstNull
+                | ConstInt(_)
+                | ConstLong(_)
+                | Ldc(_)
+                | Return(_)
+        )
+    };
+    method.bytecode().len() <= 8 && !method.access.is_synchronized() && instructions(method.bytecode()).all(only_moves)
+}

@@ -1,0 +1,98 @@
+//! Every decision to compile, enter OSR, deoptimize or collect without need is a policy's.
+
+mod adaptive;
+mod dice;
+mod eager;
+mod stress;
+
+use ijen_runtime::{Activation, Collection, MethodRef};
+use ijen_templates::Level;
+
+use self::adaptive::Adaptive;
+use self::eager::Eager;
+use self::stress::Stress;
+use crate::Options;
+use crate::progress::{Budget, Phase, Progress};
+
+/// A budget of a method that may be compiled has run out.
+#[derive(Clone, Copy)]
+pub struct Event {
+    pub progress: Progress,
+    /// The loop header; `None` for a call.
+    pub bci: Option<u32>,
+    /// How many level 4 compilations are waiting.
+    pub backlog: usize,
+}
+
+#[derive(Clone, Copy)]
+pub struct Decision {
+    /// The method code to use from now on.
+    pub level: Option<Level>,
+    /// Compile the method at level 4.
+    pub optimize: bool,
+    /// Compile an entry at this loop at level 4.
+    pub osr: bool,
+    pub phase: Phase,
+    pub budget: Budget,
+}
+
+impl Decision {
+    fn stay(phase: Phase, budget: Budget) -> Decision {
+        Decision { level: None, optimize: false, osr: false, phase, budget }
+    }
+}
+
+/// What to do to a thread that is in the runtime.
+#[derive(Default)]
+pub struct Disturbance {
+    pub collect: Option<Collection>,
+    /// Invalidate one of the optimized frames on its stack, chosen by this number.
+    pub invalidate: Option<usize>,
+    /// Come back at the next poll.
+    pub again: bool,
+}
+
+pub trait Policy: Send + Sync {
+    /// For a method that is about to run for the first time, or has lost its level 4 code.
+    fn cold_budget(&self, progress: Progress) -> Budget;
+
+    fn decide(&self, event: Event) -> Decision;
+
+    /// Whether level 4 may speculate on the method's profile.
+    fn trusts_profile(&self, progress: Progress) -> bool;
+
+    /// Whether the method's frames are where [`Policy::disturb`] acts.
+    fn disturbs(&self, _method: MethodRef) -> bool {
+        false
+    }
+
+    fn disturb(&self, _at: Activation) -> Disturbance {
+        Disturbance::default()
+    }
+
+    /// May falsify the profile of a method that is about to be optimized.
+    fn before_optimizing(&self, _method: MethodRef) {}
+
+    /// Overrides the optimizer's choice while `root` is compiled.
+    fn should_inline(&self, _root: MethodRef, _call: Activation) -> Option<bool> {
+        None
+    }
+
+    fn should_run(&self, _root: MethodRef, _pass: &str) -> bool {
+        true
+    }
+
+    /// On which of its executions a guard or poll in `root`'s code is to deoptimize without cause.
+    fn countdown(&self, _root: MethodRef, _at: Activation) -> Option<u32> {
+        None
+    }
+}
+
+pub fn for_options(options: &Options) -> Box<dyn Policy> {
+    let adaptive = Adaptive::new(options.highest_level, options.threshold_scaling);
+    let plain: Box<dyn Policy> = match options.compile_before_first_call {
+        true => Box::new(Eager::new(options.highest_level, adaptive)),
+        false => Box::new(adaptive),
+    };
+    if options.is_stressed() { Box::new(Stress::new(options, plain)) } else { plain }
+}

@@ -1,0 +1,167 @@
+//! `-XX:+ForceOSR`, `-XX:+DeoptimizeALot`, `-XX:+ScavengeALot` and `-XX:JitSchedule`.
+//!
+//! Each disturbance grows rarer at a place the more often that place has run, so a short program is hit densely and a
+//! long one still ends.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use ijen_runtime::{Activation, Collection, MethodRef};
+use ijen_templates::Level;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use super::dice::Dice;
+use super::{Adaptive, Decision, Disturbance, Event, Policy};
+use crate::Options;
+use crate::progress::{Budget, Phase, Progress};
+
+/// A method that has lost this many compilations is left to settle.
+const PATIENCE: u32 = 3;
+/// Brings methods to level 4 within about ten calls.
+const EARLY_SCALING: f64 = 0.002;
+
+pub struct Stress {
+    options: Options,
+    dice: Dice,
+    is_scheduled: bool,
+    /// For the methods that the stress flags leave alone.
+    plain: Box<dyn Policy>,
+    early: Adaptive,
+    visits: Mutex<FxHashMap<(MethodRef, u32), u32>>,
+}
+
+fn start_of(method: MethodRef) -> Activation {
+    Activation { method, bci: 0 }
+}
+
+impl Stress {
+    pub fn new(options: &Options, plain: Box<dyn Policy>) -> Stress {
+        Stress {
+            options: options.clone(),
+            dice: Dice(options.schedule.unwrap_or(options.stress_seed)),
+            is_scheduled: options.schedule.is_some(),
+            plain,
+            early: Adaptive::new(options.highest_level, EARLY_SCALING),
+            visits: Mutex::default(),
+        }
+    }
+
+    fn steers(&self, method: MethodRef) -> bool {
+        let Options { force_osr, deoptimize_a_lot, highest_level, .. } = self.options;
+        (force_osr || deoptimize_a_lot || self.is_scheduled) && highest_level == 4 && self.options.stresses(method)
+    }
+
+    fn deoptimizes(&self) -> bool {
+        self.options.deoptimize_a_lot || self.is_scheduled
+    }
+
+    fn roll(&self, kind: &str, progress: Progress, sides: u32) -> u32 {
+        self.dice.roll(kind, start_of(progress.0), progress.events(), sides)
+    }
+
+    fn short_budget(&self, progress: Progress) -> Budget {
+        let loops = if self.is_scheduled { 24 } else { 4 };
+        Budget { calls: self.roll("calls", progress, 6) as i32, loops: self.roll("loops", progress, loops) as i32 }
+    }
+
+    /// Calls stay below level 4, so that each one enters its loops through OSR again.
+    fn force_osr(&self, Event { progress, bci, .. }: Event) -> Decision {
+        let leaves_interpreter = progress.phase() == Phase::Cold && self.roll("leave", progress, 3) == 0;
+        let phase = if leaves_interpreter { Phase::Profiling } else { progress.phase() };
+        let level = leaves_interpreter.then_some(Level::Profiling);
+        Decision { level, osr: bci.is_some(), ..Decision::stay(phase, self.short_budget(progress)) }
+    }
+
+    fn schedule(&self, Event { progress, bci, .. }: Event) -> Decision {
+        let stay = Decision::stay(Phase::Profiling, self.short_budget(progress));
+        match self.roll("level", progress, 8) {
+            0 => Decision { level: Some(Level::Plain), optimize: true, ..stay },
+            1 => Decision { level: Some(Level::Counting), ..stay },
+            2..=4 => Decision { level: Some(Level::Profiling), ..stay },
+            5 => Decision { optimize: bci.is_none(), osr: bci.is_some(), ..stay },
+            _ => stay,
+        }
+    }
+}
+
+impl Policy for Stress {
+    fn cold_budget(&self, progress: Progress) -> Budget {
+        match self.steers(progress.0) {
+            false => self.plain.cold_budget(progress),
+            true if self.options.force_osr || self.is_scheduled => self.short_budget(progress),
+            true => self.early.cold_budget(progress),
+        }
+    }
+
+    fn decide(&self, event: Event) -> Decision {
+        match self.steers(event.progress.0) && event.progress.phase() != Phase::Settled {
+            false => self.plain.decide(event),
+            true if self.is_scheduled => self.schedule(event),
+            true if self.options.force_osr => self.force_osr(event),
+            true => self.early.decide(event),
+        }
+    }
+
+    fn trusts_profile(&self, progress: Progress) -> bool {
+        if !self.steers(progress.0) {
+            return self.plain.trusts_profile(progress);
+        }
+        progress.retirements() < PATIENCE && progress.0.profile().is_some_and(|profile| profile.largest_count() > 0)
+    }
+
+    fn disturbs(&self, method: MethodRef) -> bool {
+        (self.options.scavenge_a_lot || self.deoptimizes()) && self.options.stresses(method)
+    }
+
+    fn disturb(&self, at: Activation) -> Disturbance {
+        let visits = *self.visits.lock().entry((at.method, at.bci)).and_modify(|visits| *visits += 1).or_insert(1);
+        let strikes = |kind, rarity: u32| self.dice.one_in(rarity.saturating_mul(visits), kind, at, visits);
+        let collects =
+            self.options.scavenge_a_lot && strikes("collect", 5) || self.is_scheduled && strikes("collect", 25);
+        let kind = if self.dice.one_in(100, "full", at, visits) { Collection::Full } else { Collection::Young };
+        let invalidates =
+            self.deoptimizes() && Progress(at.method).retirements() < PATIENCE && strikes("invalidate", 2);
+        Disturbance {
+            collect: collects.then_some(kind),
+            invalidate: invalidates.then(|| self.dice.roll("frame", at, visits, 64) as usize),
+            again: !self.dice.one_in(if visits < 256 { 32 } else { 2 }, "again", at, visits),
+        }
+    }
+
+    fn before_optimizing(&self, method: MethodRef) {
+        let progress = Progress(method);
+        let Some(profile) = method.profile().filter(|_| self.is_scheduled && self.steers(method)) else { return };
+        for bci in profile.bcis() {
+            match (self.dice.roll("lie", Activation { method, bci }, progress.retirements(), 24), profile.branch(bci)) {
+                (0, Some(branch)) => branch.taken.store(branch.not_taken.swap(0, Relaxed) + 1, Relaxed),
+                (1, Some(branch)) => branch.not_taken.store(branch.taken.swap(0, Relaxed) + 1, Relaxed),
+                (0..4, None) if let Some(types) = profile.types(bci) => {
+                    [&types.others, &types.null_seen, &types.classes[1], &types.counts[1]]
+                        .into_iter()
+                        .for_each(|cell| cell.store(0, Relaxed));
+                }
+                _ => {}
+            }
+        }
+    }
+
+    fn should_inline(&self, root: MethodRef, call: Activation) -> Option<bool> {
+        let roll = self.dice.roll("inline", call, Progress(root).retirements(), 6);
+        (self.is_scheduled && roll < 2 && self.steers(root) && self.steers(call.method)).then_some(roll == 0)
+    }
+
+    fn should_run(&self, root: MethodRef, pass: &str) -> bool {
+        !(self.is_scheduled
+            && self.steers(root)
+            && self.dice.one_in(6, pass, start_of(root), Progress(root).retirements()))
+    }
+
+    fn countdown(&self, root: MethodRef, at: Activation) -> Option<u32> {
+        let retirements = Progress(root).retirements();
+        let fails = self.deoptimizes()
+            && retirements < PATIENCE
+            && self.steers(root)
+            && self.dice.one_in(6, "fail", at, retirements);
+        fails.then(|| 1 + self.dice.roll("when", at, retirements, 12))
+    }
+}
