@@ -5,7 +5,7 @@
 
 use crate::analysis::MethodView;
 use crate::layout::{Label, Layout, MAX_CODE_LENGTH};
-use crate::{ClassError, ErrorKind, Handler, Instruction, Kind, LineNumber, Opcode, Row, Table, decode, instructions};
+use crate::{Handler, Instruction, Kind, LineNumber, Opcode, Row, Table, decode, instructions};
 use rustc_hash::{FxHashMap, FxHashSet};
 use std::collections::BTreeMap;
 
@@ -21,14 +21,6 @@ impl InlinedCode {
     pub fn handlers(&self) -> Table<'_, Handler> {
         Table::from_bytes(&self.handler_bytes)
     }
-}
-
-/// Inlines the subroutines of verified code; `None` if it has none, as in every class file from version 51 on.
-pub fn inline_subroutines(method: MethodView, lines: Table<LineNumber>) -> Result<Option<InlinedCode>, ClassError> {
-    if !instructions(method.bytecode).any(|(_, each)| matches!(each, Instruction::Jsr(_) | Instruction::Ret(_))) {
-        return Ok(None);
-    }
-    inline(method, lines).map(Some).map_err(|message| ClassError::new(ErrorKind::Verify, message))
 }
 
 /// Needs only code that meets the static constraints, and refuses any misuse of a return address.

@@ -5,7 +5,7 @@ use super::frame::Frame;
 use super::types::{Type, Types};
 use super::{Checked, Classes, Fault, reject, require};
 use crate::analysis::MethodView;
-use crate::{FrameType, Instruction, Table, decode, subroutines};
+use crate::{FrameType, InlinedCode, Instruction, LineNumber, Table, decode, subroutines};
 use std::collections::{BTreeMap, BTreeSet};
 
 /// The fixed point under construction.
@@ -25,8 +25,16 @@ impl Machine<'_, '_> {
         self.with_plain_code(|machine| machine.solve(false).map(drop))
     }
 
-    /// Checks the static constraints, and calls `proceed` on a machine whose code has its subroutines inlined.
+    /// Calls `proceed` on a machine whose code meets the static constraints and has no subroutines.
     fn with_plain_code<T>(&mut self, proceed: impl FnOnce(&mut Machine) -> Checked<T>) -> Checked<T> {
+        match self.inline(Table::default())? {
+            Some(inlined) => proceed(&mut self.with_code(&inlined.bytecode, inlined.handlers())),
+            None => proceed(self),
+        }
+    }
+
+    /// Checks the static constraints, and inlines the subroutines if there are any.
+    pub fn inline(&mut self, lines: Table<LineNumber>) -> Checked<Option<InlinedCode>> {
         let starts = self.find_starts()?;
         let mut has_subroutines = false;
         while (self.bci as usize) < self.method.bytecode.len() {
@@ -39,11 +47,7 @@ impl Machine<'_, '_> {
         }
         self.bci = 0;
         self.check_handler_table(&starts)?;
-        if !has_subroutines {
-            return proceed(self);
-        }
-        let inlined = subroutines::inline(self.method, Table::default()).or_else(reject)?;
-        proceed(&mut self.with_code(&inlined.bytecode, inlined.handlers()))
+        has_subroutines.then(|| subroutines::inline(self.method, lines).or_else(reject)).transpose()
     }
 
     fn solve(&mut self, include_dead_code: bool) -> Checked<Solution> {

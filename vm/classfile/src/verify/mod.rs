@@ -14,7 +14,8 @@ mod types;
 pub(crate) use infer::{Inferred, infer_frames};
 
 use crate::analysis::MethodView;
-use crate::{ClassError, ClassFile, ErrorKind, Method, Opcode, mutf8};
+use crate::symbolic::Hierarchy;
+use crate::{ClassError, ClassFile, ErrorKind, InlinedCode, Method, Opcode, mutf8};
 use execute::Machine;
 use types::Types;
 
@@ -83,8 +84,12 @@ fn malformed<T>(message: impl ToString) -> Checked<T> {
 pub(crate) const FIRST_VERSION_WITH_FRAMES: u16 = 50;
 
 /// Verifies every method of a class that was parsed with all format checks.
-pub fn verify(class: &ClassFile, classes: &mut dyn Classes) -> Result<(), VerifyFailure> {
-    let mut types = Types::new(class.pool(), class.name(), class.super_name(), classes);
+///
+/// `name` is the one the VM gave the class. For a hidden class it is not the one in the file, which means another class
+/// wherever it is spelled out.
+pub fn verify(class: &ClassFile, name: &[u8], classes: &mut dyn Classes) -> Result<(), VerifyFailure> {
+    let mut types = Types::new(class.pool(), name, class.super_name(), classes);
+    types.set_this_entry(class.this_class);
     let may_fall_back = std::cell::Cell::new(class.major_version == FIRST_VERSION_WITH_FRAMES);
     let mut verify_all = |by_inference: bool| {
         class.methods.iter().try_for_each(|method| {
@@ -105,6 +110,18 @@ pub fn verify(class: &ClassFile, classes: &mut dyn Classes) -> Result<(), Verify
         }),
         outcome => outcome,
     }
+}
+
+/// A method's code with its subroutines inlined. `None` if it has none, or if they are so broken that [`verify`] refuses
+/// the class. Loads nothing, and may be called before verification.
+pub fn inline_subroutines(class: &ClassFile, method: &Method) -> Option<InlinedCode> {
+    let code = method.code.as_ref().filter(|_| class.major_version <= FIRST_VERSION_WITH_FRAMES)?;
+    [Opcode::Jsr, Opcode::JsrW, Opcode::Ret].iter().find(|&&opcode| code.bytecode.contains(&(opcode as u8)))?;
+    let mut no_classes = Hierarchy(&[]);
+    let mut types = Types::new(class.pool(), class.name(), class.super_name(), &mut no_classes);
+    Machine::new(&mut types, None, MethodView::of(class.pool(), method)?, method.name)
+        .inline(code.line_numbers())
+        .ok()?
 }
 
 /// Words a fault as HotSpot's two verifiers do.

@@ -149,6 +149,10 @@ impl<'a> Types<'a> {
         types
     }
 
+    pub fn set_this_entry(&mut self, index: u16) {
+        self.by_index[usize::from(index)] = self.this;
+    }
+
     fn intern(&mut self, name: Cow<'a, [u8]>) -> NameId {
         *self.ids.entry(name).or_insert_with_key(|name| {
             self.names.push(name.clone());

@@ -12,17 +12,20 @@ fn verdict(name: &[u8], bytes: &[u8]) -> String {
         Ok(class) => class,
         Err(error) => return error.to_string(),
     };
+    // A VM inlines subroutines before it verifies.
+    class.methods.iter().for_each(|method| _ = inline_subroutines(&class, method));
     if !class.interfaces.iter().chain(class.super_class).all(|index| LIBRARY.contains_key(class.class_name(index))) {
         return MISSING.into();
     }
-    match verify(&class, &mut Loader(&class, true)) {
+    match verify(&class, class.name(), &mut Loader(&class, true)) {
         Err(VerifyFailure::LoadFailed) => return MISSING.into(),
         Err(VerifyFailure::Rejected(error)) => return error.to_string(),
         Ok(()) => {}
     }
     // Whatever verifies must be fit for analysis.
-    for view in class.methods.iter().filter_map(|method| MethodView::of(class.pool(), method)) {
-        let inlined = inline_subroutines(view, Default::default()).unwrap();
+    for method in &class.methods {
+        let Some(view) = MethodView::of(class.pool(), method) else { continue };
+        let inlined = inline_subroutines(&class, method);
         let view = inlined.as_ref().map_or(view, |code| MethodView {
             bytecode: &code.bytecode,
             handlers: code.handlers(),

@@ -10,7 +10,7 @@ fn classes(step: usize) -> impl Iterator<Item = ClassFile<'static>> {
 }
 
 fn assert_verifies(class: &ClassFile) {
-    assert_eq!(verify(class, &mut Loader(class, false)), Ok(()), "{}", mutf8::to_str(class.name()));
+    assert_eq!(verify(class, class.name(), &mut Loader(class, false)), Ok(()), "{}", mutf8::to_str(class.name()));
 }
 
 #[test]

@@ -41,5 +41,5 @@ fn jumps_that_do_not_reach_are_widened() {
     let classes = assemble(&text).unwrap();
     let class = parse(&classes[0].1);
     assert_eq!(class.methods[0].code.as_ref().unwrap().bytecode[1..5], [Opcode::Ifne as u8, 0, 8, Opcode::GotoW as u8]);
-    assert_eq!(verify(&class, &mut Loader(&class, false)), Ok(()));
+    assert_eq!(verify(&class, class.name(), &mut Loader(&class, false)), Ok(()));
 }

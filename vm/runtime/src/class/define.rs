@@ -203,11 +203,13 @@ impl Source<'_> {
             .map(|row| row.0);
         if let Some(code) = &declared.code {
             (method.header.max_locals, method.header.max_stack) = (code.max_locals, code.max_stack);
-            method.body = Body {
-                bytecode: self.keep(code.bytecode),
-                handlers: self.keep(code.handlers.as_bytes()),
-                line_numbers: self.keep(&code.line_number_bytes),
-            };
+            let inlined = file::inline_subroutines(self.file, declared);
+            let [bytecode, handlers, line_numbers] = match &inlined {
+                Some(inlined) => [&inlined.bytecode[..], &inlined.handler_bytes, &inlined.line_number_bytes],
+                None => [code.bytecode, code.handlers.as_bytes(), &code.line_number_bytes],
+            }
+            .map(|part| self.keep(part));
+            method.body = Body { bytecode, handlers, line_numbers };
         }
         method
     }

@@ -16,6 +16,7 @@ impl Thread {
         for supertype in class.superclass.into_iter().chain(class.direct_interfaces.iter().copied()) {
             self.link(supertype)?;
         }
+        self.verify(class)?;
         if !class.is_interface() {
             class.build_itables();
             constrain_overrides(class).map_err(|error| self.raise(error))?;

@@ -9,6 +9,7 @@ mod link;
 mod member;
 mod mirror;
 mod supers;
+mod verify;
 
 use std::borrow::Cow;
 use std::fmt;
