@@ -72,6 +72,15 @@ intrinsics! {
     }
     b"java/lang/StringLatin1" {
         BytesEqual = b"equals" b"([B[B)Z",
+        IndexOfByte = b"indexOfChar" b"",
+        IndexOfBytes = b"indexOf" b"([BI[BII)I",
+    }
+    b"java/lang/StringCoding" {
+        CountPositives = b"countPositives" b"([BII)I",
+    }
+    b"java/math/BigInteger" {
+        MultiplyToLen = b"implMultiplyToLen" b"",
+        SquareToLen = b"implSquareToLen" b"",
     }
     b"java/lang/StringUTF16" {
         GetChar = b"getChar" b"",

@@ -256,6 +256,14 @@ pub enum Kernel {
     CopyReferences,
     /// `[left, right, I64 bytes]` to the `I64` index of the first byte that differs, or -1.
     Mismatch,
+    /// `[bytes, I64 count]` to how many come before the first negative one.
+    CountPositives,
+    /// `[bytes, I64 count, byte]` to the index of its first occurrence, or -1.
+    FindByte,
+    /// `[bytes, I64 count, other bytes, I64 count]` likewise.
+    FindBytes,
+    /// `[x, I64 length, y, I64 length, product, I64 length]`, all unsigned `int`s with the most significant first.
+    Multiply,
 }
 
 /// What a call calls. A receiver is never null.
@@ -400,7 +408,8 @@ impl Op {
     pub fn is_removable(self) -> bool {
         match self {
             Op::Load(access) => access.order == Order::Plain,
-            Op::Param | Op::Box | Op::LoadThread(_) | Op::ClassWord(_) | Op::Kernel(Kernel::Mismatch) => true,
+            Op::Param | Op::Box | Op::LoadThread(_) | Op::ClassWord(_) => true,
+            Op::Kernel(kernel) => !kernel.writes(),
             _ => self.is_pure(),
         }
     }
@@ -426,6 +435,20 @@ impl Access {
 impl Kernel {
     /// Whether it changes array elements.
     pub fn writes(self) -> bool {
-        matches!(self, Kernel::Copy | Kernel::CopyReferences)
+        self.signature().1 == Type::Void
+    }
+
+    /// The types of the operands and of the result.
+    pub fn signature(self) -> (&'static [Type], Type) {
+        use Type::{F64, I32, I64, Ref, Void};
+        match self {
+            Kernel::Remainder => (&[F64, F64], F64),
+            Kernel::Copy | Kernel::CopyReferences => (&[Ref, I64, Ref, I64, I64], Void),
+            Kernel::Mismatch => (&[Ref, I64, Ref, I64, I64], I64),
+            Kernel::CountPositives => (&[Ref, I64, I64], I32),
+            Kernel::FindByte => (&[Ref, I64, I64, I32], I32),
+            Kernel::FindBytes => (&[Ref, I64, I64, Ref, I64, I64], I32),
+            Kernel::Multiply => (&[Ref, I64, I64, Ref, I64, I64, Ref, I64, I64], Void),
+        }
     }
 }

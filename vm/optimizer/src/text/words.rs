@@ -142,7 +142,7 @@ enums! {
     Trust: Mutable, Final, Stable;
     Order: Plain, Ordered, Volatile;
     Atomic: CompareExchange, Exchange, Add;
-    Kernel: Remainder, Copy, CopyReferences, Mismatch;
+    Kernel: Remainder, Copy, CopyReferences, Mismatch, CountPositives, FindByte, FindBytes, Multiply;
     Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewMultiArray, Raise(a);
     Exception: NullPointer, DivisionByZero, IndexOutOfBounds, NegativeArraySize, ClassCast, ArrayStore;
     OnThrow: Unwind, Catch, Deoptimize;

@@ -50,7 +50,7 @@ impl Parser<'_, '_> {
         self.e.binary_with(Binary::Shl, count, element.size().ilog2().into())
     }
 
-    fn byte_offset(&mut self, element: BasicType, index: Value) -> Value {
+    pub(super) fn byte_offset(&mut self, element: BasicType, index: Value) -> Value {
         let bytes = self.byte_size(element, index);
         self.e.binary_with(Binary::Add, bytes, element_offset(element, 0).into())
     }
@@ -74,17 +74,19 @@ impl Parser<'_, '_> {
             _ => self.e.compare(Relation::Eq, classes[0], classes[1]),
         };
         self.require(needs_no_checks, true, slow);
-        let signs = self.e.binary(Binary::Or, from[1], to[1]);
-        let signs = self.e.binary(Binary::Or, signs, count);
+        self.require_range(from[0], from[1], count, slow);
+        self.require_range(to[0], to[1], count, slow);
+        Some(self.copy_elements(element, from, to, count))
+    }
+
+    pub(super) fn require_range(&mut self, array: Value, from: Value, count: Value, slow: &mut Label) {
+        let signs = self.e.binary(Binary::Or, from, count);
         let is_negative = self.e.is_negative(signs);
         self.require(is_negative, false, slow);
-        for [array, index] in [from, to] {
-            let length = self.e.array_length(array);
-            let last_start = self.e.binary(Binary::Sub, length, count);
-            let overruns = self.e.compare(Relation::Lt, last_start, index);
-            self.require(overruns, false, slow);
-        }
-        Some(self.copy_elements(element, from, to, count))
+        let length = self.e.array_length(array);
+        let last_start = self.e.binary(Binary::Sub, length, count);
+        let overruns = self.e.compare(Relation::Lt, last_start, from);
+        self.require(overruns, false, slow);
     }
 
     fn new_array_of(&mut self, mirror: Value, length: Value, slow: &mut Label) -> Option<Value> {

@@ -1,6 +1,7 @@
 //! Library methods that become operations. Each handles the common arguments and leaves the rest to the real method.
 
 mod arrays;
+mod kernels;
 mod memory;
 
 use ijen_abi::Intrinsic;
@@ -28,6 +29,7 @@ impl Parser<'_, '_> {
             .arithmetic_intrinsic(intrinsic, call)
             .or_else(|| self.object_intrinsic(intrinsic, method, call, &mut slow))
             .or_else(|| self.array_intrinsic(intrinsic, call, &mut slow))
+            .or_else(|| self.kernel_intrinsic(intrinsic, call.args, &mut slow))
             .or_else(|| self.memory_intrinsic(intrinsic, method, call))?;
         self.compilation.count(Rewrite::Intrinsic);
         let mut done = Label::default();

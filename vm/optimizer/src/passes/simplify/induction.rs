@@ -3,7 +3,7 @@
 use crate::ir::*;
 
 #[derive(Clone, Copy, Debug)]
-pub(in crate::passes) struct Counter {
+pub(super) struct Counter {
     /// Among the header's parameters.
     pub position: usize,
     pub value: Value,
@@ -17,18 +17,23 @@ pub(in crate::passes) struct Counter {
 }
 
 /// Whether every iteration that is not the last runs through a block.
-pub(in crate::passes) fn is_always_reached(cfg: &Cfg, header: Block, block: Block) -> bool {
+pub(super) fn is_always_reached(cfg: &Cfg, header: Block, block: Block) -> bool {
     cfg.back_edges(header).all(|latch| cfg.dominators.dominates(block, latch))
 }
 
-pub(in crate::passes) fn counters(graph: &Graph, cfg: &Cfg, index: usize) -> Vec<Counter> {
+/// What each iteration adds to an `int` parameter of a loop's header, if that is constant.
+pub(super) fn step(graph: &Graph, cfg: &Cfg, header: Block, position: usize) -> Option<i64> {
+    let value = graph[header].params[position];
+    let mut next = cfg.back_edges(header).map(|from| graph.split_offset(graph.jump_args(from)[position]));
+    let (base, step) = next.next()?;
+    let is_regular = base == Some(value) && step != 0 && next.all(|other| other == (base, step));
+    (is_regular && graph[value].ty == Type::I32).then_some(step)
+}
+
+pub(super) fn counters(graph: &Graph, cfg: &Cfg, index: usize) -> Vec<Counter> {
     let header = cfg.loops[index].header;
-    let steps = graph[header].params.iter().enumerate().filter_map(|(position, &value)| {
-        let mut next = cfg.back_edges(header).map(|from| graph.split_offset(graph.jump_args(from)[position]));
-        let (base, step) = next.next()?;
-        let is_regular = base == Some(value) && step != 0 && next.all(|other| other == (base, step));
-        (is_regular && graph[value].ty == Type::I32).then_some((position, value, step))
-    });
+    let params = graph[header].params.iter().enumerate();
+    let steps = params.filter_map(|(position, &value)| Some((position, value, step(graph, cfg, header, position)?)));
     let mut steps = steps.peekable();
     if steps.peek().is_none() {
         return Vec::new();

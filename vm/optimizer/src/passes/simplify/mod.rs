@@ -4,6 +4,7 @@
 mod hoist;
 mod induction;
 mod lower;
+mod range_checks;
 mod unroll;
 mod vectorize;
 

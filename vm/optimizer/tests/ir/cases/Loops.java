@@ -83,6 +83,12 @@ class Loops {
         return sum;
     }
 
+    // BRANCHES 1 99
+    // LOOP 0 guard
+    static void twoCounters(int[] from, int[] to, int start) {
+        for (int i = 0, j = start; i < from.length; i++, j -= 2) to[j] = from[i];
+    }
+
     // LOOP 2 load field
     // LOOP 1 poll
     int volatileKeepsLoads() {

@@ -1,0 +1,61 @@
+//! Searches in Latin-1 strings, and the product of big integers.
+
+use ijen_abi::Intrinsic;
+use ijen_classfile::BasicType;
+
+use crate::builder::Parser;
+use crate::emit::Label;
+use crate::ir::*;
+
+impl Parser<'_, '_> {
+    pub(super) fn kernel_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], slow: &mut Label) -> Option<Value> {
+        let zero = self.e.int(0);
+        Some(match (intrinsic, args) {
+            (Intrinsic::CountPositives, &[bytes, from, count]) => {
+                let bytes = self.slice(BasicType::Byte, bytes, from, count, slow);
+                self.e.op(Op::Kernel(Kernel::CountPositives), Type::I32, &bytes)
+            }
+            (Intrinsic::IndexOfByte, &[text, byte, from, end]) => {
+                let count = self.e.binary(Binary::Sub, end, from);
+                let text = self.slice(BasicType::Byte, text, from, count, slow);
+                self.find(Kernel::FindByte, &[&text[..], &[byte]].concat(), from)
+            }
+            (Intrinsic::IndexOfBytes, &[text, end, part, length, from]) => {
+                let (count, is_empty) = (self.e.binary(Binary::Sub, end, from), self.e.is_zero(length));
+                self.require(is_empty, false, slow);
+                let text = self.slice(BasicType::Byte, text, from, count, slow);
+                let part = self.slice(BasicType::Byte, part, zero, length, slow);
+                self.find(Kernel::FindBytes, &[text, part].concat(), from)
+            }
+            (Intrinsic::MultiplyToLen, &[x, x_length, y, y_length, product]) => {
+                self.multiply([x, x_length], [y, y_length], product, slow)
+            }
+            (Intrinsic::SquareToLen, &[x, length, product, _]) => {
+                self.multiply([x, length], [x, length], product, slow)
+            }
+            _ => return None,
+        })
+    }
+
+    /// The operands by which a kernel gets a part of an array, which is checked to be there.
+    fn slice(&mut self, element: BasicType, array: Value, from: Value, count: Value, slow: &mut Label) -> [Value; 3] {
+        self.require_non_null(array, slow);
+        self.require_range(array, from, count, slow);
+        [array, self.byte_offset(element, from), self.e.widen(count)]
+    }
+
+    fn find(&mut self, kernel: Kernel, args: &[Value], from: Value) -> Value {
+        let found = self.e.op(Op::Kernel(kernel), Type::I32, args);
+        let (is_missing, index) = (self.e.is_negative(found), self.e.binary(Binary::Add, found, from));
+        self.e.select(is_missing, found, index)
+    }
+
+    /// Each factor is an array and a length.
+    fn multiply(&mut self, x: [Value; 2], y: [Value; 2], product: Value, slow: &mut Label) -> Value {
+        let (zero, length) = (self.e.int(0), self.e.binary(Binary::Add, x[1], y[1]));
+        let slices =
+            [x, y, [product, length]].map(|[array, length]| self.slice(BasicType::Int, array, zero, length, slow));
+        self.e.op(Op::Kernel(Kernel::Multiply), Type::Void, slices.as_flattened());
+        product
+    }
+}
