@@ -1,4 +1,13 @@
-//! A Java 25 virtual machine with a tiered JIT.
+//! A Java 25 virtual machine with a tiered JIT: the launcher, and the VM as a library.
+//!
+//! An executable that boots the VM must call `ijen_link::pose_as_libjvm` from its build script.
+
+mod launcher;
+mod options;
+mod vm;
 
 pub use ijen_home::{Jdk, JdkError};
-pub mod options;
+pub use ijen_tiers::Statistics;
+pub use launcher::main;
+pub use options::OptionError;
+pub use vm::{Error, Vm};

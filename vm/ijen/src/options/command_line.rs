@@ -24,6 +24,10 @@ pub fn parse_command_line(
     parser.variable("JDK_JAVA_OPTIONS", "NOTE: ", environment, |parser| {
         parser.variable("JAVA_TOOL_OPTIONS", "", environment, |_| Ok(()))
     })?;
+    let mut arguments: Vec<OsString> = arguments.into_iter().collect();
+    if arguments.first().is_some_and(|first| first == "javap") {
+        arguments[0] = "--module=jdk.jdeps/com.sun.tools.javap.Main".into();
+    }
     parser.run(Arguments::new(arguments), Source::CommandLine)?;
     parser.variable("_JAVA_OPTIONS", "", environment, |_| Ok(()))?;
     parser.finish(environment("CLASSPATH"))
@@ -39,11 +43,11 @@ pub fn parse_options(options: &[impl AsRef<str>]) -> Result<Settings, OptionErro
 }
 
 /// Parses the flags that a booted VM can still take.
-pub fn parse_execution_flags(flags: &[impl AsRef<str>]) -> Result<ijen_tiers::Options, OptionError> {
+pub fn parse_execution_flags(flags: &[impl AsRef<str>]) -> Result<Settings, OptionError> {
     let is_too_late = |argument: &&str| flag::find(argument).is_some_and(|found| found.scope != Scope::Execution);
     match flags.iter().map(AsRef::as_ref).find(is_too_late) {
         Some(argument) => Err(OptionError::Launcher(format!("{argument} must be given when the VM boots"))),
-        None => Ok(parse_options(flags)?.execution),
+        None => parse_options(flags),
     }
 }
 

@@ -14,7 +14,9 @@ mod values;
 use std::ffi::OsString;
 use std::path::PathBuf;
 
-pub use command_line::{Environment, parse_command_line, parse_execution_flags, parse_options};
+use ijen_jdk::Main;
+
+pub use command_line::{parse_command_line, parse_execution_flags, parse_options};
 pub use error::OptionError;
 pub use flag::help;
 
@@ -26,6 +28,7 @@ pub struct Settings {
     pub execution: ijen_tiers::Options,
     /// Warm up as the harness's fork server does, and apply `execution` only then.
     pub checkpoint: bool,
+    pub print_statistics: bool,
     pub main: Option<Main>,
     pub program_arguments: Vec<OsString>,
     /// What to print once the VM is up, in order.
@@ -39,16 +42,6 @@ pub struct Settings {
     class_path: Option<String>,
     source_version: Option<String>,
     ignore_unrecognized: bool,
-}
-
-/// What to run.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum Main {
-    Class(String),
-    Jar(String),
-    /// `MODULE` or `MODULE/CLASS`.
-    Module(String),
-    Source(String),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -173,6 +173,8 @@ const COMPILATION: &[Flag] = &[
         Valued("N", |s, v| Ok(s.execution.freq_inline_size = number(v)?))),
     flag("PrintCompilation", "print each compilation", Boolean(|s, on| s.execution.print_compilation = on)),
     flag("PrintInlining", "print each inlining decision", Boolean(|s, on| s.execution.print_inlining = on)),
+    flag("PrintStatistics", "print the JIT's counters to standard error at the end",
+        Boolean(|s, on| s.print_statistics = on)),
 ];
 
 /// `-Xcomp` undoes `-Xint`, but not a `TieredStopAtLevel` that came before it.

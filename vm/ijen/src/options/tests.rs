@@ -110,6 +110,6 @@ fn mistakes_get_javas_messages() {
 
 #[test]
 fn a_booted_vm_takes_only_execution_flags() {
-    assert_eq!(parse_execution_flags(&["-XX:TieredStopAtLevel=1", "-Xcomp"]).unwrap().highest_level, 1);
+    assert_eq!(parse_execution_flags(&["-XX:TieredStopAtLevel=1", "-Xcomp"]).unwrap().execution.highest_level, 1);
     assert!(parse_execution_flags(&["-Xmx1g"]).is_err());
 }

@@ -61,7 +61,7 @@ pub const NATIVES: Natives = natives! {
         "getCDSConfigStatus" => |_: &mut Thread| 0,
         "initializeFromArchive" => nothing,
         // Unless this is zero, it replaces the clock as the source of the order of `Set.of` and `Map.of`.
-        "getRandomSeedForDumping" => |_: &mut Thread| i64::from(library().config.repeatable) * 0x1_1E17_C0FFEE,
+        "getRandomSeedForDumping" => |_: &mut Thread| i64::from(library().config.repeatable) * 0x011E_17C0_FFEE,
         "needsClassInitBarrier0" => no,
     }
     "jdk/internal/perf/Perf" {
