@@ -6,6 +6,7 @@ use crate::tree::{Arm, Class, Head, Jump, LoopForm, Member, Method, Pattern, Stm
 /// A package is imported when the program mentions one of its marks.
 const IMPORTS: &[(&str, &[&str])] = &[
     ("java.lang.invoke", &["MethodHandle", "VarHandle"]),
+    ("java.nio", &["ByteBuffer"]),
     ("java.util", &["Arrays.", "Objects.", "List<", "Map<", "Deque<"]),
     ("java.util.concurrent.atomic", &["Atomic"]),
     ("java.util.function", &["Operator"]),

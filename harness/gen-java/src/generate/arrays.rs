@@ -157,26 +157,59 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// A straight-line loop over arrays that may overlap at an offset: a map or a reduction.
+    /// An expression of loads and an invariant, with the operators that vector units have.
+    fn lanes(&mut self, loads: &[Expr], invariant: &Expr, depth: u32) -> Expr {
+        if depth == 0 {
+            return self.pick(loads);
+        }
+        let left = self.lanes(loads, invariant, depth - 1);
+        let right = if self.percent(60) { invariant.clone() } else { self.pick(loads) };
+        let (prim, right) = (left.prim().promoted(), if left == right { invariant.clone() } else { right });
+        match self.below(10) {
+            0 => Expr::template(prim, self.pick(&["Math.min($, $)", "Math.max($, $)"]), [left, right]),
+            1 if self.percent(50) => Expr::template(prim, "Math.abs($)", [left]),
+            1 => left.unary("-"),
+            _ if prim.is_floating() => left.binary(self.pick(&["+", "-", "*", "/"]), right),
+            2 | 3 => left.binary(self.pick(&["<<", ">>", ">>>"]), self.shift_count(prim)),
+            _ => left.binary(self.pick(&["+", "-", "*", "^", "&", "|"]), right),
+        }
+    }
+
+    /// A straight-line loop over arrays that may overlap at an offset: a map, a reduction or both.
     pub(super) fn array_kernel(&mut self) -> Option<()> {
         self.may_loop(self.policy.array_length)?;
         let target = self.some_array().filter(|array| element_type(&array.expr) != Prim::Boolean)?;
         let (source, prim) = (self.array_like(&target).expr, element_type(&target.expr));
-        let ops: &[_] = if prim.is_floating() { &["+", "-", "*"] } else { &["+", "-", "*", "^", "&", "|", ">>", "<<"] };
-        let op = self.pick(ops);
-        let operand = if op.len() == 2 { Expr::int(self.range(1, 5)) } else { self.leaf(prim) };
-        let operand = if operand.operands.is_empty() { operand } else { self.temporary(operand) };
-        let total = self.percent(35).then(|| self.declare(Expr::number(prim.promoted(), 1), Holds::Scalar, true).expr);
+        let invariant = self.leaf(prim);
+        let invariant = self.temporary(invariant);
+        let total = self.percent(40).then(|| {
+            let initial = self.leaf(prim.promoted());
+            self.declare(initial, Holds::Scalar, true).expr
+        });
+        let overwrites = !target.lasting && self.percent(40);
+        if overwrites {
+            self.observe_var(&target);
+        }
         let margin = self.pick(&[0, 1, 1, 2, 4]);
         let course = self.array_course(&target.expr, margin);
         self.count(LoopForm::For, course, |g, i| {
             let (read, written) = g.pick(&[(0, margin), (margin, 0)]);
-            let value = source.index(i.clone().plus(read)).binary(op, operand);
-            let place = target.expr.index(i.plus(written));
-            g.eval(match total {
-                Some(total) => total.assign("+=", value),
-                None => place.assign("+=", value),
-            });
+            let place = target.expr.index(i.clone().plus(written));
+            let loads = [source.clone().index(i.clone().plus(read)), source.index(i.plus(read)), place.clone()];
+            if total.is_none() || g.percent(30) {
+                let depth = g.pick(&[1, 1, 2]);
+                let value = g.lanes(&loads, &invariant, depth);
+                g.eval(if overwrites { place.assign("=", value.cast(prim)) } else { place.assign("+=", value) });
+            }
+            if let Some(total) = total {
+                let value = g.lanes(&loads, &invariant, 1);
+                let effect = match g.below(4) {
+                    0 => total.clone().assign("=", Expr::template(total.prim(), "Math.max($, $)", [total, value])),
+                    1 if !prim.is_floating() => total.assign("^=", value),
+                    _ => total.assign("+=", value),
+                };
+                g.eval(effect);
+            }
         });
         Some(())
     }
@@ -188,12 +221,16 @@ impl Generator<'_, '_> {
         let (source, to) = (self.array_like(&target).expr, target.expr.clone());
         let (ty, prim) = (to.ty.clone(), element_type(&to));
         let [from, at, count] = [(); 3].map(|()| self.small(length / 2 - 1));
+        // The same load on both sides of the operation must not be merged.
+        let witness = to.clone().index(Expr::int(self.range(1, length / 2 - 1)));
+        self.observe(witness.clone());
         match self.below(5) {
             0 => {
                 let copy =
                     Expr::template(ty, "Arrays.copyOf($, $)", [source, count.operands[0].clone().bounded(3, length)]);
                 self.declare(copy, Holds::Array, false);
             }
+            1 if self.percent(40) => self.observe(Expr::template(Prim::Boolean, "Arrays.equals($, $)", [source, to])),
             1 if self.since(9) => self.observe(Expr::template(Prim::Int, "Arrays.mismatch($, $)", [source, to])),
             2 if !target.lasting => {
                 self.observe_var(&target);
@@ -202,11 +239,11 @@ impl Generator<'_, '_> {
             }
             _ => {
                 self.observe_var(&target);
+                self.assign(witness.clone(), target.lasting);
                 self.eval(Expr::template(Type::Void, "System.arraycopy($, $, $, $, $)", [source, from, to, at, count]));
-                let element = self.element(&target);
-                self.assign(element, target.lasting);
             }
         }
+        self.observe(witness);
         Some(())
     }
 

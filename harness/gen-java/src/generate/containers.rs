@@ -91,6 +91,17 @@ const COLLECTIONS: &[(&str, &str, &str, &[Row])] = &[
         ],
     ),
     (
+        "ByteBuffer",
+        "ByteBuffer.allocate(12).putLong(2, $)",
+        "J",
+        &[
+            (Int, "$.hashCode()", "", 300),
+            (Long, "$.putInt($, $).getLong(1)", "xI", 150),
+            (Char, "$.putLong($, $).getChar(3)", "xJ", 150),
+            (Int, "$.getInt($)", "x", 80),
+        ],
+    ),
+    (
         "AtomicLong",
         "new AtomicLong($)",
         "J",

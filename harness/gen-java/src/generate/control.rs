@@ -1,7 +1,7 @@
 //! Branches, jumps and switches.
 
 use super::Generator;
-use super::values::phase;
+use super::values::{COMPARISONS, phase};
 use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::{Arm, Jump, Pattern, Stmt};
 
@@ -32,6 +32,40 @@ impl Generator<'_, '_> {
         self.may_nest()?;
         let condition = self.rare();
         self.when(condition, |g| g.some_statements(2));
+        Some(())
+    }
+
+    /// Tests the same operands again, inside or after a first test that decides the second only in part.
+    pub(super) fn correlated_branches(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let prim = self.numeric().promoted();
+        let base = self.pick(&[0, 0, -2, i32::MAX - 3, i32::MIN]);
+        let mut left = self.entropy_bits().bounded(3, base).cast(prim);
+        if self.percent(60) {
+            let far = if prim.is_floating() { self.floating_edge(prim) } else { self.leaf(prim) };
+            left = self.condition().choose(far, left);
+        }
+        let left = self.temporary(left);
+        let right = match self.below(3) {
+            0 => Expr::int(base + self.range(1, 2)),
+            _ => {
+                let near = left.clone().binary("+", self.entropy_bits().bounded(3, -1));
+                self.temporary(near)
+            }
+        };
+        let test = |g: &mut Self| {
+            let (left, right) = (left.clone().plus(g.pick(&[0, 0, 0, 1, -1, 3])), right.clone());
+            let (left, right) = if g.percent(25) { (right, left) } else { (left, right) };
+            left.binary(g.pick(&COMPARISONS), right)
+        };
+        let observe_test = |g: &mut Self| {
+            let outcome = test(g);
+            g.observe(outcome);
+        };
+        let condition = test(self);
+        let (then, otherwise) = (self.block(observe_test), self.block(observe_test));
+        self.emit(Stmt::If { condition, then, exit: None, otherwise });
+        observe_test(self);
         Some(())
     }
 

@@ -49,6 +49,14 @@ impl Generator<'_, '_> {
                 self.observe(Expr::template(Prim::Int, text, [size]));
                 Some(())
             }
+            8 if self.percent(40) => {
+                // Its own class could not share a multi-catch with `ArrayIndexOutOfBoundsException`.
+                self.may_throw("RuntimeException");
+                let index = self.small(7).binary("-", phase());
+                let check = if self.since(9) { "Objects.checkIndex($, 8)" } else { "\"abcdefgh\".codePointAt($)" };
+                self.observe(Expr::template(Prim::Int, check, [index]));
+                Some(())
+            }
             _ => None,
         };
         if written.is_none() {
@@ -130,7 +138,7 @@ impl Generator<'_, '_> {
         let mut catches = Vec::new();
         while !thrown.is_empty() {
             let classes = match self.below(5) {
-                0 => {
+                choice if choice == 0 || thrown.iter().any(|class| class == "RuntimeException") => {
                     thrown.clear();
                     vec!["RuntimeException".into()]
                 }

@@ -43,6 +43,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("swap", Core, 2, |g| g.swap()),
     ("if", Branches, 8, |g| g.branch()),
     ("cold-branch", Branches, 7, |g| g.cold_branch()),
+    ("correlated-branches", Branches, 3, |g| g.correlated_branches()),
     ("jump", Branches, 7, |g| g.jump()),
     ("labelled-block", Branches, 1, |g| g.labelled_block()),
     ("switch", Branches, 4, |g| g.switch_statement()),

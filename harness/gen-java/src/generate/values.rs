@@ -6,7 +6,7 @@ use super::scope::{Holds, Var};
 use crate::expr::Prim::{self, Boolean, Byte, Double, Float, Int, Long, Short};
 use crate::expr::{Expr, Op};
 
-const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
+pub const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
 pub fn phase() -> Expr {
     Expr::name(Int, "phase")
@@ -306,13 +306,17 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// Loads a place on both sides of a conditional store to it.
+    /// Loads a place on both sides of something that may store to it.
     pub(super) fn load_store_order(&mut self) -> Option<()> {
         self.may_nest()?;
         let (place, lasting) = self.place()?;
         let before = self.temporary(place.clone());
         let condition = self.any_condition();
-        self.when(condition, |g| if g.percent(60) { g.assign(place.clone(), lasting) } else { g.effect() });
+        match self.below(4) {
+            0 => self.statement(),
+            1 => self.effect(),
+            _ => self.when(condition, |g| g.assign(place.clone(), lasting)),
+        }
         self.observe_all(vec![before, place]);
         Some(())
     }
