@@ -47,7 +47,9 @@ public class Resolution {
     static void show(Finder finder, Object... arguments) {
         try {
             MethodHandle handle = finder.find(MethodHandles.lookup());
-            System.out.println(MethodHandles.lookup().revealDirect(handle));
+            // Not the declaring class: HotSpot copies inherited abstract methods into some interfaces.
+            var member = MethodHandles.lookup().revealDirect(handle);
+            System.out.println(member.getReferenceKind() + " " + member.getName() + member.getMethodType());
             Object result = handle.invokeWithArguments(arguments);
             System.out.println(result instanceof int[] copy ? copy.length : result);
         } catch (Throwable e) {

@@ -125,9 +125,12 @@ fn new_array(thread: &mut Thread, component: ClassRef, length: i32) -> JResult<H
 
 fn new_multi_array(thread: &mut Thread, element: ClassRef, lengths: Handle) -> JResult<Handle> {
     if !(1..=MAX_DIMENSIONS).contains(&lengths.length()) {
-        return Err(thread.throw(ILLEGAL_ARGUMENT, "Wrong number of dimensions"));
+        return Err(thread.throw_with(ILLEGAL_ARGUMENT, None, None));
     }
     let lengths = lengths.elements::<i32>(thread).to_vec();
+    if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
+        return Err(thread.throw(NEGATIVE_ARRAY_SIZE, negative));
+    }
     let class = array_class(thread, element, lengths.len())?;
     thread.new_multi_array(class, &lengths)
 }
