@@ -31,6 +31,7 @@ pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<Inl
         contexts: FxHashMap::default(),
         labels: BTreeMap::new(),
         copies: Vec::new(),
+        returns: FxHashMap::default(),
         pending: Vec::new(),
     };
     copier.reach(0, 0, Vec::new())?;
@@ -42,15 +43,20 @@ pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<Inl
 
 const TOO_LARGE: &str = "Method is too large once its subroutines are inlined";
 
-/// The pairs of index and local from which a `ret` of that local can be reached without a store to it.
+/// The pairs of index and local from which a read of that local can be reached without a store to it. A `ret` needs the
+/// address there, and an `aload` must be refused for finding one.
 fn awaited_addresses(method: MethodView) -> Result<FxHashSet<(u32, u16)>, String> {
     let mut predecessors = vec![Vec::new(); method.bytecode.len() + 1];
     // One extra node stands between every `ret` and the instruction after every `jsr`.
     let any_return = method.bytecode.len() as u32;
     let mut pending = Vec::new();
+    let mut loads = Vec::new();
     for (bci, instruction) in instructions(method.bytecode) {
         let next = decode(method.bytecode, bci).1;
         instruction.for_each_target(|target| predecessors[target as usize].push(bci));
+        if let Instruction::Load(Kind::Reference, local) = instruction {
+            loads.push((bci, local));
+        }
         match instruction {
             Instruction::Ret(local) => {
                 pending.push((bci, local));
@@ -63,8 +69,10 @@ fn awaited_addresses(method: MethodView) -> Result<FxHashSet<(u32, u16)>, String
         }
     }
     let mut awaited = FxHashSet::default();
-    while let Some((bci, local)) = pending.pop() {
-        if !awaited.insert((bci, local)) {
+    // Loads come second and stop at the extra node, whose false paths would keep every stale address alive.
+    let mut follows_returns = true;
+    while let Some((bci, local)) = pending.pop().or_else(|| loads.pop().inspect(|_| follows_returns = false)) {
+        if (bci == any_return && !follows_returns) || !awaited.insert((bci, local)) {
             continue;
         }
         if awaited.len() > 64 * MAX_CODE_LENGTH {
@@ -75,8 +83,10 @@ fn awaited_addresses(method: MethodView) -> Result<FxHashSet<(u32, u16)>, String
         };
         pending.extend(predecessors[bci as usize].iter().filter(|&&from| !stores(from)).map(|&from| (from, local)));
         for handler in method.handlers.iter().filter(|handler| u32::from(handler.handler) == bci) {
-            let covered = instructions(method.bytecode).filter(|(from, _)| handler.covers(*from));
-            pending.extend(covered.map(|(from, _)| (from, local)));
+            let covered = std::iter::successors(Some(u32::from(handler.start)), |&from| {
+                Some(decode(method.bytecode, from).1).filter(|&next| handler.covers(next))
+            });
+            pending.extend(covered.map(|from| (from, local)));
         }
     }
     Ok(awaited)
@@ -125,6 +135,8 @@ struct Copier<'a> {
     /// By context and index, which is also the order of the output.
     labels: BTreeMap<(usize, u32), Label>,
     copies: Vec<Copied>,
+    /// The one `ret` that may lead to the instruction after each `jsr`.
+    returns: FxHashMap<u32, u32>,
     pending: Vec<(Label, Vec<Call>)>,
 }
 
@@ -171,6 +183,9 @@ impl Copier<'_> {
             Instruction::Ret(local) => {
                 let call = holder(&calls, Place::Local(local))
                     .ok_or_else(|| format!("Register {local} does not contain return address"))?;
+                if *self.returns.entry(calls[call].returns_to).or_insert(bci) != bci {
+                    return Err("Multiple returns to single jsr".into());
+                }
                 targets.push(calls[call].returns_to);
                 calls.truncate(call);
             }

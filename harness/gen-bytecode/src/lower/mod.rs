@@ -133,12 +133,12 @@ impl Lowering<'_> {
 
     fn construct(&mut self, class: &'static str, construction: Construction, node: &Node) {
         let (new, constructor) = (ops::class(New, class), member(Invokespecial, class, "<init>", "(I)V"));
-        // An uninitialized object may not cross a back edge or be saved for a handler.
+        // Inference refuses an uninitialized object that crosses a back edge or is saved for a handler.
         let jumps_far = |node: &Node| {
             use Form::*;
             matches!(node.form, Loop(_) | Tangle { .. } | Try(_) | Retry { .. } | Subroutine { .. } | Exit(..) | Dead)
         };
-        if construction == Construction::ArgumentFirst || node.any(&jumps_far) {
+        if construction == Construction::ArgumentFirst || (self.method.owner == "Old" && node.any(&jumps_far)) {
             self.apply(&node.children, &[new, Op::Plain(DupX1), Op::Plain(Swap), constructor]);
         } else if construction == Construction::Usual {
             self.code.extend([new, Op::Plain(Dup)]);

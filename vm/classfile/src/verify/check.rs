@@ -86,9 +86,7 @@ impl Machine<'_, '_> {
         if !self.fits(declared, None)? {
             return reject(format!("Inconsistent stackmap frames at branch target {target}"));
         }
-        if target < self.bci && self.frame.has_uninitialized() {
-            return reject(format!("Uninitialized object exists on backward branch {target}"));
-        }
+
         Ok(())
     }
 

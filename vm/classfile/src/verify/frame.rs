@@ -40,10 +40,6 @@ impl Frame {
     pub fn replace(&mut self, old: Type, new: Type) {
         self.locals.iter_mut().chain(&mut self.stack).filter(|slot| **slot == old).for_each(|slot| *slot = new);
     }
-
-    pub fn has_uninitialized(&self) -> bool {
-        self.locals.iter().chain(&self.stack).any(|slot| slot.is_uninitialized())
-    }
 }
 
 pub(super) const BAD_OPERAND: &str = "Bad type on operand stack";

@@ -1,0 +1,36 @@
+// Library classes with one byte changed link, or fail with an error, as they do on HotSpot.
+// The optional argument is the number of classes.
+// modes: interp
+import java.util.Random;
+
+public class OneByteChanged extends ClassLoader {
+    static final String[] NAMES = {
+        "sun.security.util.BitArray", "sun.net.www.MimeEntry", "sun.security.util.Cache", "sun.nio.fs.Globs",
+        "sun.net.util.URLUtil", "sun.security.x509.RDN", "sun.text.IntHashtable", "sun.invoke.util.BytecodeName",
+        "sun.net.www.protocol.http.AuthScheme", "jdk.internal.util.ClassFileDumper",
+    };
+
+    public static void main(String[] args) throws Exception {
+        byte[][] originals = new byte[NAMES.length][];
+        for (int i = 0; i < NAMES.length; i++) {
+            try (var input = Object.class.getModule().getResourceAsStream(NAMES[i].replace('.', '/') + ".class")) {
+                originals[i] = input.readAllBytes();
+            }
+        }
+        var random = new Random(1);
+        for (int left = args.length > 0 ? Integer.parseInt(args[0]) : 500; left > 0; left--) {
+            int which = random.nextInt(NAMES.length);
+            byte[] bytes = originals[which].clone();
+            int at = random.nextInt(bytes.length);
+            bytes[at] ^= (byte) (random.nextBoolean() ? 1 << random.nextInt(8) : 1 + random.nextInt(255));
+            String verdict = "links";
+            try {
+                // Asking for the public fields links the class and runs none of it.
+                new OneByteChanged().defineClass(NAMES[which], bytes, 0, bytes.length).getFields();
+            } catch (LinkageError error) {
+                verdict = error.getClass().getName();
+            }
+            System.out.println(NAMES[which] + " " + at + " " + verdict);
+        }
+    }
+}
