@@ -76,8 +76,7 @@ fn in_libraries(thread: &mut Thread, method: MethodRef) -> JResult<usize> {
     if let Some(function) = names.iter().filter(|_| class.is_boot()).find_map(in_libjava) {
         return Ok(function);
     }
-    // Until the library has its modules, it cannot have loaded a library either.
-    for name in names.iter().filter(|_| ijen_runtime::loading::modules().is_base_defined()) {
+    for name in &names {
         let find = "findNative(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J";
         let (name, java_name) = (thread.new_string(name)?, thread.new_string_mutf8(&method.name)?);
         let arguments = [class.loader().object().into(), class.get().mirror().into(), name.into(), java_name.into()];
