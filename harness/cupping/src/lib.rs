@@ -1,1 +1,17 @@
 //! A differential fuzzer for JVM compilers.
+//!
+//! A case goes through the stages in this order, and [`campaign`] takes it through them:
+//! [`generate`] or [`case`], [`build`], [`engine`], [`compare`], [`triage`], [`report`].
+
+pub mod bench;
+pub mod build;
+pub mod campaign;
+pub mod case;
+pub mod cli;
+pub mod compare;
+pub mod engine;
+pub mod generate;
+mod interrupt;
+pub mod process;
+pub mod report;
+pub mod triage;

@@ -1,0 +1,115 @@
+import com.sun.tools.javac.api.*;
+import com.sun.tools.javac.code.*;
+import java.io.*;
+import java.net.URI;
+import java.util.*;
+import javax.tools.*;
+
+/**
+ * A warm javac. A request holds options, one per line, then the path and text of each source. The answer holds the
+ * errors, empty if there are none, then the path and bytes of each class.
+ */
+public final class Compiler {
+    /** A reused context keeps every name it has seen, so it is replaced now and then. */
+    private static final int COMPILATIONS_PER_CONTEXT = 2000;
+    private static final List<String> OPTIONS = List.of("-proc:none", "-nowarn", "-Xlint:none", "-Xmaxerrs", "5");
+
+    private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
+    private final Map<String, ByteArrayOutputStream> classes = new TreeMap<>();
+    private final JavaFileManager sharedFiles = inMemory();
+    private JavacTaskPool contexts;
+    private int compilations;
+
+    public static void main(String[] args) throws IOException {
+        Compiler compiler = new Compiler();
+        Wire wire = new Wire();
+        wire.send(List.of());
+        while (true) {
+            wire.send(compiler.answer(wire.receive()));
+        }
+    }
+
+    private List<byte[]> answer(Deque<byte[]> request) throws IOException {
+        List<String> options = new ArrayList<>(OPTIONS);
+        options.addAll(Wire.text(request.remove()).lines().toList());
+        List<JavaFileObject> sources = new ArrayList<>();
+        while (!request.isEmpty()) {
+            sources.add(source(Wire.text(request.remove()), Wire.text(request.remove())));
+        }
+        classes.clear();
+        StringWriter errors = new StringWriter();
+        boolean compiled = compile(options, sources, errors);
+        List<byte[]> answer = new ArrayList<>();
+        answer.add(Wire.bytes(compiled ? "" : errors + "\n"));
+        classes.forEach((name, bytes) -> {
+            answer.add(Wire.bytes(name.replace('.', '/') + ".class"));
+            answer.add(bytes.toByteArray());
+        });
+        return answer;
+    }
+
+    private boolean compile(List<String> options, List<JavaFileObject> sources, StringWriter errors) throws IOException {
+        DiagnosticListener<JavaFileObject> listener = diagnostic -> {
+            if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
+                errors.append(diagnostic + "\n");
+            }
+        };
+        if (!options.equals(OPTIONS)) {
+            try (JavaFileManager files = inMemory()) {
+                return javac.getTask(errors, files, listener, options, null, sources).call();
+            }
+        }
+        // Reusing the context, as jshell does, keeps the library's symbols loaded: one file compiles at batch speed.
+        if (compilations++ % COMPILATIONS_PER_CONTEXT == 0) {
+            contexts = new JavacTaskPool(1);
+        }
+        return contexts.getTask(errors, sharedFiles, listener, options, null, sources, task -> {
+            Symtab symbols = Symtab.instance(((BasicJavacTask) task).getContext());
+            boolean compiled = task.call();
+            forgetProgram(symbols);
+            return compiled;
+        });
+    }
+
+    /** The pool forgets top-level classes only, and the next program has nested ones of the same names. */
+    private static void forgetProgram(Symtab symbols) {
+        List<Symbol.ClassSymbol> all = new ArrayList<>();
+        symbols.getAllClasses().forEach(all::add);
+        for (Symbol.ClassSymbol symbol : all) {
+            if (symbol.sourcefile != null && symbol.packge().modle == symbols.unnamedModule) {
+                symbols.removeClass(symbols.unnamedModule, symbol.flatname);
+                if (symbol.owner instanceof Symbol.PackageSymbol owner) {
+                    owner.members().remove(symbol);
+                }
+            }
+        }
+    }
+
+    private static JavaFileObject source(String path, String text) {
+        return new SimpleJavaFileObject(new File("/" + path).toURI(), JavaFileObject.Kind.SOURCE) {
+            @Override
+            public String getName() {
+                return path;
+            }
+
+            @Override
+            public CharSequence getCharContent(boolean ignoreEncodingErrors) {
+                return text;
+            }
+        };
+    }
+
+    private JavaFileManager inMemory() {
+        return new ForwardingJavaFileManager<>(javac.getStandardFileManager(null, Locale.ROOT, null)) {
+            @Override
+            public JavaFileObject getJavaFileForOutput(Location to, String name, JavaFileObject.Kind kind, FileObject from) {
+                return new SimpleJavaFileObject(URI.create("memory:/class"), kind) {
+                    @Override
+                    public OutputStream openOutputStream() {
+                        return classes.computeIfAbsent(name, unused -> new ByteArrayOutputStream());
+                    }
+                };
+            }
+        };
+    }
+}

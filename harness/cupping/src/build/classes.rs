@@ -1,0 +1,89 @@
+//! What the harness needs to know about class files.
+
+use ijen_classfile::{ClassFile, Code, Opcode, ParseOptions, Tag, mutf8, try_decode};
+
+use crate::case::files::{self, Files};
+
+fn parse(bytes: &[u8]) -> Option<ClassFile<'_>> {
+    ClassFile::parse(bytes, ParseOptions { preview_enabled: true, ..ParseOptions::default() }).ok()
+}
+
+/// The internal name of a well-formed class.
+pub fn name(bytes: &[u8]) -> Option<String> {
+    Some(mutf8::to_str(parse(bytes)?.name()).into_owned())
+}
+
+/// True for a malformed class too: whether a JVM refuses it is worth comparing.
+pub fn may_have_main(bytes: &[u8]) -> bool {
+    let is_main =
+        |name: &[u8], descriptor: &[u8]| name == b"main" && matches!(descriptor, b"([Ljava/lang/String;)V" | b"()V");
+    parse(bytes).is_none_or(|class| class.methods.iter().any(|method| is_main(method.name, method.descriptor)))
+}
+
+/// Every internal class name that its names, descriptors and strings could hold.
+pub fn mentioned_names(bytes: &[u8]) -> Vec<String> {
+    let Some(class) = parse(bytes) else { return Vec::new() };
+    let pool = class.pool();
+    let mut names = Vec::new();
+    for index in (1..pool.count()).filter(|&index| pool.tag(index) == Tag::Utf8) {
+        let text = mutf8::to_str(pool.utf8(index)).replace('.', "/");
+        names.extend(text.split([';', '<']).filter_map(|part| Some(part.split_once('L')?.1.to_owned())));
+        names.push(text);
+    }
+    names
+}
+
+/// Each method with code as `Class::name`, overloads once.
+pub fn methods(files: &Files) -> Vec<String> {
+    let mut names = Vec::new();
+    for class in files::with_extension(files, ".class").filter_map(|(_, bytes)| parse(bytes)) {
+        let holder = mutf8::to_str(class.name()).replace('/', ".");
+        let with_code = class.methods.iter().filter(|method| method.code.is_some());
+        names.extend(with_code.map(|method| format!("{holder}::{}", mutf8::to_str(method.name))));
+    }
+    names.sort();
+    names.dedup();
+    names
+}
+
+/// One instruction, by where its opcode is.
+#[derive(Clone, Copy)]
+pub struct Site<'a> {
+    pub file: &'a str,
+    pub offset: usize,
+    pub opcode: Opcode,
+}
+
+/// Every instruction of the well-formed classes, up to the first that is malformed in each method.
+pub fn sites(files: &Files) -> Vec<Site<'_>> {
+    let mut sites = Vec::new();
+    for (file, bytes) in files::with_extension(files, ".class") {
+        let Some(class) = parse(bytes) else { continue };
+        for code in class.methods.iter().filter_map(|method| method.code.as_ref()) {
+            let start = code.bytecode.as_ptr().addr() - bytes.as_ptr().addr();
+            sites.extend(opcodes(code).map(|(bci, opcode)| Site { file, offset: start + bci, opcode }));
+        }
+    }
+    sites
+}
+
+fn opcodes(code: &Code) -> impl Iterator<Item = (usize, Opcode)> {
+    let mut next = 0;
+    std::iter::from_fn(move || {
+        let bci = next;
+        let opcode = Opcode::from_byte(*code.bytecode.get(bci as usize)?)?;
+        next = try_decode(code.bytecode, bci)?.1;
+        Some((bci as usize, opcode))
+    })
+}
+
+/// The class files of a text.
+pub fn assemble(text: &str) -> Result<Files, String> {
+    let classes = ijen_classfile::assemble(text).map_err(|error| error.to_string())?;
+    Ok(classes.into_iter().map(|(name, bytes)| (format!("{name}.class"), bytes)).collect())
+}
+
+/// The text form of a well-formed class.
+pub fn disassemble(bytes: &[u8]) -> Option<String> {
+    ijen_classfile::disassemble(bytes).ok()
+}

@@ -1,0 +1,199 @@
+//! Finds the cases in the files and folders that a user names.
+
+use std::path::{Path, PathBuf};
+use std::sync::LazyLock;
+use std::time::Duration;
+
+use anyhow::{Context, Result, bail, ensure};
+use ijen::Jdk;
+use regex_lite::Regex;
+
+use super::files::{self, Files};
+use super::{Case, SETTINGS_FILE};
+use crate::build::classes;
+use crate::process::watch::Stop;
+use crate::process::{self, janitor};
+
+/// A folder that holds one of these is one case, with everything under it.
+const FOLDER_MARKS: [&str; 4] = [SETTINGS_FILE, "Main.java", "Main.jasm", "Main.class"];
+
+pub fn cases(paths: &[PathBuf], jdk: &Jdk) -> Result<Vec<Case>> {
+    let mut cases = Vec::new();
+    for path in paths {
+        let before = cases.len();
+        if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
+            search(path, jdk, &mut cases)?;
+            ensure!(cases.len() > before, "{} holds no program with a `main` method", path.display());
+        } else {
+            cases.push(from_file(path, jdk)?);
+        }
+    }
+    // `check *.java` names a program's helpers along with it.
+    if cases.iter().any(may_run) {
+        let files: Vec<Files> = cases.iter().filter(|case| may_run(case)).map(|case| case.files.clone()).collect();
+        cases.retain(|case| may_run(case) || !is_helper(case, &files));
+    }
+    Ok(cases)
+}
+
+fn search(folder: &Path, jdk: &Jdk, cases: &mut Vec<Case>) -> Result<()> {
+    let mut entries = files::walk(folder);
+    while let Some(entry) = entries.next() {
+        let path = entry?.into_path();
+        if path.is_dir() {
+            if FOLDER_MARKS.iter().any(|mark| path.join(mark).is_file()) {
+                cases.push(from_folder(&path)?);
+                entries.skip_current_dir();
+            }
+        } else if is_entry_point(&path)? {
+            cases.push(from_file(&path, jdk)?);
+        }
+    }
+    Ok(())
+}
+
+fn is_entry_point(path: &Path) -> Result<bool> {
+    Ok(match extension(path) {
+        "java" | "jasm" => declares_main(&files::read(path)?),
+        "class" => {
+            let has_source = ["java", "jasm"].iter().any(|source| path.with_extension(source).exists());
+            !has_source && classes::may_have_main(&files::read(path)?)
+        }
+        other => other == "jar",
+    })
+}
+
+fn extension(path: &Path) -> &str {
+    path.extension().and_then(|extension| extension.to_str()).unwrap_or_default()
+}
+
+fn declares_main(source: &[u8]) -> bool {
+    static MAIN: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bmain\s*\(").unwrap());
+    MAIN.is_match(&String::from_utf8_lossy(source))
+}
+
+fn may_run(case: &Case) -> bool {
+    !case.name.ends_with(".java") || case.files.values().any(|source| declares_main(source))
+}
+
+fn is_helper(case: &Case, programs: &[Files]) -> bool {
+    programs.iter().any(|program| case.files.keys().all(|path| program.contains_key(path)))
+}
+
+fn from_folder(folder: &Path) -> Result<Case> {
+    let mut case = Case::read_folder(folder)?;
+    let main = folder.join("Main.class");
+    if main.is_file() && classes::name(&files::read(&main)?).is_some_and(|name| name != "Main") {
+        // The folder is a package, not the root of a class path.
+        case = from_class(&main)?;
+    }
+    Ok(case)
+}
+
+fn from_file(path: &Path, jdk: &Jdk) -> Result<Case> {
+    match extension(path) {
+        "java" => from_java(path),
+        "jasm" => Case::from_files(path.display().to_string(), Files::from([(file_name(path), files::read(path)?)])),
+        "class" => from_class(path),
+        "jar" => from_jar(path, jdk),
+        _ => bail!("{} is not a .java, .jasm, .class or .jar file", path.display()),
+    }
+}
+
+fn file_name(path: &Path) -> String {
+    path.file_name().unwrap_or_default().to_string_lossy().into_owned()
+}
+
+/// The folder from which `path` is reached as `relative`.
+fn root_of(path: &Path, relative: &str) -> Result<Option<PathBuf>> {
+    let path = path.canonicalize()?;
+    Ok(path.ancestors().nth(relative.split('/').count()).filter(|_| path.ends_with(relative)).map(Path::to_owned))
+}
+
+/// A source with the sources that it refers to, directly or not.
+fn from_java(path: &Path) -> Result<Case> {
+    let text = String::from_utf8(files::read(path)?)?;
+    let in_package = format!("{}{}", package_folder(&text), file_name(path));
+    let (root, name) = match root_of(path, &in_package)? {
+        Some(root) => (root, in_package),
+        None => (path.parent().unwrap_or(path).to_owned(), file_name(path)),
+    };
+    let mut files = Files::new();
+    let mut pending = vec![name];
+    while let Some(name) = pending.pop() {
+        if files.contains_key(&name) {
+            continue;
+        }
+        let source = if files.is_empty() { text.clone().into() } else { files::read(&root.join(&name))? };
+        // Another program in the same folder is not part of this one, even if it is called `Arrays`.
+        if files.is_empty() || !declares_main(&source) {
+            let folder = name.rfind('/').map_or("", |slash| &name[..=slash]);
+            let mentioned = mentioned_sources(&String::from_utf8_lossy(&source), folder);
+            pending.extend(mentioned.into_iter().filter(|name| root.join(name).is_file()));
+            files.insert(name, source);
+        }
+    }
+    Case::from_files(path.display().to_string(), files)
+}
+
+fn package_folder(source: &str) -> String {
+    static PACKAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s*package\s+([^\s;]+)\s*;").unwrap());
+    PACKAGE.captures(source).map_or_else(String::new, |found| format!("{}/", found[1].replace('.', "/")))
+}
+
+/// Every path at which a class that `source` names could be declared.
+fn mentioned_sources(source: &str, own_folder: &str) -> std::collections::BTreeSet<String> {
+    let names = source.split(|letter: char| !(letter.is_alphanumeric() || "_$.".contains(letter)));
+    let names: std::collections::BTreeSet<String> = names.map(|name| name.replace('.', "/")).collect();
+    let imported = source.lines().filter_map(|line| line.trim().strip_prefix("import ")?.strip_suffix("*;"));
+    let mut folders = vec![own_folder.to_owned(), String::new()];
+    folders.extend(imported.map(|package| package.trim().replace('.', "/")));
+    let prefixes = names.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| &name[..end]).chain([&**name]));
+    let prefixes = prefixes.filter(|prefix| !prefix.is_empty() && !prefix.starts_with('/'));
+    prefixes.flat_map(|prefix| folders.iter().map(move |folder| format!("{folder}{prefix}.java"))).collect()
+}
+
+/// A class with the classes of its class path that it refers to, directly or not.
+fn from_class(path: &Path) -> Result<Case> {
+    let bytes = files::read(path)?;
+    let name = classes::name(&bytes).unwrap_or_else(|| file_name(path).trim_end_matches(".class").to_owned());
+    let relative = format!("{name}.class");
+    let root = root_of(path, &relative)?.unwrap_or_else(|| path.parent().unwrap_or(path).to_owned());
+    let mut pending = classes::mentioned_names(&bytes);
+    let mut files = Files::from([(relative, bytes)]);
+    while let Some(name) = pending.pop() {
+        let relative = format!("{name}.class");
+        if !files.contains_key(&relative) && !name.starts_with('/') && root.join(&relative).is_file() {
+            let bytes = files::read(&root.join(&relative))?;
+            pending.extend(classes::mentioned_names(&bytes));
+            files.insert(relative, bytes);
+        }
+    }
+    let mut case = Case::from_files(path.display().to_string(), files)?;
+    if case.files.get(&format!("{name}.class")).is_some_and(|bytes| classes::may_have_main(bytes)) {
+        case.settings.main = Some(name.replace('/', "."));
+    }
+    Ok(case)
+}
+
+fn from_jar(path: &Path, jdk: &Jdk) -> Result<Case> {
+    let folder = janitor::scratch_folder()?;
+    let mut jar = process::command(jdk.tool("jar"));
+    jar.arg("--extract").arg("--file").arg(path.canonicalize()?).current_dir(&folder);
+    let extracted = process::run(&mut jar, Duration::from_secs(120))?;
+    let complaint = String::from_utf8_lossy(&extracted.stderr);
+    ensure!(
+        extracted.stop == Stop::Exit(0),
+        "{} is not a jar: {}",
+        path.display(),
+        complaint.lines().next().unwrap_or("")
+    );
+
+    let files = files::read_folder(folder.path(), |name| !files::is_source(name) && name != SETTINGS_FILE)?;
+    let manifest = String::from_utf8_lossy(files.get("META-INF/MANIFEST.MF").map_or(&[], |bytes| bytes));
+    let unfolded = manifest.replace("\r\n", "\n").replace("\n ", "");
+    let main = unfolded.lines().find_map(|line| line.strip_prefix("Main-Class:")).map(|name| name.trim().to_owned());
+    let mut case = Case::from_files(path.display().to_string(), files)?;
+    case.settings.main = main;
+    Ok(case)
+}

@@ -1,0 +1,92 @@
+//! `cupping bench`.
+
+use std::path::PathBuf;
+use std::process::ExitCode;
+use std::time::Duration;
+
+use anyhow::Result;
+use clap::{Args, ValueEnum};
+use ijen::Jdk;
+
+use crate::bench::{self, Jvms, Timing};
+use crate::build;
+use crate::build::javac::Javac;
+use crate::case::{Case, discover, files};
+use crate::report::{store, table};
+
+const HELLO: &str =
+    r#"class Hello { public static void main(String[] args) { System.out.println("Hello, World!"); } }"#;
+
+/// Time programs on ijen and on `java`, side by side
+///
+/// A program gets a time budget in milliseconds as its argument. If it prints `nanos=N`, that is its time; otherwise
+/// the whole process is timed. The rest of its output must be the same on both.
+#[derive(Args)]
+#[command(after_help = "Example:\n  cupping bench jtests/bench --only warmed")]
+pub struct Bench {
+    /// Programs, or folders of them
+    #[arg(value_name = "PATH", default_value = "jtests/bench")]
+    paths: Vec<PathBuf>,
+    /// The comparisons to make, separated by commas [default: all]
+    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    only: Vec<Comparison>,
+    /// The budget of a warmed run; an interpreted one gets half
+    #[arg(long, value_name = "TIME", default_value = "2s", value_parser = humantime::parse_duration)]
+    time: Duration,
+    /// Time this ijen executable, not the one built into cupping
+    #[arg(long, value_name = "PATH")]
+    ijen: Option<PathBuf>,
+    /// Also write every time, in nanoseconds, to this file
+    #[arg(long, value_name = "FILE")]
+    json: Option<PathBuf>,
+    /// The JDK 25 to use [default: the first one found]
+    #[arg(long, value_name = "DIR")]
+    jdk: Option<PathBuf>,
+}
+
+#[derive(Clone, Copy, PartialEq, ValueEnum)]
+enum Comparison {
+    /// Default flags, against HotSpot's default and against its level 1
+    Warmed,
+    /// -Xint on both
+    Interp,
+    /// Hello World, against HotSpot with and without its class archive
+    Startup,
+}
+
+impl Bench {
+    pub fn run(self) -> Result<ExitCode> {
+        let jdk = Jdk::find(self.jdk.as_deref())?;
+        let hello = Case::from_files("Hello".to_owned(), files::from_text([("Hello.java", HELLO)]))?;
+        let cases = if self.only == [Comparison::Startup] { Vec::new() } else { discover::cases(&self.paths, &jdk)? };
+        let javac = Javac::new(&jdk, 1)?;
+        let (hello, programs) = (build::build_all(&[hello], &javac)?, build::build_all(&cases, &javac)?);
+        // Its compiler threads would compete with the first benchmark.
+        drop(javac);
+
+        println!("ijen against JDK {} at {}", jdk.version(), jdk.home().display());
+        println!("Times are in ms. A ratio is java's time over ijen's: above 1, ijen is faster.");
+        if cfg!(debug_assertions) && self.ijen.is_none() {
+            println!("This is a debug build; build with --release for figures that count.");
+        }
+        let jvms = Jvms { jdk, ijen: self.ijen.as_deref().map(std::path::absolute).transpose()? };
+        let mut results = serde_json::Map::from_iter([("format".to_owned(), u32::from(store::Format).into())]);
+        let mut all_ran = true;
+        for (comparison, programs, timing) in [
+            (Comparison::Warmed, &programs, Timing::warmed(self.time)),
+            (Comparison::Interp, &programs, Timing::interpreted(self.time / 2)),
+            (Comparison::Startup, &hello, Timing::startup()),
+        ] {
+            if self.only.is_empty() || self.only.contains(&comparison) {
+                let rows = bench::measure(&jvms, programs, &timing)?;
+                all_ran &= rows.len() == programs.len();
+                print!("\n{}", table::align(&bench::table(&timing, &rows)));
+                results.insert(timing.title.to_owned(), bench::json(&timing, &rows));
+            }
+        }
+        if let Some(path) = &self.json {
+            store::write_file(path, &store::json(&results))?;
+        }
+        Ok(ExitCode::from(u8::from(!all_ran)))
+    }
+}

@@ -1,0 +1,159 @@
+//! Runs a program on the reference and in each mode of the target, and gives the verdict.
+
+mod assertions;
+pub mod rig;
+pub mod rules;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::build::Program;
+use crate::case::Case;
+use crate::engine::{Counters, Engine, Mode, Run, Setup};
+use rig::Rig;
+use rules::{Kind, Symptom};
+
+/// A run that timed out gets this many times longer before it counts as a hang and not as slow.
+const PATIENCE: u32 = 4;
+/// How often a failure gets to repeat in a fresh process before it counts as flaky.
+const ATTEMPTS: usize = 2;
+
+pub enum Verdict {
+    Agree,
+    /// The case does not build, or the reference refuses it.
+    Invalid(String),
+    NotComparable(String),
+    Failed(Box<Failure>),
+}
+
+#[derive(Clone)]
+pub struct Failure {
+    pub symptom: Symptom,
+    pub mode: Mode,
+    /// Every mode that differed from the reference.
+    pub modes: Vec<Mode>,
+    pub setup: Setup,
+    pub expected: Run,
+    pub actual: Run,
+    /// It did not repeat in a fresh process.
+    pub flaky: bool,
+}
+
+impl Failure {
+    /// What went wrong, in one line.
+    pub fn describe(&self) -> String {
+        let reason = self.actual.stderr.lines().skip_while(|line| !line.contains("panicked at")).nth(1);
+        match self.symptom.kind {
+            Kind::Assertion => self.symptom.detail.clone(),
+            Kind::Crash => reason.unwrap_or(&self.symptom.detail).to_owned(),
+            Kind::Hang => format!("still running after {:.1?}", self.actual.elapsed),
+            Kind::WrongOutput | Kind::Linkage => first_difference(&self.expected, &self.actual),
+        }
+    }
+}
+
+pub struct Judgement {
+    pub verdict: Verdict,
+    pub runs: Vec<ModeRun>,
+}
+
+pub struct ModeRun {
+    pub mode: Mode,
+    pub counters: Counters,
+    pub elapsed: Duration,
+}
+
+impl From<Verdict> for Judgement {
+    fn from(verdict: Verdict) -> Judgement {
+        Judgement { verdict, runs: Vec::new() }
+    }
+}
+
+pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
+    let expected = rig.run_reference(program, rig.limit(program, Duration::ZERO) * PATIENCE)?;
+    if let Some(reason) = rules::unusable(&expected) {
+        return Ok(Verdict::NotComparable(reason).into());
+    }
+    if rules::is_rejection(&expected.end) && case.tree.is_some() {
+        return Ok(Verdict::Invalid(format!("the reference refuses it: {}", expected.stderr.trim_end())).into());
+    }
+
+    let mut runs = Vec::new();
+    let mut suspects = Vec::new();
+    for &mode in &rig.modes {
+        let wanted = program.settings.modes.is_empty() || program.settings.modes.contains(&mode);
+        let Some(setup) = rig.target.setup(mode, program).filter(|_| wanted) else { continue };
+        let limit = rig.limit(program, expected.elapsed);
+        let mut actual = rig.target.run(program, &setup, limit)?;
+        if rules::difference(&expected, &actual).is_some_and(|symptom| symptom.kind == Kind::Hang) {
+            actual = rig.target.run_alone(program, &setup, limit * PATIENCE)?;
+        }
+        runs.push(ModeRun { mode, counters: std::mem::take(&mut actual.counters), elapsed: actual.elapsed });
+        if let Some(symptom) = rules::difference(&expected, &actual) {
+            let hangs = symptom.kind == Kind::Hang;
+            suspects.push(Failure {
+                symptom,
+                mode,
+                modes: Vec::new(),
+                setup,
+                expected: expected.clone(),
+                actual,
+                flaky: false,
+            });
+            if hangs {
+                // The other modes would mostly hang too, each for the whole limit.
+                break;
+            }
+        }
+    }
+    let verdict = if suspects.is_empty() {
+        assertions::check(rig, case, program, &expected)?
+    } else {
+        confirm(rig, program, &expected, suspects)?
+    };
+    Ok(Judgement { verdict, runs })
+}
+
+/// Repeats the reference and the suspects in fresh processes. The first that fails again is the finding.
+fn confirm(rig: &Rig, program: &Program, expected: &Run, mut suspects: Vec<Failure>) -> Result<Verdict> {
+    let limit = rig.limit(program, expected.elapsed) * PATIENCE;
+    // A user's program may depend on something as coarse as the order of a two-element `Set.of`.
+    let repeats = if program.settings.contained { 1 } else { 5 };
+    for _ in 0..repeats {
+        let again = rig.reference.run_alone(program, &rig.perturbed_reference(), limit)?;
+        if rules::difference(expected, &again).is_some() {
+            let line = first_difference(expected, &again);
+            return Ok(Verdict::NotComparable(format!(
+                "the program is nondeterministic: two runs of the reference differ, {line}"
+            )));
+        }
+    }
+
+    let modes: Vec<Mode> = suspects.iter().map(|suspect| suspect.mode).collect();
+    for suspect in &mut suspects {
+        suspect.modes.clone_from(&modes);
+        if suspect.symptom.kind == Kind::Hang {
+            return Ok(Verdict::Failed(Box::new(suspect.clone())));
+        }
+        for _ in 0..ATTEMPTS {
+            let actual = rig.target.run_alone(program, &suspect.setup, limit)?;
+            if let Some(symptom) = rules::difference(expected, &actual) {
+                return Ok(Verdict::Failed(Box::new(Failure { symptom, actual, ..suspect.clone() })));
+            }
+        }
+    }
+    Ok(Verdict::Failed(Box::new(Failure { flaky: true, ..suspects.swap_remove(0) })))
+}
+
+/// Describes the first line in which two runs differ.
+pub fn first_difference(expected: &Run, actual: &Run) -> String {
+    let (expected, actual) = (expected.transcript(), actual.transcript());
+    let short = |line: &str| line.chars().take(120).collect::<String>();
+    match expected.lines().zip(actual.lines()).enumerate().find(|(_, (expected, actual))| expected != actual) {
+        Some((index, (expected, actual))) => {
+            format!("line {}: {:?} instead of {:?}", index + 1, short(actual), short(expected))
+        }
+        None => "in line endings or in bytes that are not text".to_owned(),
+    }
+}

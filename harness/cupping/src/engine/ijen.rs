@@ -1,0 +1,141 @@
+//! The ijen that is linked into this program. It runs in child processes only, so its crashes are findings.
+
+use std::path::PathBuf;
+use std::process::Command;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use ijen::Jdk;
+use tempfile::TempDir;
+
+use super::fork_server::{Answer, Request};
+use super::{COMMON_FLAGS, Counters, Engine, Mode, Run, Setup};
+use crate::build::Program;
+use crate::case::files;
+use crate::process::server::{PerWorker, Server};
+use crate::process::watch::Captured;
+use crate::process::{self, janitor};
+
+pub const STATISTICS_FLAG: &str = "-XX:+PrintStatistics";
+
+/// The server enforces a run's limit itself; this is for a server that is stuck.
+const GRACE: Duration = Duration::from_secs(60);
+
+pub struct Ijen {
+    jdk_home: PathBuf,
+    servers: PerWorker<Option<ForkServer>>,
+}
+
+struct ForkServer {
+    server: Server,
+    class_path: TempDir,
+    /// The program whose files are on the class path.
+    holds: Option<u64>,
+}
+
+/// The command that starts the linked ijen as a stand-in for `java`.
+pub fn command() -> Command {
+    let mut command = process::command(process::SELF);
+    command.arg("ijen");
+    command
+}
+
+pub fn setup(mode: Mode, program: &Program) -> Setup {
+    let mut setup = mode.ijen_setup(program.settings.seed);
+    setup.flags.extend(program.settings.ijen_flags.iter().cloned());
+    setup
+}
+
+/// Moves the lines of [`STATISTICS_FLAG`] out of the error output.
+pub fn take_statistics(stderr: &mut String) -> Counters {
+    let mut counters = Counters::new();
+    let mut rest = String::new();
+    for line in stderr.split_inclusive('\n') {
+        let statistic = line.strip_prefix("statistic ").and_then(|line| line.trim_end().rsplit_once(' '));
+        match statistic.and_then(|(name, value)| Some((name, value.parse().ok()?))) {
+            Some((name, value)) => drop(counters.insert(name.to_owned(), value)),
+            None => rest.push_str(line),
+        }
+    }
+    *stderr = rest;
+    counters
+}
+
+impl Ijen {
+    pub fn new(jdk: &Jdk, workers: usize) -> Ijen {
+        Ijen { jdk_home: jdk.home().to_owned(), servers: PerWorker::new(workers) }
+    }
+
+    fn start(&self) -> Result<ForkServer> {
+        let class_path = janitor::scratch_folder()?;
+        let mut command = process::command(process::SELF);
+        command.arg("fork-server").arg("--jdk").arg(&self.jdk_home);
+        command.arg("--").args(COMMON_FLAGS).arg("-cp").arg(class_path.path());
+        Ok(ForkServer { server: Server::start("ijen", command)?, class_path, holds: None })
+    }
+}
+
+impl ForkServer {
+    fn load(&mut self, program: &Program) -> Result<()> {
+        if self.holds != Some(program.id) {
+            std::fs::remove_dir_all(&self.class_path)?;
+            files::write(self.class_path.path(), &program.files)?;
+            self.holds = Some(program.id);
+        }
+        Ok(())
+    }
+}
+
+impl Engine for Ijen {
+    fn setup(&self, mode: Mode, program: &Program) -> Option<Setup> {
+        Some(setup(mode, program))
+    }
+
+    fn run(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+        if program.settings.needs_own_process() {
+            return self.run_alone(program, setup, limit);
+        }
+        let mut slot = self.servers.mine();
+        let mut fork_server = slot.take().map_or_else(|| self.start(), Ok)?;
+        fork_server.load(program)?;
+        let flags = setup.options(program.class_names());
+        let request = Request { flags, main: program.main.clone(), args: program.settings.args.clone(), limit };
+        let Ok(answer) = fork_server.server.ask(&[&serde_json::to_vec(&request)?], limit + GRACE)? else {
+            // No program runs in the server itself, so its death says nothing about this one.
+            return self.run_alone(program, setup, limit);
+        };
+        *slot = Some(fork_server);
+        let [answer, stdout, stderr] =
+            answer.try_into().map_err(|_| anyhow!("the fork server's answer is malformed"))?;
+        let Answer { stop, elapsed } = serde_json::from_slice(&answer)?;
+        let mut run = Run::from(Captured { stdout, stderr, stop, elapsed });
+        run.counters = take_statistics(&mut run.stderr);
+        Ok(run)
+    }
+
+    fn run_alone(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+        let mut command = command();
+        command.args(self.options(program, setup)).arg(STATISTICS_FLAG);
+        let mut run = super::launch(command, program, limit)?;
+        run.counters = take_statistics(&mut run.stderr);
+        Ok(run)
+    }
+
+    fn options(&self, program: &Program, setup: &Setup) -> Vec<String> {
+        let mut options = vec!["--jdk".to_owned(), self.jdk_home.display().to_string()];
+        options.extend(COMMON_FLAGS.map(str::to_owned));
+        if !program.settings.needs_own_process() {
+            // The state that the fork server forks from.
+            options.push("-XX:+Checkpoint".to_owned());
+        }
+        [options, setup.options(program.class_names()), program.settings.flags.clone()].concat()
+    }
+
+    fn executable(&self) -> Option<PathBuf> {
+        None
+    }
+
+    fn is_ijen(&self) -> bool {
+        true
+    }
+}

@@ -1,0 +1,152 @@
+//! The modes, each a set of flags in the dialect of the JVM under test.
+
+use std::collections::BTreeSet;
+use std::fmt;
+
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
+    /// The interpreter alone
+    Interp,
+    /// Level 1 before the first call
+    Tier1,
+    /// Level 2 before the first call
+    Tier2,
+    /// Level 3 before the first call
+    Tier3,
+    /// Level 4 before the first call
+    Tier4,
+    /// Level 4 after a short profile
+    Warm,
+    /// Loops move into level 4 within their first iterations
+    Osr,
+    /// Guards fail and frames are invalidated at seeded points
+    Deopt,
+    /// Collections at seeded points
+    Gc,
+    /// A seeded choice at each decision of the compilers
+    Schedule,
+    /// No flags at all, so compilations race with the program; only on request
+    Default,
+}
+
+impl fmt::Display for Mode {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        f.pad(self.to_possible_value().expect("no mode is hidden").get_name())
+    }
+}
+
+impl Mode {
+    /// The modes whose runs repeat exactly.
+    pub fn standard() -> Vec<Mode> {
+        Mode::value_variants().iter().copied().filter(|&mode| mode != Mode::Default).collect()
+    }
+
+    /// The part of a JVM that is at fault if this is the first mode to fail.
+    pub fn suspect(self) -> &'static str {
+        match self {
+            Mode::Interp => "the interpreter or runtime",
+            Mode::Tier1 | Mode::Tier2 | Mode::Tier3 => "levels 1-3",
+            Mode::Tier4 | Mode::Warm => "level 4",
+            Mode::Osr => "on-stack replacement",
+            Mode::Deopt => "deoptimization",
+            Mode::Gc => "garbage collection",
+            Mode::Schedule => "a random schedule",
+            Mode::Default => "background compilation",
+        }
+    }
+
+    pub fn ijen_setup(self, seed: u64) -> Setup {
+        const WARM: &str = "-Xbatch -XX:CompileThresholdScaling=0.002 -XX:+VerifyIR";
+        self.setup(&match self {
+            Mode::Interp | Mode::Tier1 | Mode::Tier2 | Mode::Tier3 | Mode::Default => self.common_flags().to_owned(),
+            Mode::Tier4 => format!("{} -XX:+VerifyIR", self.common_flags()),
+            Mode::Warm => WARM.to_owned(),
+            Mode::Osr => "-Xbatch -XX:+ForceOSR -XX:+VerifyIR".to_owned(),
+            Mode::Deopt => format!("-Xbatch -XX:+DeoptimizeALot -XX:StressSeed={seed} -XX:+VerifyIR"),
+            Mode::Gc => format!("{WARM} -XX:+ScavengeALot -XX:StressSeed={seed}"),
+            Mode::Schedule => format!("-Xbatch -XX:JitSchedule={seed} -XX:+VerifyIR"),
+        })
+    }
+
+    /// The nearest that a product build of HotSpot comes to each mode.
+    pub fn hotspot_setup(self) -> Setup {
+        const WARM: &str = "-Xbatch -XX:CompileThresholdScaling=0.002";
+        self.setup(&match self {
+            Mode::Warm => WARM.to_owned(),
+            Mode::Osr => "-Xbatch -XX:Tier3BackEdgeThreshold=1 -XX:Tier4BackEdgeThreshold=2 \
+                          -XX:Tier0BackedgeNotifyFreqLog=0 -XX:Tier3BackedgeNotifyFreqLog=0"
+                .to_owned(),
+            Mode::Deopt => {
+                "-Xbatch -XX:CompileThresholdScaling=0.0005 -XX:+StressUnstableIfTraps -XX:StressSeed=1".to_owned()
+            }
+            Mode::Gc => format!("{WARM} -XX:+UseSerialGC -Xmn256k"),
+            Mode::Schedule => format!(
+                "{WARM} -XX:+StressIGVN -XX:+StressCCP -XX:+StressGCM -XX:+StressLCM -XX:+StressMacroExpansion \
+                 -XX:+StressIncrementalInlining -XX:StressSeed=1"
+            ),
+            _ => self.common_flags().to_owned(),
+        })
+    }
+
+    fn common_flags(self) -> &'static str {
+        match self {
+            Mode::Interp => "-Xint",
+            Mode::Tier1 => "-Xcomp -XX:TieredStopAtLevel=1",
+            Mode::Tier2 => "-Xcomp -XX:TieredStopAtLevel=2",
+            Mode::Tier3 => "-Xcomp -XX:TieredStopAtLevel=3",
+            Mode::Tier4 => "-Xcomp -XX:-TieredCompilation",
+            _ => "",
+        }
+    }
+
+    fn setup(self, flags: &str) -> Setup {
+        let scope = if matches!(self, Mode::Interp | Mode::Default) { Scope::Everything } else { Scope::Program };
+        Setup { flags: flags.split_whitespace().map(str::to_owned).collect(), scope }
+    }
+}
+
+/// How a JVM is told to execute a program.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+pub struct Setup {
+    pub flags: Vec<String>,
+    pub scope: Scope,
+}
+
+/// Which methods may be compiled.
+#[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Scope {
+    #[default]
+    Everything,
+    /// The program's own, with whatever is inlined into them. Forcing the library too would take most of the time.
+    Program,
+    /// Each as `Class::name`.
+    Methods(Vec<String>),
+}
+
+impl Setup {
+    pub fn with_flag(&self, flag: String) -> Setup {
+        let mut setup = self.clone();
+        setup.flags.push(flag);
+        setup
+    }
+
+    /// The command line options for a program with these classes.
+    pub fn options(&self, classes: impl Iterator<Item = String>) -> Vec<String> {
+        let patterns = match &self.scope {
+            Scope::Everything => BTreeSet::new(),
+            // The wildcard takes in nested classes and the hidden classes of lambdas.
+            Scope::Program => {
+                classes.map(|class| format!("{}*::*", class.split('$').next().unwrap_or(&class))).collect()
+            }
+            Scope::Methods(methods) => methods.iter().cloned().collect(),
+        };
+        let quiet = (!patterns.is_empty()).then(|| "-XX:CompileCommand=quiet".to_owned());
+        let only = patterns.iter().map(|pattern| format!("-XX:CompileCommand=compileonly,{pattern}"));
+        self.flags.iter().cloned().chain(quiet).chain(only).collect()
+    }
+}

@@ -1,0 +1,248 @@
+//! Any JVM that has a `java` command: one persistent process per mode and worker, a fresh class loader per program.
+
+use std::collections::{BTreeMap, HashMap};
+use std::io::Read;
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Mutex};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, anyhow, ensure};
+use regex_lite::Regex;
+use tempfile::TempDir;
+
+use super::{COMMON_FLAGS, Counters, End, Engine, Mode, Run, Scope, Setup};
+use crate::build::Program;
+use crate::build::javac::{Javac, WIRE};
+use crate::case::files;
+use crate::compare::rules;
+use crate::process::server::{PerWorker, Server};
+use crate::process::watch::{Captured, Stop};
+use crate::process::{self, janitor};
+
+const RUNNER: (&str, &str) = ("Runner.java", include_str!("Runner.java"));
+
+/// Bisection tries many sets of flags once each; past this many, the servers start afresh.
+const SERVERS_PER_WORKER: usize = 16;
+
+const C2_SWITCHES: [&str; 13] = [
+    "-XX:-UseSuperWord",
+    "-XX:-OptimizeStringConcat",
+    "-XX:-OptimizeFill",
+    "-XX:-EliminateAutoBox",
+    "-XX:-EliminateLocks",
+    "-XX:-EliminateAllocations",
+    "-XX:-DoEscapeAnalysis",
+    "-XX:-RangeCheckElimination",
+    "-XX:-UseLoopPredicate",
+    "-XX:-PartialPeelLoop",
+    "-XX:-SplitIfBlocks",
+    "-XX:LoopUnrollLimit=0",
+    "-XX:-Inline",
+];
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Dialect {
+    HotSpot,
+    Ijen,
+    Unknown,
+}
+
+pub struct Outside {
+    java: PathBuf,
+    dialect: Dialect,
+    /// The feature release, such as 25.
+    pub release: u8,
+    /// A script may do anything with a program's arguments and output, so it has to see each program.
+    is_script: bool,
+    own_modes: BTreeMap<Mode, Vec<String>>,
+    javac: Arc<Javac>,
+    runner: Mutex<Option<TempDir>>,
+    servers: PerWorker<HashMap<Vec<String>, Server>>,
+}
+
+impl Outside {
+    /// `own_modes` holds flags that take the place of the built-in ones.
+    pub fn new(
+        java: &Path,
+        own_modes: BTreeMap<Mode, Vec<String>>,
+        javac: Arc<Javac>,
+        workers: usize,
+    ) -> Result<Outside> {
+        let java = std::path::absolute(java)?;
+        let mut start = [0; 2];
+        let read = std::fs::File::open(&java).and_then(|mut file| file.read_exact(&mut start));
+        read.with_context(|| format!("cannot read {}", java.display()))?;
+
+        let version = process::run(process::command(&java).arg("-version"), Duration::from_secs(60))?;
+        let banner = String::from_utf8_lossy(&[version.stderr, version.stdout].concat()).into_owned();
+        ensure!(version.stop == Stop::Exit(0), "`{} -version` failed: {}", java.display(), banner.trim_end());
+        let release =
+            Regex::new(r#"version "(?:1\.)?(\d+)"#)?.captures(&banner).and_then(|found| found[1].parse().ok());
+        let release = release.with_context(|| format!("{} does not answer -version as java does", java.display()))?;
+        let dialect = match &banner {
+            banner if banner.contains("ijen") => Dialect::Ijen,
+            banner if banner.contains("Server VM") => Dialect::HotSpot,
+            _ => Dialect::Unknown,
+        };
+        let (runner, servers) = (Mutex::default(), PerWorker::new(workers));
+        Ok(Outside { java, dialect, release, is_script: &start == b"#!", own_modes, javac, runner, servers })
+    }
+
+    fn base_flags(&self) -> Vec<String> {
+        let hotspot = ["-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
+        let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|_| self.dialect == Dialect::HotSpot);
+        COMMON_FLAGS.iter().chain(hotspot).map(|&flag| flag.to_owned()).collect()
+    }
+
+    fn can_share(&self, program: &Program, setup: &Setup) -> bool {
+        let in_scope = match setup.scope {
+            Scope::Everything => true,
+            Scope::Program => {
+                program.class_names().all(|class| class.starts_with(|first: char| first.is_ascii_uppercase()))
+            }
+            Scope::Methods(_) => false,
+        };
+        let suits_a_server = in_scope && program.settings.contained && !program.settings.needs_own_process();
+        suits_a_server && !self.is_script && self.dialect != Dialect::Ijen
+    }
+
+    fn log_flags(&self, setup: &Setup) -> &'static [&'static str] {
+        match self.dialect {
+            Dialect::HotSpot if !setup.flags.iter().any(|flag| flag == "-Xint") => {
+                &["-XX:+PrintCompilation", "-Xlog:gc:stderr"]
+            }
+            Dialect::Ijen => &[super::ijen::STATISTICS_FLAG],
+            _ => &[],
+        }
+    }
+
+    fn start(&self, options: &[String], setup: &Setup) -> Result<Server> {
+        let mut command = process::command(&self.java);
+        command.args(self.base_flags()).args(options).args(self.log_flags(setup));
+        command.arg("-cp").arg(self.runner_folder()?).arg("Runner");
+        Server::start(&self.java.display().to_string(), command)
+    }
+
+    fn runner_folder(&self) -> Result<PathBuf> {
+        let mut runner = self.runner.lock().unwrap();
+        if let Some(folder) = &*runner {
+            return Ok(folder.path().to_owned());
+        }
+        let options: Vec<String> =
+            (self.release < 25).then(|| format!("--release={}", self.release)).into_iter().collect();
+        let classes =
+            self.javac.compile(&files::from_text([WIRE, RUNNER]), &options)?.map_err(|errors| anyhow!(errors))?;
+        let folder = janitor::scratch_folder()?;
+        files::write(folder.path(), &classes)?;
+        Ok(runner.insert(folder).path().to_owned())
+    }
+
+    fn run_shared(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+        // The names of future programs are not known, but only theirs start with a capital: the library has packages.
+        let options = setup.options(('A'..='Z').map(String::from));
+        let mut servers = self.servers.mine();
+        if servers.len() > SERVERS_PER_WORKER {
+            servers.clear();
+        }
+        let mut server = servers.remove(&options).map_or_else(|| self.start(&options, setup), Ok)?;
+
+        let argument_count = program.settings.args.len().to_string();
+        let mut request = vec![program.main.as_bytes(), argument_count.as_bytes()];
+        request.extend(program.settings.args.iter().map(String::as_bytes));
+        request.extend(program.files.iter().flat_map(|(path, bytes)| [path.as_bytes(), bytes]));
+        let start = Instant::now();
+        let answer = server.ask(&request, limit)?;
+        let (elapsed, log) = (start.elapsed(), server.new_log()?);
+        let counters = hotspot_counters(&String::from_utf8_lossy(&log));
+        let server_exited = matches!(answer, Err(Stop::Exit(_)));
+        let captured = match answer {
+            Ok(answer) => {
+                servers.insert(options, server);
+                let [stdout, stderr] = answer.try_into().map_err(|_| anyhow!("the runner's answer is malformed"))?;
+                Captured { stop: Stop::Exit(i32::from(!stderr.is_empty())), stdout, stderr, elapsed }
+            }
+            Err(stop) => Captured { stdout: Vec::new(), stderr: log, stop, elapsed },
+        };
+        let run = Run { counters, ..captured.into() };
+        if server_exited && !matches!(run.end, End::Crash(_)) {
+            // The program called `System.exit` or printed too much, and its output went with the server.
+            return self.run_alone(program, setup, limit);
+        }
+        Ok(run)
+    }
+}
+
+impl Engine for Outside {
+    fn setup(&self, mode: Mode, program: &Program) -> Option<Setup> {
+        if let Some(flags) = self.own_modes.get(&mode) {
+            return Some(Setup { flags: flags.clone(), scope: Scope::Everything });
+        }
+        match self.dialect {
+            Dialect::HotSpot => Some(mode.hotspot_setup()),
+            Dialect::Ijen => Some(super::ijen::setup(mode, program)),
+            Dialect::Unknown => matches!(mode, Mode::Interp | Mode::Default).then(|| mode.hotspot_setup()),
+        }
+    }
+
+    fn run(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+        if self.can_share(program, setup) {
+            self.run_shared(program, setup, limit)
+        } else {
+            self.run_alone(program, setup, limit)
+        }
+    }
+
+    fn run_alone(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+        let mut command = process::command(&self.java);
+        command.args(self.options(program, setup)).args(self.log_flags(setup));
+        let mut run = super::launch(command, program, limit)?;
+        run.counters = match self.dialect {
+            Dialect::Ijen => super::ijen::take_statistics(&mut run.stderr),
+            _ => hotspot_counters(&run.stderr),
+        };
+        Ok(run)
+    }
+
+    fn options(&self, program: &Program, setup: &Setup) -> Vec<String> {
+        [self.base_flags(), setup.options(program.class_names()), program.settings.flags.clone()].concat()
+    }
+
+    fn executable(&self) -> Option<PathBuf> {
+        Some(self.java.clone())
+    }
+
+    fn is_ijen(&self) -> bool {
+        self.dialect == Dialect::Ijen
+    }
+
+    fn optimization_switches(&self) -> &'static [&'static str] {
+        if self.dialect == Dialect::HotSpot { &C2_SWITCHES } else { &[] }
+    }
+}
+
+/// Counts the lines of `-XX:+PrintCompilation` and `-Xlog:gc`. HotSpot logs OSR compilations, not entries, and of
+/// deoptimizations only those that discard the code.
+fn hotspot_counters(log: &str) -> Counters {
+    let mut counters = Counters::new();
+    let mut count = |name: &str| *counters.entry(name.to_owned()).or_default() += 1;
+    for line in log.lines() {
+        if line.contains("[gc] GC(") && line.contains("Pause") {
+            count("collections");
+        }
+        let Some((head, method)) = line.split_once("::").filter(|_| line.contains(" bytes)")) else { continue };
+        if method.contains("COMPILE SKIPPED") {
+            count("bailouts");
+        } else if method.contains("made not entrant") {
+            let level = head.split_whitespace().rev().nth(1);
+            if method.contains("uncommon trap") || level == Some("4") {
+                count("deopts");
+            }
+        } else {
+            count("compiled");
+            if head.contains('%') {
+                count("osr_entries");
+            }
+        }
+    }
+    counters
+}

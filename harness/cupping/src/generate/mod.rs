@@ -1,0 +1,137 @@
+//! Where cases come from. Generators know nothing of engines; this is all that the harness knows of generators.
+
+pub mod mutate;
+
+use std::fmt;
+use std::sync::Arc;
+
+use arbitrary::Unstructured;
+use clap::ValueEnum;
+use serde::{Deserialize, Serialize};
+
+use crate::case::files::{self, Files};
+use crate::case::{Case, Settings};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Generator {
+    /// Java source, compiled by javac
+    Java,
+    /// Class files in shapes that javac never emits
+    Bytecode,
+    /// Near-valid classes and hierarchies, for the verifier and the linker
+    Linkage,
+}
+
+impl fmt::Display for Generator {
+    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+impl Generator {
+    /// `release` is the newest Java that the case may need, if not the JDK's own.
+    pub fn case(self, seed: u64, release: Option<u8>) -> Case {
+        let length = match self {
+            Generator::Java => cupping_gen_java::ENTROPY,
+            Generator::Bytecode | Generator::Linkage => cupping_gen_bytecode::ENTROPY,
+        };
+        self.case_from(&entropy(seed, length), seed, release)
+    }
+
+    /// `seed` names the case and seeds its stress modes.
+    pub fn case_from(self, entropy: &[u8], seed: u64, release: Option<u8>) -> Case {
+        let choices = &mut Unstructured::new(entropy);
+        let tree = match self {
+            Generator::Java => {
+                let mut options = cupping_gen_java::Options::default();
+                options.release = release.unwrap_or(options.release);
+                Tree::Java(Arc::new(cupping_gen_java::generate_with(choices, options)))
+            }
+            Generator::Bytecode => Tree::Bytecode(self, Arc::new(cupping_gen_bytecode::generate(choices))),
+            Generator::Linkage => Tree::Bytecode(self, Arc::new(cupping_gen_bytecode::generate_linkage(choices))),
+        };
+        let settings =
+            Settings { main: Some("Main".to_owned()), contained: true, release, seed, ..Settings::default() };
+        Case { name: format!("{self}-{seed}"), files: tree.files(), settings, tree: Some(tree) }
+    }
+
+    /// Every feature that its cases can have.
+    pub fn features(self) -> Vec<&'static str> {
+        match self {
+            Generator::Java => cupping_gen_java::features(),
+            Generator::Bytecode => cupping_gen_bytecode::features(),
+            Generator::Linkage => cupping_gen_bytecode::linkage_features(),
+        }
+    }
+}
+
+/// A generator's own form of a case.
+#[derive(Clone)]
+pub enum Tree {
+    Java(Arc<cupping_gen_java::Case>),
+    Bytecode(Generator, Arc<cupping_gen_bytecode::Case>),
+}
+
+impl Tree {
+    pub fn generator(&self) -> Generator {
+        match self {
+            Tree::Java(_) => Generator::Java,
+            Tree::Bytecode(generator, _) => *generator,
+        }
+    }
+
+    pub fn files(&self) -> Files {
+        match self {
+            Tree::Java(case) => files::from_text([("Main.java", &case.source())]),
+            Tree::Bytecode(_, case) => {
+                case.classes().into_iter().map(|(name, bytes)| (format!("{name}.class"), bytes)).collect()
+            }
+        }
+    }
+
+    /// What people read in place of class files. It is printed only for the cases that they get to see.
+    pub fn text_form(&self) -> Option<(String, Vec<u8>)> {
+        match self {
+            Tree::Java(_) => None,
+            Tree::Bytecode(_, case) => Some(("Main.jasm".to_owned(), case.text().into())),
+        }
+    }
+
+    pub fn features(&self) -> Vec<&'static str> {
+        match self {
+            Tree::Java(case) => case.features(),
+            Tree::Bytecode(_, case) => case.features(),
+        }
+    }
+
+    /// Offers ever smaller trees, each time going on from the last one that `still_fails`.
+    pub fn reduce(&self, still_fails: &mut dyn FnMut(Tree) -> bool) {
+        match self {
+            Tree::Java(case) => {
+                (**case).clone().reduce(&mut |case| still_fails(Tree::Java(Arc::new(case.clone()))));
+            }
+            Tree::Bytecode(generator, case) => {
+                (**case).clone().reduce(&mut |case| still_fails(Tree::Bytecode(*generator, Arc::new(case.clone()))));
+            }
+        }
+    }
+}
+
+/// The seed of a run's `index`th case. The first is the run's own, so `--seed S --cases 1` repeats the case named for S.
+pub fn case_seed(run_seed: u64, index: u64) -> u64 {
+    // 40 bits keep a seed short to type and exact in JavaScript.
+    run_seed ^ (mix(index) >> 24)
+}
+
+/// The output function of SplitMix64. It is written out because a stored seed has to keep its meaning.
+fn mix(mut state: u64) -> u64 {
+    state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
+    state = (state ^ (state >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
+    state ^ (state >> 31)
+}
+
+fn entropy(seed: u64, length: usize) -> Vec<u8> {
+    let word = |step: u64| mix(mix(seed).wrapping_add(step.wrapping_mul(0x9e37_79b9_7f4a_7c15))).to_le_bytes();
+    (1..=length.div_ceil(8) as u64).map(word).collect::<Vec<_>>().into_flattened()
+}

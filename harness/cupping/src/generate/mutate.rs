@@ -1,0 +1,54 @@
+//! New cases from existing programs: an arithmetic instruction gives way to another with the same effect on the stack,
+//! which keeps every class valid.
+
+use ijen_classfile::Opcode;
+
+use crate::build::Program;
+use crate::build::classes::{self, Site};
+use crate::case::files::Files;
+use crate::case::{Case, Settings};
+
+/// The start of each mutant's name.
+pub const PREFIX: &str = "mutant-";
+
+/// The opcodes that compute a value from values (JVMS 7), and can take the place of `opcode` without throwing.
+pub fn substitutes(opcode: Opcode) -> Vec<Opcode> {
+    let computes = |opcode: Opcode| matches!(opcode as u8, 0x60..=0x83 | 0x85..=0x98);
+    let Some(effect) = opcode.effect().filter(|_| computes(opcode)) else { return Vec::new() };
+    let same_effect =
+        |other: &Opcode| other.effect().is_some_and(|other| (other.pops, other.push) == (effect.pops, effect.push));
+    let others = Opcode::ALL.into_iter().filter(|&other| other != opcode && computes(other) && !other.can_throw());
+    let changes_no_type = effect.pops == effect.push.as_slice();
+    others.filter(same_effect).chain(changes_no_type.then_some(Opcode::Nop)).collect()
+}
+
+/// A copy of `files` with other opcodes at some sites.
+pub fn patch<'a>(files: &Files, changes: impl IntoIterator<Item = (Site<'a>, Opcode)>) -> Files {
+    let mut files = files.clone();
+    for (site, opcode) in changes {
+        files.get_mut(site.file).expect("a site is in one of the files")[site.offset] = opcode as u8;
+    }
+    files
+}
+
+/// The mutant of one of `parents` that `seed` picks.
+pub fn mutant(parents: &[Program], seed: u64) -> Case {
+    let mut state = seed;
+    let mut pick = |count: usize| {
+        state = super::mix(state.wrapping_add(1));
+        state as usize % count
+    };
+    let parent = &parents[pick(parents.len())];
+    let mut sites = classes::sites(&parent.files);
+    sites.retain(|site| !substitutes(site.opcode).is_empty());
+    let changes = (0..sites.len().min(1 + pick(3))).map(|_| {
+        let site = sites[pick(sites.len())];
+        let substitutes = substitutes(site.opcode);
+        (site, substitutes[pick(substitutes.len())])
+    });
+    let files = patch(&parent.files, changes);
+    // A mutant may never end, and waiting for it must not take over the run.
+    let settings =
+        Settings { main: Some(parent.main.clone()), timeout_seconds: Some(1), seed, ..parent.settings.clone() };
+    Case { name: format!("{PREFIX}{seed}"), files, settings, tree: None }
+}

@@ -1,0 +1,5 @@
+//! The `cupping` command.
+
+fn main() -> std::process::ExitCode {
+    cupping::cli::main()
+}

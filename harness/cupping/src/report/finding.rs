@@ -1,0 +1,161 @@
+//! The folder of one finding.
+//!
+//! It holds `finding.json`, the case in `original/` and `reduced/`, and for the smaller of the two `expected.txt`,
+//! `actual.txt`, `diff.txt`, `stderr.txt` and `repeat.sh`; after bisection also `before.ir` and `after.ir`.
+
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+use anyhow::Result;
+use serde::{Deserialize, Serialize};
+use similar::TextDiff;
+
+use super::script;
+use super::store::{self, Format};
+use super::summary::FindingEntry;
+use crate::build::Program;
+use crate::case::Case;
+use crate::compare::rig::Rig;
+use crate::compare::rules::Kind;
+use crate::compare::{self, Failure};
+use crate::engine::{Mode, Run, Setup};
+use crate::triage::bisect::Blame;
+use crate::triage::cause::Cause;
+use crate::triage::reduce::Reduced;
+
+pub const FILE: &str = "finding.json";
+pub const ORIGINAL: &str = "original";
+pub const REDUCED: &str = "reduced";
+pub const SCRIPT: &str = "repeat.sh";
+
+/// A flood of output is no more telling than its start.
+const MOST_OUTPUT: usize = 1 << 20;
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Finding {
+    pub format: Format,
+    pub kind: Kind,
+    pub cause: Cause,
+    /// How many cases hit it.
+    pub count: u64,
+    /// The first of them; the very first is the one in the folder.
+    pub cases: Vec<String>,
+    pub flaky: bool,
+    pub mode: Mode,
+    /// Every mode in which the case failed.
+    pub modes: Vec<Mode>,
+    pub setup: Setup,
+    /// The `java` command under test, or none for ijen.
+    pub target_java: Option<PathBuf>,
+    pub first_difference: String,
+    pub original_lines: usize,
+    pub reduction: Option<Reduction>,
+    pub blame: Option<Blame>,
+}
+
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Reduction {
+    pub lines: usize,
+    pub seconds: f64,
+}
+
+impl Finding {
+    pub fn new(rig: &Rig, case: &Case, failure: &Failure, cause: Cause) -> Finding {
+        Finding {
+            format: Format,
+            kind: failure.symptom.kind,
+            cause,
+            count: 1,
+            cases: vec![case.name.clone()],
+            flaky: failure.flaky,
+            mode: failure.mode,
+            modes: failure.modes.clone(),
+            setup: failure.setup.clone(),
+            target_java: rig.target.executable(),
+            first_difference: failure.describe(),
+            original_lines: case.lines(),
+            reduction: None,
+            blame: None,
+        }
+    }
+
+    pub fn read(folder: &Path) -> Result<Finding> {
+        store::read_json(&folder.join(FILE))
+    }
+
+    pub fn save(&self, folder: &Path) -> Result<()> {
+        store::write_file(&folder.join(FILE), &store::json(self))
+    }
+
+    /// A name for its folder that depends on the signature alone.
+    pub fn id(&self) -> String {
+        let signature = self.cause.to_string();
+        let fnv =
+            signature.bytes().fold(0x811c_9dc5_u32, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193));
+        format!("{}-{fnv:08x}", self.kind)
+    }
+
+    pub fn entry(&self) -> FindingEntry {
+        let (id, signature) = (self.id(), self.cause.to_string());
+        FindingEntry { path: format!("findings/{id}"), id, kind: self.kind, signature, count: self.count }
+    }
+
+    /// The folder of its smallest case.
+    pub fn smallest(folder: &Path) -> PathBuf {
+        Some(folder.join(REDUCED)).filter(|reduced| reduced.is_dir()).unwrap_or_else(|| folder.join(ORIGINAL))
+    }
+
+    pub fn write_original(
+        &self,
+        folder: &Path,
+        rig: &Rig,
+        case: &Case,
+        program: &Program,
+        failure: &Failure,
+    ) -> Result<()> {
+        write_case(case, program, &folder.join(ORIGINAL))?;
+        self.write_evidence(folder, ORIGINAL, rig, program, [&failure.expected, &failure.actual])
+    }
+
+    pub fn add_reduction(&mut self, folder: &Path, rig: &Rig, reduced: &Reduced, seconds: f64) -> Result<()> {
+        self.reduction = Some(Reduction { lines: reduced.case.lines(), seconds });
+        if matches!(self.kind, Kind::WrongOutput | Kind::Linkage) {
+            self.first_difference = compare::first_difference(&reduced.expected, &reduced.actual);
+        }
+        store::replace_folder(&folder.join(REDUCED), |staging| write_case(&reduced.case, &reduced.program, staging))?;
+        self.write_evidence(folder, REDUCED, rig, &reduced.program, [&reduced.expected, &reduced.actual])
+    }
+
+    pub fn add_blame(&mut self, folder: &Path, blame: Blame) -> Result<()> {
+        for (name, graph) in ["before.ir", "after.ir"].iter().zip(blame.graphs.iter().flatten()) {
+            store::write_file(&folder.join(name), graph.as_bytes())?;
+        }
+        self.blame = Some(blame);
+        self.save(folder)
+    }
+
+    fn write_evidence(&self, folder: &Path, case: &str, rig: &Rig, program: &Program, runs: [&Run; 2]) -> Result<()> {
+        let [expected, actual] = runs.map(Run::transcript);
+        let script = script::repeat(rig, case, program, &self.setup)?;
+        let diff = diff(["expected", "actual"], &expected, &actual);
+        let stderr = &runs[1].stderr;
+        for (name, text) in
+            [("expected.txt", &expected), ("actual.txt", &actual), ("diff.txt", &diff), ("stderr.txt", stderr)]
+        {
+            store::write_file(&folder.join(name), &text.as_bytes()[..text.floor_char_boundary(MOST_OUTPUT)])?;
+        }
+        store::write_file(&folder.join(SCRIPT), script.as_bytes())?;
+        self.save(folder)
+    }
+}
+
+fn write_case(case: &Case, program: &Program, folder: &Path) -> Result<()> {
+    let mut case = case.clone();
+    case.settings.main = Some(program.main.clone());
+    case.write(folder)
+}
+
+pub fn diff(names: [&str; 2], old: &str, new: &str) -> String {
+    let diff = TextDiff::configure().timeout(Duration::from_secs(2)).diff_lines(old, new);
+    diff.unified_diff().header(names[0], names[1]).to_string()
+}

@@ -1,0 +1,131 @@
+//! The output folder of a run, which is up to date on disk with each finding.
+
+use std::fs::{self, File};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail};
+
+use super::finding::Finding;
+use super::store;
+use super::summary::{self, Skipped, Summary};
+use crate::case::Case;
+
+const DEFAULT_FOLDER: &str = "cupping-out";
+/// A finding lists this many of the cases that hit it.
+const MOST_CASES_LISTED: usize = 50;
+/// A summary lists this many skipped cases.
+const MOST_SKIPPED: usize = 100;
+
+pub struct Output {
+    pub folder: PathBuf,
+    pub summary: Summary,
+    pub findings: Vec<Finding>,
+    /// Keeps a second run out.
+    _lock: File,
+}
+
+impl Output {
+    /// Takes the folder that the user named, or else the first default one that is free.
+    pub fn create(named: Option<&Path>, summary: Summary) -> Result<Output> {
+        let mut folder = named.unwrap_or(Path::new(DEFAULT_FOLDER)).to_owned();
+        let mut attempt = 1;
+        let lock = loop {
+            match claim(&folder).with_context(|| format!("cannot use {} for the output", folder.display()))? {
+                Ok(lock) => break lock,
+                Err(reason) if named.is_some() => bail!("{} {reason}; name another --out", folder.display()),
+                Err(_) => attempt += 1,
+            }
+            folder = format!("{DEFAULT_FOLDER}-{attempt}").into();
+        };
+        let mut output = Output { folder, summary, findings: Vec::new(), _lock: lock };
+        output.save()?;
+        Ok(output)
+    }
+
+    pub fn save(&mut self) -> Result<()> {
+        self.summary.findings = self.findings.iter().map(Finding::entry).collect();
+        self.summary.findings.sort_by(|a, b| a.id.cmp(&b.id));
+        store::write_file(&self.folder.join(summary::FILE), &store::json(&self.summary))
+    }
+
+    pub fn folder_of(&self, finding: &Finding) -> PathBuf {
+        self.folder.join(finding.entry().path)
+    }
+
+    /// Counts a finding with the one of the same cause, or else gives it the folder that `fill` writes and returns its
+    /// index.
+    pub fn add(&mut self, finding: Finding, fill: impl FnOnce(&Finding, &Path) -> Result<()>) -> Result<Option<usize>> {
+        let shared = |(index, known): (usize, &Finding)| Some((index, known.cause.shared_with(&finding.cause)?));
+        let Some((index, cause)) = self.findings.iter().enumerate().find_map(shared) else {
+            store::create_folder(&self.folder_of(&finding), |folder| fill(&finding, folder))?;
+            self.findings.push(finding);
+            self.save()?;
+            return Ok(Some(self.findings.len() - 1));
+        };
+        let mut known = self.findings[index].clone();
+        let old_folder = self.folder_of(&known);
+        // Findings of one place share no opcode, so the narrower cause is not that of another.
+        known.cause = cause;
+        known.count += finding.count;
+        known.cases.extend(finding.cases);
+        known.cases.truncate(MOST_CASES_LISTED);
+        known.save(&old_folder)?;
+        fs::rename(old_folder, self.folder_of(&known))?;
+        self.findings[index] = known;
+        self.save()?;
+        Ok(None)
+    }
+
+    /// Counts a case that gave no verdict. The first few that were generated are kept, since the generator is at fault.
+    pub fn skip(&mut self, case: &Case, invalid: bool, reason: String) -> Result<()> {
+        *(if invalid { &mut self.summary.invalid } else { &mut self.summary.not_comparable }) += 1;
+        if self.summary.skipped.len() < MOST_SKIPPED {
+            self.summary.skipped.push(Skipped { case: case.name.clone(), invalid, reason });
+            if case.tree.is_some() {
+                store::replace_folder(&self.folder.join("skipped").join(&case.name), |folder| case.write(folder))?;
+            }
+        }
+        Ok(())
+    }
+}
+
+/// Locks the folder, or says why it is not free.
+fn claim(folder: &Path) -> Result<Result<File, &'static str>> {
+    fs::create_dir_all(folder)?;
+    let lock = File::open(folder)?;
+    Ok(if lock.try_lock().is_err() {
+        Err("is in use by another run")
+    } else if finding_folders(folder)?.is_empty() {
+        Ok(lock)
+    } else {
+        Err("already holds findings")
+    })
+}
+
+/// The findings of an output folder, read from the disk and not from a summary that a killed run left behind.
+pub fn finding_folders(output: &Path) -> Result<Vec<PathBuf>> {
+    let findings = output.join("findings");
+    if !findings.is_dir() {
+        return Ok(Vec::new());
+    }
+    let mut folders = fs::read_dir(findings)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    folders.retain(|folder| !folder.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
+    folders.sort();
+    Ok(folders)
+}
+
+/// A finished or killed run, as it is on disk.
+pub struct SavedRun {
+    pub summary: Summary,
+    pub findings: Vec<(PathBuf, Finding)>,
+}
+
+impl SavedRun {
+    pub fn read(folder: &Path) -> Result<SavedRun> {
+        let summary = store::read_json(&folder.join(summary::FILE))?;
+        let findings = finding_folders(folder)?.into_iter().map(|folder| Ok((folder.clone(), Finding::read(&folder)?)));
+        let mut findings: Vec<(PathBuf, Finding)> = findings.collect::<Result<_>>()?;
+        findings.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.count));
+        Ok(SavedRun { summary, findings })
+    }
+}

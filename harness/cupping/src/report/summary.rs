@@ -1,0 +1,138 @@
+//! `summary.json`: everything that a run counted.
+
+use std::collections::BTreeMap;
+
+use serde::{Deserialize, Serialize};
+
+use super::store::Format;
+use crate::compare::ModeRun;
+use crate::compare::rules::Kind;
+use crate::engine::{Counters, Mode};
+
+pub const FILE: &str = "summary.json";
+
+/// The counters that every mode has, whatever its JVM reports.
+pub const MODE_COUNTERS: [&str; 6] = ["runs", "compiled", "osr_entries", "deopts", "collections", "bailouts"];
+
+/// The timeline is thinned to this many points, so that a long run's summary stays small.
+const MOST_SAMPLES: usize = 400;
+
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Summary {
+    pub format: Format,
+    pub seed: u64,
+    pub jdk: String,
+    pub target: String,
+    pub reference: String,
+    /// False while it runs, and if it was killed.
+    pub finished: bool,
+    pub cases: u64,
+    pub invalid: u64,
+    pub not_comparable: u64,
+    pub seconds: f64,
+    /// Of the harness and all its children.
+    pub cpu_seconds: f64,
+    /// For each generator, its `cases` and the `lines` of its Java sources.
+    pub sources: BTreeMap<String, Counters>,
+    /// Time that workers spent in each stage of the pipeline.
+    pub stage_microseconds: Counters,
+    pub modes: BTreeMap<Mode, Counters>,
+    /// How often each opcode, feature, pass, rewrite, deoptimization reason and OSR situation came up.
+    pub coverage: Counters,
+    /// Seconds since the start, and the cases done by then.
+    pub timeline: Vec<(f64, u64)>,
+    pub findings: Vec<FindingEntry>,
+    /// The first cases that were invalid or not comparable.
+    pub skipped: Vec<Skipped>,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct FindingEntry {
+    pub id: String,
+    pub kind: Kind,
+    pub signature: String,
+    pub count: u64,
+    /// Relative to the output folder.
+    pub path: String,
+}
+
+#[derive(Clone, Debug, Serialize, Deserialize)]
+pub struct Skipped {
+    pub case: String,
+    pub invalid: bool,
+    pub reason: String,
+}
+
+pub fn add(counters: &mut Counters, name: &str, amount: u64) {
+    match counters.get_mut(name) {
+        Some(count) => *count += amount,
+        None => counters.extend([(name.to_owned(), amount)]),
+    }
+}
+
+fn add_all(counters: &mut Counters, more: &Counters) {
+    for (name, &amount) in more {
+        add(counters, name, amount);
+    }
+}
+
+impl Summary {
+    pub fn add_run(&mut self, run: &ModeRun) {
+        let mode = self.modes.entry(run.mode).or_insert_with(|| MODE_COUNTERS.map(|name| (name.to_owned(), 0)).into());
+        add(mode, "runs", 1);
+        add(mode, "microseconds", run.elapsed.as_micros() as u64);
+        for (name, &amount) in &run.counters {
+            let per_mode = !name.contains('.') || name.starts_with("compiled.") || name.starts_with("output.");
+            add(if per_mode { mode } else { &mut self.coverage }, name, amount);
+        }
+    }
+
+    /// Notes how many cases are done `seconds` after the start.
+    pub fn sample(&mut self, seconds: f64) {
+        self.seconds = seconds;
+        if self.timeline.len() >= MOST_SAMPLES {
+            self.timeline = self.timeline.iter().copied().step_by(2).collect();
+        }
+        let interval = (seconds * 2.0 / MOST_SAMPLES as f64).max(1.0);
+        if self.timeline.last().is_none_or(|&(last, _)| seconds - last >= interval) {
+            self.timeline.push(((seconds * 10.0).round() / 10.0, self.cases));
+        }
+    }
+
+    fn cases_done_by(&self, seconds: f64) -> u64 {
+        self.timeline.iter().rfind(|sample| sample.0 <= seconds).map_or(0, |sample| sample.1)
+    }
+
+    /// Adds the counts of a shard that ran beside this one. Findings are joined with their folders.
+    pub fn merge(&mut self, shard: &Summary) {
+        let longer = if self.seconds > shard.seconds { &self.timeline } else { &shard.timeline };
+        self.timeline =
+            longer.iter().map(|&(time, _)| (time, self.cases_done_by(time) + shard.cases_done_by(time))).collect();
+        self.finished &= shard.finished;
+        self.cases += shard.cases;
+        self.invalid += shard.invalid;
+        self.not_comparable += shard.not_comparable;
+        self.seconds = self.seconds.max(shard.seconds);
+        self.cpu_seconds += shard.cpu_seconds;
+        for (name, counters) in &shard.sources {
+            add_all(self.sources.entry(name.clone()).or_default(), counters);
+        }
+        for (&mode, counters) in &shard.modes {
+            add_all(self.modes.entry(mode).or_default(), counters);
+        }
+        add_all(&mut self.stage_microseconds, &shard.stage_microseconds);
+        add_all(&mut self.coverage, &shard.coverage);
+        self.skipped.extend(shard.skipped.iter().cloned());
+    }
+
+    /// The coverage counters by what comes before the dot in their names.
+    pub fn coverage_groups(&self) -> BTreeMap<&str, Vec<(&str, u64)>> {
+        let mut groups: BTreeMap<_, Vec<_>> = BTreeMap::new();
+        for (name, &count) in &self.coverage {
+            let (group, name) = name.split_once('.').unwrap_or(("other", name));
+            groups.entry(group).or_default().push((name, count));
+        }
+        groups
+    }
+}

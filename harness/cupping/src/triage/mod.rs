@@ -1,0 +1,83 @@
+//! From a failure to its cause and its smallest case.
+
+pub mod bisect;
+pub mod cause;
+pub mod reduce;
+
+use std::time::Duration;
+
+use anyhow::Result;
+
+use crate::build::Program;
+use crate::compare::Failure;
+use crate::compare::rig::Rig;
+use crate::compare::rules::{self, Kind};
+use crate::engine::{Run, Setup};
+
+/// Most candidates that run this long never end, and there may be hundreds of them.
+const SHORT_LIMIT: Duration = Duration::from_millis(700);
+
+/// Asks whether a changed program, or changed flags, still give the same failure.
+pub struct Probe<'a> {
+    pub rig: &'a Rig,
+    pub failure: &'a Failure,
+    alone: bool,
+    limit: Duration,
+}
+
+impl<'a> Probe<'a> {
+    /// A probe that runs programs in the fastest way in which the failure shows, if it shows again at all.
+    pub fn new(rig: &'a Rig, program: &Program, failure: &'a Failure) -> Result<Option<Probe<'a>>> {
+        if failure.symptom.kind == Kind::Assertion {
+            return Ok(None);
+        }
+        let observed =
+            if failure.symptom.kind == Kind::Hang { failure.expected.elapsed } else { failure.actual.elapsed };
+        let limit = SHORT_LIMIT + observed.max(failure.expected.elapsed) * 4;
+        for alone in [false, true] {
+            let probe = Probe { rig, failure, alone, limit };
+            if probe.fails(program, &failure.expected, &failure.setup)? {
+                return Ok(Some(probe));
+            }
+        }
+        Ok(None)
+    }
+
+    pub fn run(&self, program: &Program, setup: &Setup) -> Result<Run> {
+        let target = &self.rig.target;
+        if self.alone { target.run_alone(program, setup, self.limit) } else { target.run(program, setup, self.limit) }
+    }
+
+    pub fn fails(&self, program: &Program, expected: &Run, setup: &Setup) -> Result<bool> {
+        Ok(self.shows_failure(expected, &self.run(program, setup)?))
+    }
+
+    pub fn shows_failure(&self, expected: &Run, actual: &Run) -> bool {
+        rules::difference(expected, actual).as_ref() == Some(&self.failure.symptom)
+    }
+
+    /// The reference's run of a changed program, if it still ends as the original did.
+    pub fn expected(&self, program: &Program) -> Result<Option<Run>> {
+        let run = self.rig.run_reference(program, SHORT_LIMIT + self.failure.expected.elapsed * 4)?;
+        Ok((run.end == self.failure.expected.end).then_some(run))
+    }
+}
+
+/// Removes ever smaller runs of `items` for as long as the rest is `enough`.
+pub fn minimize<T: Clone>(mut items: Vec<T>, mut enough: impl FnMut(&[T]) -> Result<bool>) -> Result<Vec<T>> {
+    let mut step = items.len().div_ceil(2);
+    while step > 0 {
+        // From the end, because uses tend to follow what they use.
+        let mut end = items.len();
+        while end > 0 {
+            let start = end.saturating_sub(step);
+            let rest = [&items[..start], &items[end..]].concat();
+            if enough(&rest)? {
+                items = rest;
+            }
+            end = start;
+        }
+        step = if step == 1 { 0 } else { step.div_ceil(2) };
+    }
+    Ok(items)
+}

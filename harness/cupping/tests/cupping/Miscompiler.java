@@ -1,0 +1,47 @@
+import java.lang.classfile.*;
+import java.lang.classfile.instruction.OperatorInstruction;
+import java.lang.instrument.*;
+import java.security.ProtectionDomain;
+import java.util.*;
+
+/** An agent that makes a JVM faulty: with the argument `ISHR:IUSHR`, programs execute each ishr as an iushr. */
+public final class Miscompiler implements ClassFileTransformer {
+    private final Map<Opcode, Opcode> faults = new HashMap<>();
+
+    public static void premain(String faults, Instrumentation instrumentation) {
+        Miscompiler miscompiler = new Miscompiler();
+        for (String fault : faults.split(",")) {
+            String[] opcodes = fault.split(":");
+            miscompiler.faults.put(Opcode.valueOf(opcodes[0]), Opcode.valueOf(opcodes[1]));
+        }
+        instrumentation.addTransformer(miscompiler);
+    }
+
+    @Override
+    public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
+        if (name == null || name.contains("/") || name.startsWith("Runner") || name.equals("Wire")) {
+            return null;
+        }
+        byte[] faulty = bytes.clone();
+        for (MethodModel method : ClassFile.of().parse(bytes).methods()) {
+            method.findAttribute(Attributes.code()).ifPresent(code -> {
+                int position = indexOf(bytes, code.codeArray());
+                for (CodeElement element : code) {
+                    if (element instanceof OperatorInstruction operator && faults.containsKey(operator.opcode())) {
+                        faulty[position] = (byte) faults.get(operator.opcode()).bytecode();
+                    }
+                    position += element instanceof Instruction instruction ? instruction.sizeInBytes() : 0;
+                }
+            });
+        }
+        return faulty;
+    }
+
+    private static int indexOf(byte[] bytes, byte[] part) {
+        int start = 0;
+        while (!Arrays.equals(bytes, start, start + part.length, part, 0, part.length)) {
+            start++;
+        }
+        return start;
+    }
+}

@@ -1,0 +1,9 @@
+//! The harness as its users meet it, and through it the VM: the tests run the `cupping` command.
+
+mod faulty_jvm;
+mod inputs;
+mod properties;
+mod reporting;
+mod suites;
+mod support;
+mod survival;

@@ -1,0 +1,72 @@
+//! The harness sees each kind of failure, and says what a person needs to repeat it.
+
+use std::os::unix::fs::PermissionsExt;
+
+use crate::support::{Outcome, Sandbox, faulty_target, java};
+
+const WRONG: &str = r#"System.out.println("sum=" + (Boolean.getBoolean("faulty") ? "<script>'&\"\u0001" : "42"));"#;
+
+#[test]
+fn a_wrong_output_a_crash_and_a_hang_are_reported() {
+    let sandbox = Sandbox::new();
+    sandbox.program("Right", "System.out.println(1);");
+    sandbox.program("Wrong", WRONG);
+    sandbox.program("Hang", r#"while (Boolean.getBoolean("faulty")) Thread.sleep(10);"#);
+    sandbox.program(
+        "Crash",
+        r#"var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+           field.setAccessible(true);
+           if (Boolean.getBoolean("faulty")) ((sun.misc.Unsafe) field.get(null)).putInt(new Object(), 1L << 60, 0);"#,
+    );
+    sandbox.cupping(&format!("check . --out out --no-reduce --timeout 500ms {}", faulty_target())).exits(1);
+
+    let summary = sandbox.json("out/summary.json");
+    assert_eq!((&summary["format"], &summary["cases"], &summary["invalid"]), (&1.into(), &4.into(), &0.into()));
+    assert_eq!(sandbox.findings("out").len(), 3);
+    let [wrong, crash, hang] = ["wrong-output", "crash", "hang"].map(|kind| sandbox.finding("out", kind));
+    assert!(sandbox.read(&format!("{wrong}/diff.txt")).contains("-sum=42\n+sum=<script>"));
+    assert!(sandbox.read(&format!("{crash}/actual.txt")).contains("[crash: SIGSEGV"));
+    assert!(sandbox.read(&format!("{hang}/original/Hang.java")).contains("Thread.sleep"));
+    Outcome::of(&mut sandbox.command(sandbox.path(&format!("{wrong}/repeat.sh")), "")).exits(1).says("-sum=42");
+
+    sandbox.cupping("report out").exits(0);
+    for page in ["out/report.html", "out/junit.xml"].map(|name| sandbox.read(name)) {
+        assert!(page.contains("sum=&#60;script&#62;") && !page.contains("<script>") && !page.contains('\u{1}'));
+    }
+    sandbox.write("known", "# two of three\ncrash*\nhang in levels 1-3 with Hang\r\n");
+    let new = sandbox.cupping("report out --known known").exits(1).says("new: wrong-output");
+    assert_eq!(new.text.matches("new: ").count(), 1);
+
+    let before = sandbox.read("out/summary.json");
+    sandbox.cupping("check Right.java --out out").exits(2).says("already holds findings");
+    assert_eq!(sandbox.read("out/summary.json"), before);
+}
+
+#[test]
+fn a_users_finding_is_reduced_replayed_and_promoted() {
+    let sandbox = Sandbox::new();
+    let source =
+        format!("int total = 0;\nfor (int i = 0; i < 3; i++) {{\ntotal += i;\nif (i == 2) {{\n{WRONG}\n}}\n}}");
+    sandbox.program("Wrong", &source);
+    // A wrapper that misbehaves only when it is asked to compile.
+    sandbox.write(
+        "java",
+        format!("#!/bin/sh\ncase \"$*\" in *-Xcomp*) set -- -Dfaulty=true \"$@\";; esac\nexec '{}' \"$@\"\n", java()),
+    );
+    std::fs::set_permissions(sandbox.path("java"), PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.cupping("check Wrong.java --out out --target-java java --modes interp,tier1").exits(1);
+
+    let finding = sandbox.finding("out", "wrong-output");
+    let reduced = sandbox.read(&format!("{finding}/reduced/Wrong.java"));
+    assert!(reduced.contains("faulty") && !reduced.contains("total") && !reduced.contains("for"), "{reduced}");
+    assert_eq!(
+        sandbox.json(&format!("{finding}/finding.json"))["blame"]["setup"]["flags"],
+        serde_json::json!(["-Xcomp"])
+    );
+
+    sandbox.cupping(&format!("replay {finding}")).exits(1).says("wrong-output in tier1");
+    sandbox.cupping(&format!("replay out --target-java '{}'", java())).exits(0).says("agrees");
+    sandbox.cupping(&format!("promote {finding} --name kept")).exits(0);
+    assert_eq!(sandbox.read("corpus/kept/Wrong.java"), reduced);
+    sandbox.cupping(&format!("promote {finding} --name kept")).exits(2).says("exists");
+}
