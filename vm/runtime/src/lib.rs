@@ -22,7 +22,7 @@ pub use invoke::{Arguments, invoke_native};
 pub use loading::{BootClass, BootField, BootMethod, Loader, Module};
 pub use memory::{Arena, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
 pub use profile::Profile;
-pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, TemplateFrame, unwind};
+pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};
 pub use threads::{RESERVED_STACK, Thread, ThreadState, ThreadStatus, World};
 pub use value::Value;
 pub use vm::{BootClassFile, Config, Executor, HotLoop, HotMethod, Library, Linked, Vm, vm};

@@ -51,6 +51,13 @@ pub trait Executor: Send + Sync {
     /// The address that Java code returns to in an entry frame.
     fn entry_return_address(&self) -> usize;
 
+    /// Drops everything below the frame pointer `fp` and lays `words` there. With none, returns zero from the frame at
+    /// `fp`. Otherwise they start with an exit frame: calls [`Thread::finish_thaw`] from it, then returns zero or throws.
+    ///
+    /// # Safety
+    /// The frame at `fp` was called from the innermost entry frame, and no Rust frame below it has anything to drop.
+    unsafe fn replace_frames(&self, thread: &Thread, fp: usize, words: &[u64]) -> !;
+
     /// Sets a method's budgets before it first runs. Must not collect or throw.
     fn on_first_call(&self, method: MethodRef);
 

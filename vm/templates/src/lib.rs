@@ -21,7 +21,9 @@ pub use compiler::{Level, MethodCode, compile};
 pub use method::{frame_size, interpreter_entry};
 pub use resume::{FrameImage, Resume, Resumption, resume};
 pub use slow_paths::SlowPath;
-pub use stubs::{Convention, DeoptimizationStub, Deoptimizer, OnException, call, deoptimization_stub, exit_stub};
+pub use stubs::{
+    Convention, DeoptimizationStub, Deoptimizer, OnException, call, deoptimization_stub, exit_stub, replace_frames,
+};
 
 /// Generates the stubs. The region must be mapped, and no Java code may run before this.
 pub fn initialize() {

@@ -62,7 +62,8 @@ slow_paths! {
     /// The object.
     MonitorEnter(thread, object: Ref) {
         let object = non_null(thread, object)?;
-        thread.monitor_enter(object);
+        // SAFETY: no frame from the stub to here has anything to drop.
+        unsafe { thread.monitor_enter_or_unmount(object) };
         Ok(0)
     }
     /// The object.

@@ -198,6 +198,11 @@ impl Executor for Tiers {
         self.entry_return_address
     }
 
+    unsafe fn replace_frames(&self, thread: &Thread, fp: usize, words: &[u64]) -> ! {
+        // SAFETY: promised by the caller.
+        unsafe { ijen_templates::replace_frames(thread, fp, words) }
+    }
+
     fn on_first_call(&self, method: MethodRef) {
         let (regime, progress) = (self.regime(), Progress(method));
         progress.grant(if regime.options.may_compile(method) {

@@ -48,7 +48,7 @@ impl Homes {
         let slot = out.function().create_sized_stack_slot(data);
         Homes {
             slot,
-            // It folds into every access and never takes a register.
+            // It folds into every store and never takes a register.
             address: out.ins().stack_addr(I64, slot, 0),
             values: vec![Tracked::default(); graph.value_count()],
             taken_until: Vec::new(),
@@ -123,7 +123,12 @@ impl Lowering<'_> {
         copies.register.unwrap_or_else(|| {
             assert!(copies.at_home, "{value} is used where it is not live");
             let (ty, offset) = (register_type(self.graph[value].ty), self.home(value) * HOME_SIZE);
-            let register = self.out.ins().load(ty, MEMORY, self.homes.address, offset as i32);
+            // Cranelift may merge a plain load into its user, and then keeps the slot's address in a register or spills
+            // it. A continuation's frames move, so they must hold no such address. An atomic load is never merged.
+            let address = self.out.ins().stack_addr(I64, self.homes.slot, offset as i32);
+            let bits = self.out.ins().atomic_load(ty.as_int(), MEMORY, address);
+            let register =
+                if ty.is_float() { self.out.ins().bitcast(ty, clif::MemFlagsData::new(), bits) } else { bits };
             self.homes.set(value, Copies { register: Some(register), at_home: true });
             register
         })

@@ -35,6 +35,7 @@ const TABLES: &[Natives] = &[
     loading::modules::NATIVES,
     system::NATIVES,
     system::signals::NATIVES,
+    threads::continuations::NATIVES,
     threads::daemons::NATIVES,
     threads::natives::NATIVES,
 ];

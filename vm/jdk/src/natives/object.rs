@@ -33,5 +33,6 @@ fn clone(thread: &mut Thread, this: Handle) -> JResult<Handle> {
 
 fn wait(thread: &mut Thread, this: Handle, millis: i64) -> JResult<()> {
     let millis = u64::try_from(millis).map_err(|_| thread.throw(ILLEGAL_ARGUMENT, "timeout value is negative"))?;
-    thread.monitor_wait(this, (millis > 0).then(|| Duration::from_millis(millis)))
+    // SAFETY: the frames that lead to a native of the VM's own have nothing to drop.
+    unsafe { thread.monitor_wait_or_unmount(this, (millis > 0).then(|| Duration::from_millis(millis))) }
 }

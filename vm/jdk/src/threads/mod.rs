@@ -1,5 +1,6 @@
 //! The lives of platform threads: from `Thread.start`, or from attaching, to the end that `join` waits for.
 
+pub mod continuations;
 pub mod daemons;
 pub mod dump;
 pub mod natives;

@@ -1,4 +1,4 @@
-//! The natives of `java.lang.Thread`. Without continuations, the library backs each virtual thread with an OS thread.
+//! The natives of `java.lang.Thread`.
 
 use std::sync::atomic::AtomicI64;
 use std::time::Duration;
@@ -7,7 +7,7 @@ use ijen_abi::Ref;
 use ijen_runtime::{Handle, JResult, Thread, ThreadState};
 
 use super::{THREAD, live, start, state_of};
-use crate::natives::{Natives, natives, no, nothing};
+use crate::natives::{Natives, natives, nothing};
 use crate::{java, system};
 
 /// The library takes ids from here. The main thread's is 3.
@@ -35,16 +35,6 @@ pub const NATIVES: Natives = natives! {
     "jdk/internal/misc/Unsafe" {
         "park" => park,
         "unpark" => unpark,
-    }
-    "java/lang/VirtualThread" {
-        "postPinnedEvent" => nothing,
-    }
-    "jdk/internal/vm/ContinuationSupport" {
-        "isSupported0" => no,
-    }
-    "jdk/internal/vm/Continuation" {
-        "pin" => nothing,
-        "unpin" => nothing,
     }
     "sun/management/ThreadImpl" {
         "getThreads" => all_threads,

@@ -26,6 +26,7 @@ pub const NATIVES: Natives = natives! {
     "java/lang/StackStreamFactory$AbstractStackWalker" {
         "callStackWalk" => begin,
         "fetchStackFrames" => fetch,
+        "setContinuation" => crate::natives::nothing,
     }
     "java/lang/StackFrameInfo" {
         "expandStackFrameInfo" => expand,
@@ -47,7 +48,7 @@ fn begin(
     mode: i32,
     skip: i32,
     _scope: Option<Handle>,
-    _continuation: Option<Handle>,
+    continuation: Option<Handle>,
     end: i32,
     start: i32,
     buffer: Handle,
@@ -61,7 +62,10 @@ fn begin(
         class.is_subtype_of(consume.holder()) || *class.name == *b"java/lang/StackWalker"
     };
     let is_shown = |frame: &Activation| mode & SHOW_HIDDEN_FRAMES != 0 || !is_hidden(frame.method);
-    let mut frames = thread.state().activations().skip_while(is_machinery).skip(skip as usize).filter(is_shown);
+    let frozen = continuation.map(|continuation| thread.frozen_activations(continuation));
+    let own = frozen.is_none().then(|| thread.state().activations()).into_iter().flatten();
+    let mut frames =
+        own.chain(frozen.into_iter().flatten()).skip_while(is_machinery).skip(skip as usize).filter(is_shown);
     let mut walk: Walk = &mut frames;
     let count = fill(thread, walk, mode, buffer, start..end)?;
     let anchor = Value::Long(&raw mut walk as i64);

@@ -108,8 +108,13 @@ impl Handle {
 
     /// Good until the next collection.
     pub(crate) fn status(self) -> &'static AtomicU32 {
-        // SAFETY: every object has a status word.
-        unsafe { AtomicU32::from_ptr(self.at(STATUS_OFFSET as usize)) }
+        self.atomic(STATUS_OFFSET)
+    }
+
+    /// The int field at `offset`, good until the next collection.
+    pub(crate) fn atomic(self, offset: u32) -> &'static AtomicU32 {
+        // SAFETY: the field lies in the object.
+        unsafe { AtomicU32::from_ptr(self.at(offset as usize)) }
     }
 
     /// Reads the primitive field at `offset`, which must come from a field of the object's class.

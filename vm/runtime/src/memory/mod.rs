@@ -25,7 +25,7 @@ pub(crate) struct Memory {
     weak: Mutex<roots::Slab>,
     interned: Mutex<strings::Interned>,
     pending_references: collect::PendingReferences,
-    root_maps: Mutex<crate::stack::RootMaps>,
+    pub(crate) root_maps: Mutex<crate::stack::RootMaps>,
     pub(crate) spare_errors: OnceLock<SpareErrors>,
     collections: AtomicU64,
     stressed: AtomicBool,

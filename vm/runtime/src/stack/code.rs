@@ -29,6 +29,9 @@ pub trait OptimizedCode: Any + Send + Sync {
     fn activations(&self, pc: usize) -> SmallVec<[Activation; 4]>;
 
     fn landing(&self, pc: usize) -> Landing;
+
+    /// Whether no frame may go on in this code.
+    fn is_invalid(&self) -> bool;
 }
 
 type Registered = (Range<usize>, Arc<dyn OptimizedCode>);

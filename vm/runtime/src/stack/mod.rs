@@ -1,6 +1,7 @@
 //! The one frame walker, which serves the collector, exceptions, stack traces and deoptimization.
 
 mod code;
+mod continuation;
 mod roots;
 mod template;
 mod unwind;
@@ -11,6 +12,8 @@ use ijen_abi::region;
 use smallvec::SmallVec;
 
 pub use code::{CodeTable, Landing, OptimizedCode};
+pub use continuation::Pinned;
+pub(crate) use continuation::{Mounted, Resumption};
 pub(crate) use roots::RootMaps;
 pub use template::TemplateFrame;
 pub use unwind::{Catch, unwind};
@@ -130,9 +133,14 @@ impl ThreadState {
         }
     }
 
-    /// Innermost first. A call of an abstract method has a frame, but never started.
+    /// Those of the current `java.lang.Thread`, innermost first: a virtual thread's do not include its carrier's.
     pub fn activations(&self) -> impl Iterator<Item = Activation> {
-        self.frames().flat_map(Frame::activations).filter(|activation| !activation.method.access.is_abstract())
+        let (mut frames, carrier) = (self.frames(), self.carrier_entries());
+        let own = std::iter::from_fn(move || {
+            frames.next().filter(|_| carrier.is_none_or(|depth| frames.entries_left > depth))
+        });
+        // A call of an abstract method has a frame, but never started.
+        own.flat_map(Frame::activations).filter(|activation| !activation.method.access.is_abstract())
     }
 
     /// Makes an optimized frame's callee return to `stub`. The walker goes on seeing the true address.

@@ -3,6 +3,7 @@
 mod monitor;
 mod park;
 mod safepoint;
+mod virtual_threads;
 
 use std::cell::{Cell, RefCell};
 use std::marker::PhantomData;
@@ -32,6 +33,7 @@ pub(crate) struct Threads {
     stopping: AtomicBool,
     started: AtomicU32,
     monitors: monitor::Queues,
+    unblocked: virtual_threads::Unblocked,
 }
 
 /// The record of a thread. Generated code holds its address in r15.
@@ -58,6 +60,8 @@ pub struct ThreadState {
     pub(crate) redirected_returns: RefCell<std::collections::BTreeMap<usize, usize>>,
     /// The loaders and names of the classes whose supertypes the thread is loading.
     pub(crate) defining: RefCell<Vec<(u32, Box<[u8]>)>>,
+    /// Outermost first.
+    pub(crate) continuations: RefCell<Vec<crate::stack::Mounted>>,
     pub(crate) making_out_of_memory: Cell<bool>,
     pub(crate) hash_state: Cell<u32>,
     /// The true end of the TLAB while a stress mode shows generated code a nearer one.

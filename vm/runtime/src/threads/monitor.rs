@@ -13,24 +13,43 @@ use rustc_hash::FxHashMap;
 
 use super::park::{Permit, deadline};
 use crate::errors::ILLEGAL_MONITOR_STATE;
-use crate::{Handle, JResult, Thread, ThreadState, ThreadStatus, vm};
+use crate::{Global, Handle, JResult, Thread, ThreadState, ThreadStatus, vm};
 
 const ENTRY: usize = size_of::<LockEntry>();
 const SPINS: u32 = 6;
 
-struct Queued {
-    thread: &'static ThreadState,
+pub(super) enum Waiter {
+    /// It is after its `pending_monitor`.
+    Platform(&'static ThreadState),
+    /// One that is off its carrier, or about to be.
+    Virtual { thread: Global, monitor: Global },
+}
+
+impl PartialEq for Waiter {
+    fn eq(&self, other: &Waiter) -> bool {
+        match (self, other) {
+            (Waiter::Platform(left), Waiter::Platform(right)) => std::ptr::eq(*left, *right),
+            (Waiter::Virtual { thread: left, .. }, Waiter::Virtual { thread: right, .. }) => {
+                left.handle().is(right.handle())
+            }
+            _ => false,
+        }
+    }
+}
+
+pub(super) struct Queued {
+    pub(super) waiter: Waiter,
     /// In the wait set rather than trying to enter.
-    waiting: bool,
+    pub(super) waiting: bool,
 }
 
 impl Queued {
-    fn is(&self, thread: &ThreadState) -> bool {
-        std::ptr::eq(self.thread, thread)
-    }
-
     fn wants(&self, object: Handle, waiting: bool) -> bool {
-        self.waiting == waiting && self.thread.pending_monitor.get() == object.current()
+        let monitor = match &self.waiter {
+            Waiter::Platform(thread) => thread.pending_monitor.get(),
+            Waiter::Virtual { monitor, .. } => monitor.handle().current(),
+        };
+        self.waiting == waiting && monitor == object.current()
     }
 }
 
@@ -61,7 +80,7 @@ impl ThreadState {
     }
 
     /// Makes room for one entry more than `count`, which becomes the height of the stack.
-    pub(super) fn reserve_locks(&self, count: usize) {
+    pub(crate) fn reserve_locks(&self, count: usize) {
         let entries = &mut *self.locks.borrow_mut();
         // Entry zero is the one that generated code reads below an empty stack.
         if entries.len() < count + 2 {
@@ -95,7 +114,7 @@ impl ThreadState {
 }
 
 impl Thread {
-    fn with_queue<T>(&self, object: Handle, body: impl FnOnce(&mut VecDeque<Queued>) -> T) -> T {
+    pub(super) fn with_queue<T>(&self, object: Handle, body: impl FnOnce(&mut VecDeque<Queued>) -> T) -> T {
         let (hash, shards) = (self.identity_hash(object), &vm().threads.monitors.0);
         let mut shard = shards[hash as usize % shards.len()].lock();
         let queue = shard.entry(hash).or_default();
@@ -111,6 +130,15 @@ impl Thread {
         if !recursive && !try_lock_spinning(object) {
             self.enter_queued(object);
         }
+        self.push_entry(object, recursive);
+    }
+
+    /// For a lock that is already this thread's in the object's header.
+    pub(crate) fn push_lock(&self, object: Handle) {
+        self.push_entry(object, self.holds_lock(object));
+    }
+
+    fn push_entry(&self, object: Handle, recursive: bool) {
         let count = self.lock_count();
         self.reserve_locks(count + 1);
         // SAFETY: the stack now has this entry.
@@ -123,38 +151,51 @@ impl Thread {
         self.edit_locks(|entries| entries.insert(index, LockEntry { object: object.current(), recursive: 0 }));
     }
 
-    /// A releasing thread clears `CONTENDED` and wakes one thread, which sets it again for those still queued.
-    fn enter_queued(&mut self, object: Handle) {
-        let state = self.state();
-        self.pending_monitor.set(object.current());
-        loop {
-            let acquired = self.with_queue(object, |queue| {
-                let before = object.status().fetch_or(LOCKED | CONTENDED, SeqCst);
-                let position = queue.iter().position(|queued| queued.is(state));
-                if before & LOCKED != 0 {
-                    queue.extend(position.is_none().then_some(Queued { thread: state, waiting: false }));
-                    return false;
-                }
-                position.and_then(|position| queue.remove(position));
-                if !queue.iter().any(|queued| queued.wants(object, false)) {
-                    object.status().fetch_and(!CONTENDED, SeqCst);
-                }
-                true
-            });
-            if acquired {
-                return self.pending_monitor.set(Ref::NULL);
+    /// Takes the lock and leaves the queue, or else makes sure that its release wakes a waiter, and `joins` the queue.
+    /// A releasing thread clears `CONTENDED` and wakes one waiter, which sets it again here for those still queued.
+    pub(super) fn try_acquire(&self, object: Handle, waiter: Waiter, joins: bool) -> bool {
+        self.with_queue(object, |queue| {
+            let before = object.status().fetch_or(LOCKED | CONTENDED, SeqCst);
+            let position = queue.iter().position(|queued| queued.waiter == waiter);
+            if before & LOCKED != 0 {
+                queue.extend((joins && position.is_none()).then_some(Queued { waiter, waiting: false }));
+                return false;
             }
-            self.block(Permit::Vm, ThreadStatus::Blocked, None);
-        }
+            position.and_then(|position| queue.remove(position));
+            if !queue.iter().any(|queued| queued.wants(object, false)) {
+                object.status().fetch_and(!CONTENDED, SeqCst);
+            }
+            true
+        })
     }
 
-    fn release(&self, object: Handle) {
+    pub(super) fn enter_queued(&mut self, object: Handle) {
+        self.pending_monitor.set(object.current());
+        while !self.try_acquire(object, Waiter::Platform(self.state()), true) {
+            self.block(Permit::Vm, ThreadStatus::Blocked, None);
+        }
+        self.pending_monitor.set(Ref::NULL);
+    }
+
+    pub(super) fn release(&self, object: Handle) {
         if object.status().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED != 0 {
             let next = self.with_queue(object, |queue| {
                 queue.iter().position(|queued| queued.wants(object, false)).and_then(|position| queue.remove(position))
             });
-            next.inspect(|next| next.thread.parker.give(Permit::Vm));
+            match next.map(|next| next.waiter) {
+                Some(Waiter::Platform(thread)) => thread.parker.give(Permit::Vm),
+                Some(Waiter::Virtual { thread, .. }) => vm().threads.unblocked.push(thread),
+                None => {}
+            }
         }
+    }
+
+    /// Returns false if the waiter has been notified, and so is no longer there.
+    pub(super) fn leave_wait_set(&self, object: Handle, waiter: &Waiter) -> bool {
+        self.with_queue(object, |queue| {
+            let position = queue.iter().position(|queued| queued.waiting && queued.waiter == *waiter);
+            position.and_then(|position| queue.remove(position)).is_some()
+        })
     }
 
     fn owned_lock(&mut self, object: Handle) -> JResult<usize> {
@@ -216,19 +257,15 @@ impl Thread {
         let (state, deadline) = (self.state(), deadline(timeout));
         let status = if timeout.is_some() { ThreadStatus::WaitingTimed } else { ThreadStatus::Waiting };
         self.pending_monitor.set(object.current());
-        self.with_queue(object, |queue| queue.push_back(Queued { thread: state, waiting: true }));
+        self.with_queue(object, |queue| queue.push_back(Queued { waiter: Waiter::Platform(state), waiting: true }));
         self.release(object);
-        let notified = loop {
-            let giving_up = !self.block(Permit::Vm, status, deadline) || self.is_interrupted();
-            let notified = self.with_queue(object, |queue| {
-                let position = queue.iter().position(|queued| queued.waiting && queued.is(state));
-                position.filter(|_| giving_up).and_then(|position| queue.remove(position));
-                position.is_none()
-            });
-            if notified || giving_up {
-                break notified;
-            }
-        };
+        let me = Waiter::Platform(state);
+        let is_waiting =
+            |queue: &mut VecDeque<Queued>| queue.iter().any(|queued| queued.waiting && queued.waiter == me);
+        while self.block(Permit::Vm, status, deadline) && !self.is_interrupted() && self.with_queue(object, is_waiting)
+        {
+        }
+        let notified = !self.leave_wait_set(object, &me);
         self.enter_queued(object);
         if notified { Ok(()) } else { self.check_interrupt(None) }
     }
@@ -240,6 +277,9 @@ impl Thread {
             let waiters = queue.iter_mut().filter(|queued| queued.wants(object, true));
             for waiter in waiters.take(if all { usize::MAX } else { 1 }) {
                 waiter.waiting = false;
+                if let Waiter::Virtual { thread, .. } = &waiter.waiter {
+                    super::virtual_threads::mark_notified(thread.handle());
+                }
                 object.status().fetch_or(CONTENDED, SeqCst);
             }
         });
@@ -247,7 +287,7 @@ impl Thread {
     }
 }
 
-fn try_lock_spinning(object: Handle) -> bool {
+pub(super) fn try_lock_spinning(object: Handle) -> bool {
     let status = object.status();
     (0..SPINS).any(|round| {
         let acquired = status.load(Relaxed) & LOCKED == 0 && status.fetch_or(LOCKED, Acquire) & LOCKED == 0;

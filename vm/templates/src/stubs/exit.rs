@@ -63,11 +63,15 @@ pub(super) fn slow_path(masm: &mut Masm, path: SlowPath, unwind: Label) -> Label
 
 fn enter_exit_frame(masm: &mut Masm) {
     masm.enter_frame();
+    record_exit_frame(masm);
+}
+
+pub(super) fn record_exit_frame(masm: &mut Masm) {
     masm.store(W64, Address::thread(offset_of!(ThreadHeader, exit_frame)), FRAME_POINTER);
 }
 
 /// Leaves 16 bytes on the stack.
-fn call_rust(masm: &mut Masm, function: usize, unwind: Option<Label>) {
+pub(super) fn call_rust(masm: &mut Masm, function: usize, unwind: Option<Label>) {
     // A `Thread` is the address of its header, so the stub makes one by pushing that.
     const { assert!(size_of::<Thread>() == size_of::<usize>()) };
     x64!(masm

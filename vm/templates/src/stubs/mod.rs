@@ -1,6 +1,7 @@
 //! Machine code that belongs to no method or instruction.
 
 mod call;
+mod continuation;
 mod exit;
 mod method_handles;
 mod natives;
@@ -11,6 +12,7 @@ use std::sync::LazyLock;
 use ijen_abi::{TYPE_PROFILE_WIDTH, ThreadHeader, TypeProfile, region};
 
 pub use call::call;
+pub use continuation::replace_frames;
 pub use exit::{Convention, DeoptimizationStub, Deoptimizer, OnException, deoptimization_stub, exit_stub};
 pub use method_handles::{Linker, link_method_handle};
 pub use natives::accelerate;
@@ -40,6 +42,7 @@ pub struct Stubs {
     pub record_type: usize,
     pub entry_return: usize,
     call: usize,
+    replace_frames: usize,
     unwind: usize,
 }
 
@@ -72,6 +75,7 @@ fn generate() -> Stubs {
     let rethrow = masm.here();
     masm.call(slow_paths[SlowPath::Rethrow as usize]);
     let record_type = record_type(&mut masm);
+    let replace_frames = continuation::generate(&mut masm, unwind);
     let (call, entry_return) = call::generate(&mut masm);
 
     let installed = install(masm);
@@ -86,6 +90,7 @@ fn generate() -> Stubs {
         record_type: address(record_type),
         entry_return: address(entry_return),
         call: address(call),
+        replace_frames: address(replace_frames),
         unwind: address(unwind),
     }
 }

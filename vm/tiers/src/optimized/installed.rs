@@ -28,6 +28,7 @@ pub struct Installed {
     pub(super) code: Code,
     pub(super) objects: Places,
     is_entrant: AtomicBool,
+    is_invalid: AtomicBool,
 }
 
 #[derive(Default)]
@@ -49,7 +50,17 @@ impl Installed {
         compiled: Compiled,
     ) -> Installed {
         let Compiled { rewrites, inlined_bytes, .. } = compiled;
-        Installed { id, method, osr_bci, rewrites, inlined_bytes, code, objects, is_entrant: AtomicBool::new(true) }
+        Installed {
+            id,
+            method,
+            osr_bci,
+            rewrites,
+            inlined_bytes,
+            code,
+            objects,
+            is_entrant: AtomicBool::new(true),
+            is_invalid: AtomicBool::new(false),
+        }
     }
 
     pub(super) fn install(self, thread: &Thread, assumptions: &[Assumption]) -> Result<&'static Installed, Bailout> {
@@ -119,6 +130,10 @@ impl OptimizedCode for Tables {
         scopes.map(|scope| Activation { method: method_of(scope.method), bci: scope.bci }).collect()
     }
 
+    fn is_invalid(&self) -> bool {
+        self.0.is_invalid.load(Ordering::Relaxed)
+    }
+
     fn landing(&self, pc: usize) -> Landing {
         match self.0.site(pc).landing {
             ijen_codegen::Landing::Drop => Landing::None,
@@ -138,7 +153,10 @@ pub fn invalidate(thread: &mut Thread, ids: &[u64]) {
     let stub = deoptimize::stub().returned_to;
     thread.stop_the_world(|world| {
         let invalid: Vec<&Installed> = ids.iter().filter_map(|id| REGISTRY.read().by_id.get(id).copied()).collect();
-        invalid.iter().for_each(|installed| installed.retire());
+        for installed in &invalid {
+            installed.is_invalid.store(true, Ordering::Relaxed);
+            installed.retire();
+        }
         for thread in world.threads() {
             let is_invalid = |pc| invalid.iter().any(|installed| installed.code.range.contains(&pc));
             thread.frames().filter(|frame| is_invalid(frame.pc)).for_each(|frame| thread.redirect_return(frame, stub));

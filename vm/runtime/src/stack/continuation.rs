@@ -1,0 +1,300 @@
+//! Continuations: a run of Java frames that leaves the stack and comes back later, perhaps on another thread's.
+//!
+//! Frames hold no address of the stack but their chain of frame pointers, so they move as plain words. Off the stack
+//! they are two ordinary arrays in a `StackChunk`, one of words and one of references, and the collector needs to know
+//! nothing of them. Rust and C frames cannot move: a continuation that has called through one is pinned.
+
+use std::cell::Cell;
+
+use ijen_abi::LockEntry;
+use ijen_abi::frame::{self, TemplateHeader};
+use ijen_classfile::BasicType;
+
+use super::{Activation, Frame, Step, TemplateFrame};
+use crate::errors::ILLEGAL_STATE;
+use crate::loading::known::OBJECT;
+use crate::{BootField, BootMethod, Handle, JResult, Thread, ThreadState, vm};
+
+const CONTINUATION: &str = "jdk/internal/vm/Continuation";
+const CHUNK: &str = "jdk/internal/vm/StackChunk";
+
+static ENTER: BootMethod = BootMethod::new(CONTINUATION, "enter", "(Ljdk/internal/vm/Continuation;Z)V");
+static YIELD: BootMethod = BootMethod::new(CONTINUATION, "doYield", "()I");
+static TAIL: BootField = BootField::new(CONTINUATION, "tail");
+static WORDS: BootField = BootField::new(CHUNK, "vmwords");
+/// The subject of the [`Resumption`], the locked objects, the frames' references in the order of the walk, and last the
+/// mirrors that keep the frames' methods loaded.
+static REFERENCES: BootField = BootField::new(CHUNK, "vmreferences");
+/// The library calls a chunk empty while this is zero.
+static FILL: BootField = BootField::new(CHUNK, "bottom");
+
+/// What precedes the frames among the words.
+const TOP: usize = 0;
+const RESUMPTION: usize = 1;
+const LOCK_BASE: usize = 2;
+const LOCK_COUNT: usize = 3;
+const PREAMBLE: usize = 4;
+
+/// Why a continuation cannot leave the stack, by the library's numbers.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub enum Pinned {
+    CriticalSection = 2,
+    Native = 3,
+}
+
+/// What is left to do for the call into the runtime that the frames were waiting in.
+#[derive(Clone, Copy, PartialEq, Eq, Debug)]
+pub(crate) enum Resumption {
+    Return,
+    EnterMonitor,
+    /// Leave the wait set, then take the monitor again.
+    EndWait,
+    /// Take the monitor again after a notification.
+    Reenter,
+    /// Take the monitor again, then throw if interrupted.
+    ReenterUnnotified,
+}
+
+/// A continuation that is on a thread's stack.
+#[derive(Clone, Copy)]
+pub(crate) struct Mounted {
+    continuation: Handle,
+    is_virtual_thread: bool,
+    /// How many entry frames lie at or beyond its own.
+    entries: usize,
+    lock_base: usize,
+    pins: u32,
+    /// Its frames have yet to be put back.
+    is_thawing: bool,
+}
+
+/// A copy of the innermost continuation's frames, which are still on the stack.
+pub(crate) struct Captured {
+    chunk: Handle,
+    /// The frame pointer of the outermost frame.
+    bottom: usize,
+}
+
+/// The frames in `words`, the first of which is an exit frame that lay at `top`, as if they lay where `words` does.
+/// Replaced frames are included.
+fn frames_in(words: &[u64], top: usize) -> impl Iterator<Item = (Frame, bool)> {
+    let start = words.as_ptr() as usize;
+    let callees = std::iter::successors(Some(0), move |&callee| Some((*words.get(callee)? as usize - top) / 8));
+    callees.take_while(|&callee| callee < words.len()).map(move |callee| {
+        let fp = start + (words[callee] as usize - top);
+        let frame = Frame { fp, sp: start + 8 * callee + 16, pc: words[callee + 1] as usize, calls_java: callee != 0 };
+        (frame, frame.template().is_some_and(TemplateFrame::is_replaced))
+    })
+}
+
+impl ThreadState {
+    fn innermost(&self) -> Option<Mounted> {
+        self.continuations.borrow().last().copied()
+    }
+
+    /// The frames down to the nearest entry frame.
+    fn frames_of_call(&self) -> impl Iterator<Item = Frame> {
+        let mut frames = self.frames();
+        std::iter::from_fn(move || match frames.step()? {
+            Step::Java(frame) => Some(frame),
+            Step::Entry { .. } => None,
+        })
+    }
+
+    pub fn why_pinned(&self) -> Option<Pinned> {
+        match self.innermost()? {
+            mounted if mounted.pins > 0 => Some(Pinned::CriticalSection),
+            mounted => (mounted.entries != self.outer_exit_frames.borrow().len()).then_some(Pinned::Native),
+        }
+    }
+
+    /// Whether a virtual thread is running that could give up its carrier now.
+    pub(crate) fn can_unmount(&self) -> bool {
+        let is_current = self.header.current_thread.get() != self.header.carrier_thread.get();
+        is_current && self.innermost().is_some_and(|mounted| mounted.is_virtual_thread) && self.why_pinned().is_none()
+    }
+
+    /// How many entry frames lie beyond the frames of the virtual thread that is running.
+    pub(super) fn carrier_entries(&self) -> Option<usize> {
+        let is_current = self.header.current_thread.get() != self.header.carrier_thread.get();
+        let mounted = self.continuations.borrow().iter().rfind(|mounted| mounted.is_virtual_thread).copied();
+        mounted.filter(|_| is_current).map(|mounted| mounted.entries - 1)
+    }
+}
+
+impl Thread {
+    /// Runs a continuation until it ends or yields.
+    pub fn run_continuation(&mut self, continuation: Handle, is_started: bool, is_virtual_thread: bool) -> JResult<()> {
+        let (entries, lock_base) = (self.outer_exit_frames.borrow().len() + 1, self.lock_count());
+        let mounted = Mounted { continuation, is_virtual_thread, entries, lock_base, pins: 0, is_thawing: is_started };
+        self.continuations.borrow_mut().push(mounted);
+        // The frames will take the place of this call's frame.
+        let outcome = match is_started {
+            true => self.call(YIELD.get(), &[]),
+            false => self.call(ENTER.get(), &[continuation.into(), false.into()]),
+        };
+        self.continuations.borrow_mut().pop();
+        outcome.map(drop)
+    }
+
+    /// `Continuation.pin` and `unpin`.
+    pub fn change_pins(&mut self, change: i32) -> JResult<()> {
+        let Some(pins) = self.innermost().map(|mounted| mounted.pins.checked_add_signed(change)) else { return Ok(()) };
+        let pins =
+            pins.ok_or_else(|| self.throw(ILLEGAL_STATE, if change < 0 { "Not pinned" } else { "Pin overflow" }))?;
+        self.continuations.borrow_mut().last_mut().expect("one is mounted").pins = pins;
+        Ok(())
+    }
+
+    /// `Continuation.doYield`. It returns only if the continuation is pinned; on resumption its caller sees zero.
+    ///
+    /// # Safety
+    /// The Rust frames between here and Java code may be abandoned, so they must have nothing to drop.
+    pub unsafe fn yield_continuation(&mut self) -> JResult<Pinned> {
+        let mounted = self.innermost().ok_or_else(|| self.throw(ILLEGAL_STATE, "no continuation is mounted"))?;
+        if mounted.is_thawing {
+            self.continuations.borrow_mut().last_mut().expect("one is mounted").is_thawing = false;
+            let chunk = mounted.continuation.get_ref(self, TAIL.offset()).expect("a started continuation has a chunk");
+            let words = chunk.get_ref(self, WORDS.offset()).expect("a chunk has words");
+            let bottom = self.frames().next().expect("the native has a frame").fp;
+            // SAFETY: the frame at `bottom` was called from an entry frame, like the one that these words end in.
+            unsafe { vm().executor().replace_frames(self, bottom, &words.elements(self)[PREAMBLE..]) }
+        }
+        if let Some(pinned) = self.why_pinned() {
+            return Ok(pinned);
+        }
+        let captured = self.capture(None)?;
+        // SAFETY: promised by the caller.
+        unsafe { self.unmount(captured, Resumption::Return) }
+    }
+
+    /// The continuation must not be pinned.
+    pub(crate) fn capture(&mut self, subject: Option<Handle>) -> JResult<Captured> {
+        let lock_base = self.innermost().expect("a continuation is mounted").lock_base;
+        let (top, locks) = (self.header.exit_frame.get(), lock_base..self.lock_count());
+        let mut classes: Vec<_> =
+            self.frames_of_call().flat_map(Frame::activations).map(|at| at.method.holder()).collect();
+        classes.dedup();
+        let (mut bottom, mut reference_count) = (top, 1 + locks.len() + classes.len());
+        for frame in self.frames_of_call() {
+            frame.visit_references(&mut vm().memory.root_maps.lock(), &mut |_| reference_count += 1);
+            bottom = frame.fp;
+        }
+        // SAFETY: each frame starts with its caller's frame pointer and return address.
+        while let [fp, pc] = unsafe { *(bottom as *const [usize; 2]) }
+            && pc != vm().executor().entry_return_address()
+        {
+            bottom = fp;
+        }
+        let chunk = self.new_instance(WORDS.get().holder())?;
+        let references = self.new_array_of(OBJECT.get(), reference_count)?;
+        let words = self.new_array_of(crate::Class::primitive(BasicType::Long), PREAMBLE + (bottom - top) / 8)?;
+
+        words.write_elements(0, &[top, 0, lock_base, locks.len()].map(|word| word as u64));
+        // SAFETY: this part of the stack is waiting.
+        words.write_elements(PREAMBLE, unsafe { std::slice::from_raw_parts(top as *const u64, (bottom - top) / 8) });
+        references.set_element(0, subject);
+        let mut index = 0;
+        let mut save = |slot: &Cell<_>| {
+            index += 1;
+            // SAFETY: the slot is a root.
+            references.set_element(index, unsafe { Handle::from_slot(slot) });
+        };
+        locks.for_each(|lock| save(self.locked_object(lock)));
+        for frame in self.frames_of_call() {
+            frame.visit_references(&mut vm().memory.root_maps.lock(), &mut save);
+            // A redirected return is found again from the state of its code.
+            words.write_elements(PREAMBLE + (frame.sp - 8 - top) / 8, &[frame.pc as u64]);
+        }
+        for (index, class) in (index + 1..).zip(classes) {
+            references.set_element(index, Some(class.mirror()));
+        }
+        chunk.set_ref(WORDS.offset(), Some(words));
+        chunk.set_ref(REFERENCES.offset(), Some(references));
+        chunk.set(FILL.offset(), 1_i32);
+        Ok(Captured { chunk, bottom })
+    }
+
+    /// Returns from the call that ran the continuation. Its locks go with it, still taken.
+    ///
+    /// # Safety
+    /// As for [`Thread::yield_continuation`].
+    pub(crate) unsafe fn unmount(&mut self, Captured { chunk, bottom }: Captured, then: Resumption) -> ! {
+        let mounted = self.innermost().expect("a continuation is mounted");
+        chunk.get_ref(self, WORDS.offset()).expect("a chunk has words").write_elements(RESUMPTION, &[then as u64]);
+        mounted.continuation.set_ref(TAIL.offset(), Some(chunk));
+        self.reserve_locks(mounted.lock_base);
+        self.redirected_returns.borrow_mut().retain(|&fp, _| fp > bottom);
+        // SAFETY: the frame at `bottom` returns to the entry frame.
+        unsafe { vm().executor().replace_frames(self, bottom, &[]) }
+    }
+
+    /// What [`crate::Executor::replace_frames`] calls once the words are on the stack, below the exit frame they start
+    /// with. It makes frames of them again and completes the call that they wait in.
+    ///
+    /// # Safety
+    /// As for [`Thread::yield_continuation`].
+    pub unsafe fn finish_thaw(&mut self) -> JResult<()> {
+        let mark = self.handle_mark();
+        let mounted = self.innermost().expect("a continuation is mounted");
+        let chunk = mounted.continuation.get_ref(self, TAIL.offset()).expect("a started continuation has a chunk");
+        let [words, references] =
+            [&WORDS, &REFERENCES].map(|field| chunk.get_ref(self, field.offset()).expect("it is full"));
+        let preamble: [u64; PREAMBLE] = *words.elements(self).first_chunk().expect("the words have a preamble");
+        self.relocate(
+            words.elements::<u64>(self).len() - PREAMBLE,
+            preamble[TOP] as usize,
+            preamble[LOCK_BASE] as usize,
+        );
+
+        let mut saved = (0..).map(|index| references.element(self, index));
+        let subject = saved.next().flatten();
+        saved.by_ref().take(preamble[LOCK_COUNT] as usize).flatten().for_each(|object| self.push_lock(object));
+        use Resumption::*;
+        let then = [Return, EnterMonitor, EndWait, Reenter, ReenterUnnotified][preamble[RESUMPTION] as usize];
+        for frame in self.frames_of_call() {
+            frame.visit_references(&mut vm().memory.root_maps.lock(), &mut |slot| {
+                slot.set(saved.next().flatten().map_or(ijen_abi::Ref::NULL, Handle::current));
+            });
+            // Optimized code that called the runtime expects its registers back, and they were not kept.
+            if frame.is_optimized() && (!frame.calls_java || vm().code.find(frame.pc).is_invalid()) {
+                self.redirect_return(frame, *vm().code.lazy_deoptimization.get().expect("optimized code exists"));
+            }
+        }
+        [&WORDS, &REFERENCES].into_iter().for_each(|field| chunk.set_ref(field.offset(), None));
+        chunk.set(FILL.offset(), 0_i32);
+        // SAFETY: promised by the caller.
+        let outcome = subject.map_or(Ok(()), |monitor| unsafe { self.resume_in_monitor(monitor, then) });
+        self.release_handles(mark);
+        outcome
+    }
+
+    /// Corrects the frame pointers and lock bases among the `length` words at the exit frame.
+    fn relocate(&self, length: usize, old_top: usize, old_lock_base: usize) {
+        let top = self.header.exit_frame.get();
+        let lock_shift = (self.lock_count().wrapping_sub(old_lock_base).wrapping_mul(size_of::<LockEntry>())) as u32;
+        // SAFETY: the words have just been laid there. The slice is not used once they are written to.
+        let frames: Vec<(Frame, bool)> =
+            frames_in(unsafe { std::slice::from_raw_parts(top as *const u64, length) }, old_top).collect();
+        for (frame, _) in frames {
+            // SAFETY: the callee's frame starts with this frame's pointer, and a template frame has a header.
+            unsafe {
+                *((frame.sp - 16) as *mut usize) = frame.fp;
+                if !frame.is_optimized() {
+                    let header =
+                        &mut *(frame.fp.wrapping_add_signed(frame::HEADER_OFFSET as isize) as *mut TemplateHeader);
+                    header.lock_base = header.lock_base.wrapping_add(lock_shift);
+                }
+            }
+        }
+    }
+
+    /// The methods in progress in a continuation that is off the stack, innermost first.
+    pub fn frozen_activations(&self, continuation: Handle) -> Vec<Activation> {
+        let chunk = continuation.get_ref(self, TAIL.offset());
+        let Some(words) = chunk.and_then(|chunk| chunk.get_ref(self, WORDS.offset())) else { return Vec::new() };
+        let words = words.elements::<u64>(self);
+        let frames = frames_in(&words[PREAMBLE..], words[TOP] as usize).filter(|(_, is_replaced)| !is_replaced);
+        frames.flat_map(|(frame, _)| frame.activations()).filter(|at| at.method != YIELD.get()).collect()
+    }
+}
