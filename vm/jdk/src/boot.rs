@@ -71,6 +71,8 @@ fn initialize_library(thread: &mut Thread) -> JResult<()> {
     for class in ["java/lang/OutOfMemoryError", "java/lang/StackOverflowError"] {
         java::initialize(thread, class)?;
     }
+    // Reflection refuses to touch fields until this class has declared method handles ready.
+    java::initialize(thread, "java/lang/invoke/MethodHandleNatives")?;
 
     let (to_standard_error, with_trace) = (false.into(), false.into());
     if java::call(thread, SYSTEM, "initPhase2(ZZ)I", &[to_standard_error, with_trace])?.int() != 0 {

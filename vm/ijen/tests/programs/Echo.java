@@ -9,6 +9,9 @@ public class Echo {
         }
         System.out.println(Echo.class.desiredAssertionStatus());
         System.out.println(Echo.class.getClassLoader() == null);
+        // A proxy class of the boot loader has a package that was loaded from nowhere.
+        java.lang.reflect.Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (proxy, method, given) -> null);
+        System.out.println(Arrays.asList(Package.getPackages()).contains(null));
         System.out.println(Thread.currentThread());
     }
 }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ijen_classfile::mutf8;
 use ijen_runtime::loading::{ModuleDefinition, modules};
-use ijen_runtime::{BootField, Handle, JResult, Loader, Module, Thread};
+use ijen_runtime::{BootField, ClassRef, Handle, JResult, Loader, Module, Thread};
 
 use super::internal_name;
 use crate::natives::{Natives, natives};
@@ -56,19 +56,21 @@ fn add_exports_to_all_unnamed(thread: &mut Thread, from: Handle, package: Handle
     Module::of(thread, from).add_exports_to_all_unnamed(&internal_name(package)).map_err(|error| thread.raise(error))
 }
 
-/// Those in which a class has been loaded.
+/// Where a class was found; `None` for one that was generated.
+fn location_of(class: ClassRef) -> Option<String> {
+    let of_module = class.module().location().map(str::to_owned);
+    of_module.or_else(|| library().boot_path.appended_source(&class.name)).filter(|_| !class.package().is_empty())
+}
+
+/// Those from which a class has been loaded.
 fn package_names(thread: &mut Thread) -> JResult<Handle> {
-    let packages: BTreeSet<_> = Loader::boot().defined_classes().iter().map(|class| class.package()).collect();
-    let names: Vec<_> = packages.into_iter().filter(|name| !name.is_empty()).map(mutf8::to_str).collect();
-    java::strings(thread, &names)
+    let classes = Loader::boot().defined_classes().into_iter().filter(|&class| location_of(class).is_some());
+    let packages: BTreeSet<_> = classes.map(|class| class.package()).collect();
+    java::strings(thread, &packages.into_iter().map(mutf8::to_str).collect::<Vec<_>>())
 }
 
 fn package_location(thread: &mut Thread, name: Handle) -> JResult<Option<Handle>> {
-    let name = internal_name(name);
-    let classes = Loader::boot().defined_classes();
-    let location = classes.iter().find(|class| class.package() == name && !name.is_empty()).and_then(|class| {
-        let of_module = class.module().location().map(str::to_owned);
-        of_module.or_else(|| library().boot_path.appended_source(&class.element().name))
-    });
+    let (name, classes) = (internal_name(name), Loader::boot().defined_classes());
+    let location = classes.into_iter().filter(|class| class.package() == name).find_map(location_of);
     location.map(|location| thread.new_string(&location)).transpose()
 }
