@@ -3,31 +3,38 @@
 use std::io;
 use std::ops::Range;
 use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, ModuleResult, default_libcall_names};
-use ijen_abi::region;
+use ijen_abi::{Pool, region};
 
 use crate::Error;
 
 /// Methods start on a cache line, so that the speed of their loops does not depend on what was compiled before.
 const ALIGNMENT: usize = 64;
 
-/// Executable memory, handed out from the bottom up. Clones share it.
+/// Executable memory. Clones share it.
 #[derive(Clone)]
-pub struct CodeSpace {
-    next: Arc<AtomicUsize>,
-    end: usize,
+pub struct CodeSpace(Arc<Pool>);
+
+/// One byte more than the code, so that a return address never equals the start of the next method.
+fn padded(size: usize) -> usize {
+    (size + 1).next_multiple_of(ALIGNMENT)
 }
 
 impl CodeSpace {
     /// # Safety
     /// The addresses are mapped writable and executable within the region, and nothing else uses them.
     pub unsafe fn new(addresses: Range<usize>) -> CodeSpace {
-        CodeSpace { next: Arc::new(AtomicUsize::new(addresses.start.next_multiple_of(ALIGNMENT))), end: addresses.end }
+        CodeSpace(Arc::new(Pool::new(addresses.start.next_multiple_of(ALIGNMENT)..addresses.end)))
+    }
+
+    /// # Safety
+    /// `code` was placed here, will not run again, and is freed once.
+    pub unsafe fn free(&self, code: &Range<usize>) {
+        self.0.give_back(code.start..code.start + padded(code.len()));
     }
 
     /// Copies compiled code here and links it. The index of each function that it imports is a region offset.
@@ -58,12 +65,7 @@ impl CodeSpace {
 
 impl JITMemoryProvider for CodeSpace {
     fn allocate(&mut self, size: usize, _align: u64, _kind: JITMemoryKind) -> io::Result<*mut u8> {
-        // One byte more, so that a return address never equals the start of the next method.
-        let size = (size + 1).next_multiple_of(ALIGNMENT);
-        self.next
-            .fetch_update(Ordering::Relaxed, Ordering::Relaxed, |next| Some(next + size).filter(|&end| end <= self.end))
-            .map(|start| start as *mut u8)
-            .map_err(|_| io::ErrorKind::OutOfMemory.into())
+        self.0.take(padded(size)).map(|start| start as *mut u8).ok_or(io::ErrorKind::OutOfMemory.into())
     }
 
     unsafe fn free_memory(&mut self) {}

@@ -39,6 +39,8 @@ impl Marker<'_> {
             // SAFETY: references in a sound heap point at objects.
             let object = unsafe { Object::at(next.address()) };
             self.live.set_run(next, object.size());
+            // An object keeps its class loaded.
+            self.push(object.mirror());
             // In reverse, so that marking follows the order in which objects were allocated or copied.
             object.fields().rev().for_each(|slot| self.push(slot.get()));
             if !matches!(object.kind(), ObjectKind::Instance | ObjectKind::PrimitiveArray) {

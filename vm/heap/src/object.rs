@@ -74,6 +74,12 @@ impl Object {
         Ref::from_address(self.address)
     }
 
+    /// The `java.lang.Class` of the object's class.
+    #[inline]
+    pub fn mirror(self) -> Ref {
+        self.class.mirror
+    }
+
     #[inline]
     fn layout(self) -> &'static Layout {
         &self.class.layout

@@ -1,9 +1,9 @@
 //! What optimized code takes for granted, and who must be told when it stops being true.
 
 use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{BootField, ClassRef, ConstantSlot, Handle, MethodRef, Thread, vm};
+use crate::{BootField, ClassRef, ConstantSlot, Handle, MethodRef, Thread, Unloaded, vm};
 
 static TARGET: BootField = BootField::new("java/lang/invoke/CallSite", "target");
 
@@ -138,9 +138,19 @@ impl Assumptions {
         }
     }
 
+    pub(crate) fn unload(&self, unloaded: &Unloaded) {
+        let table = &mut *self.0.lock();
+        table.by_class.retain(|_, dependents| !dependents.is_empty());
+        table.by_call_site.retain(|_, dependents| !dependents.is_empty());
+        table.concrete_subtypes.retain(|_, subtypes| {
+            subtypes.retain(|&subtype| !unloaded.contains(subtype));
+            !subtypes.is_empty()
+        });
+    }
+
     /// Drops the assumptions of code that can no longer run.
     pub fn forget(&self, code: &[u64]) {
-        let table = &mut *self.0.lock();
+        let (table, code) = (&mut *self.0.lock(), code.iter().collect::<FxHashSet<_>>());
         for dependents in table.by_class.values_mut().chain(table.by_call_site.values_mut()) {
             dependents.retain(|(_, id)| !code.contains(id));
         }

@@ -19,7 +19,7 @@ mod vm;
 pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name};
 pub use errors::{JResult, Raise, Thrown};
 pub use invoke::{Arguments, invoke_native};
-pub use loading::{BootClass, BootField, BootMethod, Loader, Module};
+pub use loading::{BootClass, BootField, BootMethod, Cohort, Loader, Module, Unloaded};
 pub use memory::{Arena, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
 pub use profile::Profile;
 pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};

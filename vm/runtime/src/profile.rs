@@ -94,6 +94,18 @@ impl Profile {
     pub fn bcis(&self) -> impl Iterator<Item = u32> {
         self.sites.iter().map(|site| site.bci)
     }
+
+    /// Frees the rows of the type profiles whose class ids are gone.
+    pub(crate) fn forget_classes(&self, is_gone: impl Fn(u32) -> bool) {
+        for types in self.bcis().filter_map(|bci| self.types(bci)) {
+            for (class, count) in types.classes.iter().zip(&types.counts) {
+                if is_gone(class.load(Ordering::Relaxed)) {
+                    class.store(0, Ordering::Relaxed);
+                    count.store(0, Ordering::Relaxed);
+                }
+            }
+        }
+    }
 }
 
 impl Method {
@@ -110,7 +122,7 @@ impl Method {
                     cells += kind.cells();
                 }
             }
-            let arena = self.holder().loader().arena();
+            let arena = self.holder().cohort().arena();
             let (sites, cells) = (arena.copy(&sites), arena.cells(cells));
             self.profile.publish(arena.put(Profile { bytecode: self.body().bytecode, sites, cells })).get()
         })

@@ -10,7 +10,7 @@ use crate::loading::Loaders;
 use crate::memory::Memory;
 use crate::stack::CodeTable;
 use crate::threads::Threads;
-use crate::{Arguments, ClassRef, Collection, Handle, JResult, MethodRef, TemplateFrame, Thread, Value};
+use crate::{Arguments, ClassRef, Collection, Handle, JResult, MethodRef, TemplateFrame, Thread, Unloaded, Value};
 
 #[derive(Clone, Debug)]
 pub struct Config {
@@ -68,6 +68,12 @@ pub trait Executor: Send + Sync {
 
     /// Stops the optimized code with these ids from running any further, since what it assumed no longer holds.
     fn invalidate(&self, thread: &mut Thread, code: &[u64]);
+
+    /// The classes that must stay loaded because their methods are about to be compiled. The world is stopped.
+    fn classes_in_use(&self, visit: &mut dyn FnMut(ClassRef));
+
+    /// Frees the code that belongs to these classes or relies on them, none of which is running. The world is stopped.
+    fn unload(&self, unloaded: &Unloaded);
 
     /// Asked at each allocation in the runtime and at each poll while [`Vm::set_stressed`] is on; may invalidate code.
     fn stress(&self, thread: &mut Thread) -> Option<Collection>;

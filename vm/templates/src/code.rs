@@ -1,9 +1,8 @@
 //! The memory that generated code is installed in.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering};
 
-use ijen_abi::region;
+use ijen_abi::{Pool, region};
 
 const ALIGNMENT: usize = 16;
 
@@ -12,23 +11,27 @@ pub static STUB_SPACE: Space = Space::new(region::STUB_CODE);
 /// Method code of levels 1 to 3.
 pub static METHOD_SPACE: Space = Space::new(region::TEMPLATE_CODE);
 
-/// A range of the region that is handed out once, in order.
-pub struct Space {
-    next: AtomicUsize,
-    end: usize,
-}
+/// A range of the region. Memory is zeroed the first time that it is handed out.
+pub struct Space(Pool);
 
 impl Space {
     const fn new(range: Range<usize>) -> Space {
-        Space { next: AtomicUsize::new(range.start), end: range.end }
+        Space(Pool::new(range))
     }
 
-    /// Zeroed memory, or `None` when the space is full.
+    /// `None` when the space is full.
     #[allow(clippy::mut_from_ref)]
     pub fn allocate(&self, size: usize) -> Option<&'static mut [u8]> {
-        let start = self.next.fetch_add(size.next_multiple_of(ALIGNMENT), Ordering::Relaxed);
-        // SAFETY: the heap has mapped the range for good, and no other call returns these bytes.
-        (start + size <= self.end)
-            .then(|| unsafe { std::slice::from_raw_parts_mut(region::address(start as u32) as *mut u8, size) })
+        let start = self.0.take(size.next_multiple_of(ALIGNMENT))?;
+        // SAFETY: the heap has mapped the range for good, and nothing else has these bytes until they are freed.
+        Some(unsafe { std::slice::from_raw_parts_mut(region::address(start as u32) as *mut u8, size) })
     }
+}
+
+/// Frees the method code at these region offsets.
+///
+/// # Safety
+/// The code will not run again, and is freed once.
+pub unsafe fn free_method_code(code: Range<usize>) {
+    METHOD_SPACE.0.give_back(code.start..code.end.next_multiple_of(ALIGNMENT));
 }

@@ -17,6 +17,7 @@ mod slow_paths;
 mod step;
 mod stubs;
 
+pub use code::free_method_code;
 pub use compiler::{Level, MethodCode, compile};
 pub use method::{frame_size, interpreter_entry};
 pub use resume::{FrameImage, Resume, Resumption, resume};

@@ -28,7 +28,7 @@ pub fn record_frame_size(method: MethodRef) {
 }
 
 pub fn arena(method: MethodRef) -> &'static Arena {
-    method.holder().loader().arena()
+    method.holder().cohort().arena()
 }
 
 pub fn shape(method: MethodRef) -> Shape {

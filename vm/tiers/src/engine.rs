@@ -4,7 +4,9 @@ use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Instant;
 
-use ijen_runtime::{Collection, Executor, HotLoop, HotMethod, MethodRef, RESERVED_STACK, TemplateFrame, Thread, vm};
+use ijen_runtime::{
+    ClassRef, Collection, Executor, HotLoop, HotMethod, MethodRef, RESERVED_STACK, TemplateFrame, Thread, Unloaded, vm,
+};
 use ijen_templates::{Level, MethodCode};
 use parking_lot::{Mutex, RwLock};
 
@@ -246,6 +248,16 @@ impl Executor for Tiers {
 
     fn invalidate(&self, thread: &mut Thread, code: &[u64]) {
         optimized::invalidate(thread, code);
+    }
+
+    fn classes_in_use(&self, visit: &mut dyn FnMut(ClassRef)) {
+        self.queue.for_each_claimed(|request| visit(request.method.holder()));
+    }
+
+    fn unload(&self, unloaded: &Unloaded) {
+        optimized::unload(unloaded);
+        // SAFETY: a method that has a frame or can be called is not unloaded.
+        unloaded.method_code().for_each(|code| unsafe { ijen_templates::free_method_code(code) });
     }
 
     fn stress(&self, thread: &mut Thread) -> Option<Collection> {

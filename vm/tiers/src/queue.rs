@@ -54,6 +54,10 @@ impl Queue {
         self.state.lock().claimed.insert(request)
     }
 
+    pub fn for_each_claimed(&self, visit: impl FnMut(&Request)) {
+        self.state.lock().claimed.iter().for_each(visit);
+    }
+
     pub fn finish(&self, request: Request) {
         self.state.lock().claimed.remove(&request);
     }

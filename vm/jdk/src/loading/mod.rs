@@ -16,6 +16,7 @@ use crate::{java, library};
 /// The options of `Lookup.defineClass`.
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
+const STRONG: i32 = 4;
 const WITH_VM_ANNOTATIONS: i32 = 8;
 
 pub const NATIVES: Natives = natives! {
@@ -131,6 +132,7 @@ fn define_for_lookup(
         source: source.as_deref(),
         protection_domain,
         hidden: options & HIDDEN != 0,
+        unloads_alone: options & (HIDDEN | STRONG) == HIDDEN,
         privileged: options & WITH_VM_ANNOTATIONS != 0,
         nest_host,
         class_data,

@@ -40,7 +40,7 @@ fn define(
     let packages = names.filter_map(|(array, index)| array.element(thread, index)).map(internal_name).collect();
     let [version, location] = [version, location].map(|text| text.map(Handle::to_rust_string));
     let definition = ModuleDefinition { name, is_open, version, location, packages };
-    modules().define(thread, module, definition).map_err(|error| thread.raise(error))
+    modules().define(thread, module, definition)
 }
 
 fn add_reads(thread: &mut Thread, from: Handle, to: Option<Handle>) {

@@ -52,7 +52,7 @@ fn snapshots(thread: &mut Thread, max_depth: usize) -> Vec<Snapshot> {
                 // SAFETY: the cell is a root.
                 monitor: pending.and_then(|monitor| unsafe { own.root(monitor) }),
                 owner: states.iter().position(|other| other.is_some_and(owns)),
-                stack: state.iter().flat_map(|state| state.activations()).take(max_depth).collect(),
+                stack: state.iter().flat_map(|state| state.activations_for(&own)).take(max_depth).collect(),
             }
         };
         live.iter().zip(&states).map(snapshot).collect()

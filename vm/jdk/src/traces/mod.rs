@@ -1,13 +1,13 @@
 //! Stack traces: what a `Throwable` records, and how that becomes `StackTraceElement`s.
 //!
 //! A `backtrace` is an `int[]`: whether its innermost frame was left out as hidden, then a method id and a bytecode
-//! index for each frame.
+//! index for each frame. If some of their classes could be unloaded, it is an `Object[]` of that and their mirrors.
 
 pub mod walker;
 
 use ijen_classfile::BasicType;
 use ijen_classfile::analysis::null_pointer_message;
-use ijen_runtime::{Activation, Handle, JResult, MethodFlags, MethodRef, Thread};
+use ijen_runtime::{Activation, ClassRef, Handle, JResult, MethodFlags, MethodRef, Thread};
 use smallvec::{SmallVec, smallvec};
 
 use crate::java;
@@ -52,25 +52,43 @@ fn fill_in(thread: &mut Thread, throwable: Handle) -> Handle {
     };
     let all = thread.activations().skip_while(is_own(b"fillInStackTrace")).skip_while(is_own(b"<init>"));
     let mut words: SmallVec<[u32; 128]> = smallvec![0];
+    let mut unloadable = Vec::new();
     for Activation { method, bci } in all {
         if is_hidden(method) {
             words[0] |= u32::from(words.len() == 1);
         } else if words.len() / 2 < MAX_DEPTH {
             words.push(method.id());
             words.push(bci);
+            if !method.holder().is_permanent && unloadable.last() != Some(&method.holder()) {
+                unloadable.push(method.holder());
+            }
         } else {
             break;
         }
     }
     // With no room for the trace, the exception still matters more than the lack of room.
-    let backtrace = thread.new_primitive_array(BasicType::Int, &words).map_err(|thrown| thread.catch(thrown)).ok();
+    let backtrace = new_backtrace(thread, &words, &unloadable).map_err(|thrown| thread.catch(thrown)).ok();
     throwable.set_ref(BACKTRACE.offset(), backtrace);
     throwable.set(DEPTH.offset(), backtrace.map_or(0, |_| words.len() as u32 / 2));
     throwable
 }
 
+fn new_backtrace(thread: &mut Thread, words: &[u32], unloadable: &[ClassRef]) -> JResult<Handle> {
+    let words = thread.new_primitive_array(BasicType::Int, words)?;
+    if unloadable.is_empty() {
+        return Ok(words);
+    }
+    let parts: Vec<Handle> = [words].into_iter().chain(unloadable.iter().map(|class| class.mirror())).collect();
+    java::array(thread, "java/lang/Object", &parts, |_, &part| Ok(Some(part)))
+}
+
+fn words_of(thread: &Thread, backtrace: Handle) -> &[u32] {
+    let is_wrapped = backtrace.class().component().is_some_and(|component| !component.is_primitive());
+    is_wrapped.then(|| backtrace.element(thread, 0)).flatten().unwrap_or(backtrace).elements(thread)
+}
+
 fn recorded(thread: &Thread, backtrace: Handle, index: usize) -> Option<Activation> {
-    let &[method, bci] = backtrace.elements::<u32>(thread)[1..].as_chunks().0.get(index)?;
+    let &[method, bci] = words_of(thread, backtrace)[1..].as_chunks().0.get(index)?;
     // SAFETY: `fill_in` stored the id of a method.
     Some(Activation { method: unsafe { MethodRef::from_id(method) }?, bci })
 }
@@ -117,7 +135,7 @@ pub fn elements(thread: &mut Thread, frames: &[Activation]) -> JResult<Handle> {
 
 fn explain_null(thread: &mut Thread, exception: Handle) -> JResult<Option<Handle>> {
     let backtrace = exception.get_ref(thread, BACKTRACE.offset());
-    let visible = backtrace.filter(|backtrace| backtrace.elements::<u32>(thread)[0] == 0);
+    let visible = backtrace.filter(|&backtrace| words_of(thread, backtrace)[0] == 0);
     let message = visible.and_then(|backtrace| {
         let Activation { method, bci } = recorded(thread, backtrace, 0)?;
         let file = method.holder().class_file()?;

@@ -10,7 +10,7 @@ use super::layout::Statics;
 use super::{Definition, supers};
 use crate::errors::ILLEGAL_ARGUMENT;
 use crate::loading::known::{CLONEABLE, OBJECT, SERIALIZABLE};
-use crate::{BootField, Class, ClassRef, JResult, Loader, Module, Thread, vm};
+use crate::{BootField, Class, ClassRef, Cohort, JResult, Loader, Module, Thread, vm};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -21,14 +21,15 @@ static MODIFIERS: BootField = BootField::new("java/lang/Class", "modifiers");
 pub(crate) struct Primitives([OnceLock<ClassRef>; BasicType::Void as usize + 1]);
 
 /// A public, final and abstract class with no members.
-fn bare_class(header: ijen_abi::ClassHeader, name: &[u8], loader: &Loader) -> Class {
+fn bare_class(header: ijen_abi::ClassHeader, name: &[u8], cohort: &Cohort) -> Class {
     header.state.store(InitState::Initialized as u8, Ordering::Relaxed);
     Class {
         header,
-        name: loader.arena().copy(name),
+        name: cohort.arena().copy(name),
         access: Access::PUBLIC | Access::FINAL | Access::ABSTRACT,
         basic_type: BasicType::Reference,
         is_hidden: false,
+        is_permanent: cohort.is_permanent(),
         is_record: false,
         is_sealed: false,
         major_version: ijen_classfile::MAX_MAJOR_VERSION,
@@ -48,7 +49,8 @@ fn bare_class(header: ijen_abi::ClassHeader, name: &[u8], loader: &Loader) -> Cl
         nest_host: AtomicMeta::default(),
         pool_offsets: MetaSlice::EMPTY,
         links: MetaSlice::EMPTY,
-        loader: loader.id(),
+        loader: Loader::BOOT,
+        cohort: cohort.id(),
         module: Module::JAVA_BASE,
         initializer: 0.into(),
     }
@@ -91,12 +93,12 @@ impl Thread {
     fn finish_bare_class(&mut self, class: ClassRef, modifiers: u16) -> JResult<()> {
         let mirror_size = vm().loaders.mirrors.plain_size().expect("`Class` is loaded");
         self.create_mirror(class, Statics { reference_count: 0, mirror_size }, modifiers, &Definition::default())?;
-        class.loader().add_unnamed(class);
-        Ok(())
+        class.cohort().classes.lock().push(class);
+        self.keep_loaded(class.cohort(), class)
     }
 
     pub(crate) fn create_primitive_classes(&mut self) -> JResult<()> {
-        let (boot, arena) = (Loader::boot(), Loader::boot().arena());
+        let (boot, arena) = (Loader::boot().cohort(), Loader::boot().cohort().arena());
         for basic_type in BasicType::PRIMITIVES.into_iter().chain([BasicType::Void]) {
             let class = arena.put_after(0, |id| {
                 let header = supers::new_header(arena, id, layout(ObjectKind::Instance, 0), None, false, &[]);
@@ -136,7 +138,7 @@ impl Thread {
         let secondary =
             supers::distinct(secondary.into_iter().chain(deep_parent).chain(parent.secondary.iter().copied()));
 
-        let (loader, arena) = (component.loader(), component.loader().arena());
+        let (cohort, arena) = (component.cohort(), component.cohort().arena());
         let kind = if component.is_primitive() { ObjectKind::PrimitiveArray } else { ObjectKind::ObjectArray };
         let layout = layout(kind, component.basic_type.size().ilog2() as u8);
         let class = arena.put_after(4 * object.vtable_length as usize, |id| {
@@ -151,7 +153,8 @@ impl Thread {
                 secondary: arena.copy(&secondary),
                 vtable_length: object.vtable_length,
                 module: component.module,
-                ..bare_class(header, &name, loader)
+                loader: component.loader,
+                ..bare_class(header, &name, cohort)
             }
         });
         class.fill_vtable(object.vtable());

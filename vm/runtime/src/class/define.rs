@@ -10,8 +10,9 @@ use super::member::Body;
 use super::{layout, package_of, supers};
 use crate::errors::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, SECURITY};
 use crate::loading::access;
+use crate::loading::known::OBJECT;
 use crate::{
-    Arena, Class, ClassRef, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread, vm,
+    Class, ClassRef, Cohort, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread, vm,
 };
 
 /// How a class is to be defined.
@@ -24,6 +25,8 @@ pub struct Definition<'a> {
     pub source: Option<&'a str>,
     /// A hidden class takes `name` whatever its bytes say, with a suffix, and cannot be found by name.
     pub hidden: bool,
+    /// A hidden class can be unloaded while its loader lives.
+    pub unloads_alone: bool,
     /// The nest that a hidden class joins.
     pub nest_host: Option<ClassRef>,
     pub class_data: Option<Handle>,
@@ -35,7 +38,7 @@ pub struct Definition<'a> {
 
 impl Thread {
     pub fn define_class(&mut self, loader: &'static Loader, bytes: &[u8], how: Definition) -> JResult<ClassRef> {
-        if !loader.is_boot() && !Arena::has_room_for_class(bytes.len()) {
+        if !loader.is_boot() && !self.make_room_for_class(bytes.len()) {
             return Err(self.throw_out_of_memory("Metaspace"));
         }
         let options = ParseOptions {
@@ -52,10 +55,20 @@ impl Thread {
             return Err(self.throw(SECURITY, message));
         }
         let (superclass, interfaces) = self.load_supertypes(loader, name, &file)?;
-        let source = Source { file: &file, loader, how: &how, bytes: loader.arena().copy(bytes) };
+        let cohort = match how.unloads_alone {
+            // Any object will do as the anchor until there is a mirror.
+            true => vm().loaders.add_cohort(Some(self.allocate_instance(OBJECT.get())?)),
+            false => loader.cohort(),
+        };
+        let source = Source { file: &file, loader, cohort, how: &how, bytes: cohort.arena().copy(bytes) };
         let (class, statics) = source.build(name, superclass, &interfaces).map_err(|error| self.raise(error))?;
         self.check_supertypes(class)?;
         self.create_mirror(class, statics, source.modifiers(), &how)?;
+        match &cohort.anchor {
+            Some(anchor) if how.unloads_alone => anchor.set(class.mirror()),
+            _ => self.keep_loaded(cohort, class)?,
+        }
+        how.nest_host.map(|host| self.keep_loaded(cohort, host)).transpose()?;
         if how.hidden {
             class.links[usize::from(file.this_class)].store(class.id(), Ordering::Relaxed);
             class.nest_host.store(Some(how.nest_host.unwrap_or(class)));
@@ -140,6 +153,7 @@ fn permits(sealed: ClassRef, class: ClassRef) -> bool {
 struct Source<'a> {
     file: &'a ClassFile<'a>,
     loader: &'static Loader,
+    cohort: &'static Cohort,
     how: &'a Definition<'a>,
     bytes: MetaSlice<u8>,
 }
@@ -152,7 +166,7 @@ impl Source<'_> {
             // SAFETY: the copy is in the arena.
             Some(copy) => unsafe { MetaSlice::from_slice(copy) },
             None if part.is_empty() => MetaSlice::EMPTY,
-            None => self.loader.arena().copy(part),
+            None => self.cohort.arena().copy(part),
         }
     }
 
@@ -227,7 +241,7 @@ impl Source<'_> {
         superclass: Option<ClassRef>,
         direct_interfaces: &[ClassRef],
     ) -> Result<(ClassRef, layout::Statics), crate::Raise> {
-        let (file, arena) = (self.file, self.loader.arena());
+        let (file, arena) = (self.file, self.cohort.arena());
         let is_interface = file.access.is_interface();
         let boot_name = if self.loader.is_boot() && !self.how.hidden { name } else { b"" };
 
@@ -307,6 +321,8 @@ impl Source<'_> {
             pool_offsets: arena.copy(&file.pool_offsets),
             links: arena.cells(file.pool_offsets.len()),
             loader: self.loader.id(),
+            cohort: self.cohort.id(),
+            is_permanent: self.cohort.is_permanent(),
             module: self.loader.module_of(package_of(name)),
             initializer: 0.into(),
         });

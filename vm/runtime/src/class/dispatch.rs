@@ -187,7 +187,7 @@ impl Class {
 
     /// Racing threads write equal tables.
     pub(super) fn build_itables(&self) {
-        let (arena, vtable) = (self.loader().arena(), self.vtable().collect::<Vec<_>>());
+        let (arena, vtable) = (self.cohort().arena(), self.vtable().collect::<Vec<_>>());
         let hashes: Vec<u32> = vtable.iter().map(|method| method.hash).collect();
         let select = |method: MethodRef| {
             let slot = matching(&hashes, method.hash).rfind(|&slot| vtable[slot].has_signature_of(&method));

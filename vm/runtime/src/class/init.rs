@@ -8,7 +8,7 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use crate::errors::{ERROR, INITIALIZER, NO_CLASS_DEF};
-use crate::{BootField, Class, ClassRef, JResult, Loader, Thread, Thrown, Value, vm};
+use crate::{BootField, Class, ClassRef, JResult, Loader, Thread, Thrown, Unloaded, Value, vm};
 
 static THREAD_NAME: BootField = BootField::new("java/lang/Thread", "name");
 
@@ -17,6 +17,12 @@ pub(crate) struct Initializations {
     /// Why each failed class failed. The lock also guards every class's change of state from `Linked` on.
     failures: Mutex<FxHashMap<ClassRef, String>>,
     finished: Condvar,
+}
+
+impl Initializations {
+    pub(crate) fn unload(&self, unloaded: &Unloaded) {
+        self.failures.lock().retain(|&class, _| !unloaded.contains(class));
+    }
 }
 
 impl Class {

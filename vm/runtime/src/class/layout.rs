@@ -11,9 +11,10 @@ pub(super) type Leading = (&'static [u8], Option<&'static [u8]>);
 
 pub(super) fn leading_fields(class: &[u8]) -> &'static [Leading] {
     const INT: Option<&[u8]> = Some(b"I");
+    const OBJECT: Option<&[u8]> = Some(b"Ljava/lang/Object;");
     match class {
-        b"java/lang/Class" => &[(b"vmclass", INT), (b"vmsize", INT), (b"vmslots", INT)],
-        b"java/lang/ClassLoader" => &[(b"vmloader", INT)],
+        b"java/lang/Class" => &[(b"vmclass", INT), (b"vmsize", INT), (b"vmslots", INT), (b"vmconstants", OBJECT)],
+        b"java/lang/ClassLoader" => &[(b"vmloader", INT), (b"vmconstants", OBJECT)],
         b"java/lang/Module" => &[(b"vmmodule", INT)],
         b"java/lang/ref/Reference" => &[(b"referent", None), (b"queue", None), (b"next", None), (b"discovered", None)],
         b"java/lang/invoke/MethodHandle" => &[(b"form", None)],

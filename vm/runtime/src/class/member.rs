@@ -224,7 +224,7 @@ impl Method {
 
     /// The blocks, slot kinds and liveness of the bytecode, computed on first use.
     pub fn flow(&self) -> Arc<Flow> {
-        let (flows, id) = (&self.holder().loader().flows, self.link());
+        let (flows, id) = (&self.holder().cohort().flows, self.link());
         let known = flows.lock().get(&id).cloned();
         known.unwrap_or_else(|| {
             let flow = Arc::new(Flow::new(self.view()));

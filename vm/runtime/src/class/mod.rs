@@ -1,4 +1,4 @@
-//! Classes as plain data in their loader's arena.
+//! Classes as plain data in their cohort's arena.
 
 mod arrays;
 mod define;
@@ -25,7 +25,7 @@ pub use member::{Field, FieldFlags, Method, MethodFlags};
 pub(crate) use member::{external_name, hash as signature_hash};
 pub(crate) use mirror::Mirrors;
 
-use crate::{Handle, Loader, Module, vm};
+use crate::{Cohort, Handle, Loader, Module, vm};
 
 pub type ClassRef = Meta<Class>;
 pub type MethodRef = Meta<Method>;
@@ -43,6 +43,8 @@ pub struct Class {
     /// `Reference` for all but the primitive classes and `void`.
     pub basic_type: BasicType,
     pub is_hidden: bool,
+    /// Whether the class is never unloaded.
+    pub is_permanent: bool,
     pub is_record: bool,
     pub is_sealed: bool,
     pub major_version: u16,
@@ -73,6 +75,7 @@ pub struct Class {
     /// By pool index, what the entry has resolved to: a class, field or method id, or a constant's slot.
     pub(crate) links: MetaSlice<AtomicU32>,
     loader: u32,
+    cohort: u32,
     module: u32,
     /// The id of the thread that is running the initializer.
     initializer: AtomicU32,
@@ -94,6 +97,10 @@ impl Class {
 
     pub fn loader(&self) -> &'static Loader {
         vm().loaders.get(self.loader)
+    }
+
+    pub fn cohort(&self) -> &'static Cohort {
+        vm().loaders.cohort(self.cohort)
     }
 
     #[inline]

@@ -1,11 +1,11 @@
 //! Loader constraints (JVMS 5.3.4): sets of loaders that must give the same class for a name.
 
 use ijen_classfile::{FieldType, MethodDescriptor, mutf8};
-use rustc_hash::FxHashMap;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::describe_locations;
 use crate::errors::LINKAGE;
-use crate::{ClassRef, Loader, Raise, vm};
+use crate::{ClassRef, Loader, Raise, Unloaded, vm};
 
 struct Constraint {
     loaders: Vec<u32>,
@@ -16,6 +16,17 @@ struct Constraint {
 pub(super) struct Constraints(FxHashMap<Box<[u8]>, Vec<Constraint>>);
 
 impl Constraints {
+    pub(super) fn unload(&mut self, unloaded: &Unloaded, loaders: &FxHashSet<u32>) {
+        self.0.retain(|_, sets| {
+            sets.retain_mut(|set| {
+                set.loaders.retain(|loader| !loaders.contains(loader));
+                set.class.take_if(|class| unloaded.contains(*class));
+                set.loaders.len() > 1
+            });
+            !sets.is_empty()
+        });
+    }
+
     /// Called as `loader` is about to record `class`.
     pub(super) fn record(&mut self, loader: &Loader, class: ClassRef) -> Result<(), Raise> {
         let mut sets = self.0.get_mut(&*class.name).into_iter().flatten();

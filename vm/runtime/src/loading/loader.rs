@@ -1,57 +1,41 @@
 //! The VM's side of a class loader.
 
 use std::fmt;
-use std::sync::Arc;
 
-use ijen_classfile::analysis::Flow;
-use parking_lot::{Mutex, RwLock};
+use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 
 use super::modules::Package;
 use crate::errors::LINKAGE;
-use crate::memory::ConstantSlots;
-use crate::resolve::Sites;
-use crate::{Arena, BootField, ClassRef, Global, Handle, MethodRef, Module, Raise, Thread, vm};
+use crate::{BootField, ClassRef, Cohort, Global, Handle, Module, Raise, Thread, Weak, vm};
 
 static ID: BootField = BootField::new("java/lang/ClassLoader", "vmloader");
 static UNNAMED_MODULE: BootField = BootField::new("java/lang/ClassLoader", "unnamedModule");
 static NAME_AND_ID: BootField = BootField::new("java/lang/ClassLoader", "nameAndId");
 
 pub struct Loader {
-    id: u32,
-    object: Option<Global>,
+    cohort: &'static Cohort,
+    object: Option<Weak>,
     /// As messages name it: `'app'`.
     name_and_id: String,
     unnamed_module: u32,
-    arena: Arena,
     /// The classes that the loader has defined or been asked for.
     initiated: RwLock<FxHashMap<&'static [u8], ClassRef>>,
-    /// Arrays and hidden classes included.
-    defined: Mutex<Vec<ClassRef>>,
     /// The packages of the loader's named modules.
     pub(super) packages: RwLock<FxHashMap<Box<[u8]>, Package>>,
-    pub(crate) constants: Mutex<ConstantSlots>,
-    pub(crate) sites: Mutex<Sites>,
-    pub(crate) flows: Mutex<FxHashMap<MethodRef, Arc<Flow>>>,
 }
 
 impl Loader {
     pub(crate) const BOOT: u32 = 0;
 
-    pub(super) fn new(id: u32, object: Option<Global>, unnamed_module: u32, name_and_id: String) -> Loader {
-        Loader {
-            id,
-            object,
-            name_and_id,
-            unnamed_module,
-            arena: Arena::default(),
-            initiated: RwLock::default(),
-            defined: Mutex::default(),
-            packages: RwLock::default(),
-            constants: Mutex::default(),
-            sites: Mutex::default(),
-            flows: Mutex::default(),
-        }
+    pub(super) fn leak(
+        cohort: &'static Cohort,
+        object: Option<Handle>,
+        unnamed_module: u32,
+        name_and_id: String,
+    ) -> &'static Loader {
+        let (object, (initiated, packages)) = (object.map(Weak::new), Default::default());
+        Box::leak(Box::new(Loader { cohort, object, name_and_id, unnamed_module, initiated, packages }))
     }
 
     #[inline]
@@ -70,9 +54,12 @@ impl Loader {
             let module_id_offset = super::modules::ID.offset();
             let mut all = loaders.all.write();
             if object.get::<u32>(id_offset) == Loader::BOOT {
-                let id = all.len() as u32;
+                let is_permanent = object.class().extends_boot_class("jdk/internal/loader/BuiltinClassLoader");
+                std::mem::forget(is_permanent.then(|| Global::new(object)));
+                let cohort = loaders.add_cohort((!is_permanent).then_some(object));
+                let id = cohort.id;
                 let module = loaders.modules.add_unnamed(id, unnamed, module_id_offset);
-                all.push(Box::leak(Box::new(Loader::new(id, Some(Global::new(object)), module, name))));
+                all.insert(id, Loader::leak(cohort, Some(object), module, name));
                 if object.class().extends_boot_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader") {
                     loaders.platform.get_or_init(|| id);
                 }
@@ -83,24 +70,24 @@ impl Loader {
     }
 
     pub fn id(&self) -> u32 {
-        self.id
+        self.cohort.id
     }
 
     pub fn is_boot(&self) -> bool {
-        self.id == Loader::BOOT
+        self.id() == Loader::BOOT
     }
 
     /// The boot or the platform loader.
     pub fn is_privileged(&self) -> bool {
-        self.is_boot() || vm().loaders.platform.get() == Some(&self.id)
+        self.is_boot() || vm().loaders.platform.get() == Some(&self.id())
     }
 
     pub fn object(&self) -> Option<Handle> {
-        self.object.as_ref().map(Global::handle)
+        self.object.as_ref()?.handle()
     }
 
-    pub fn arena(&self) -> &Arena {
-        &self.arena
+    pub fn cohort(&self) -> &'static Cohort {
+        self.cohort
     }
 
     pub fn unnamed_module(&self) -> &'static Module {
@@ -124,20 +111,16 @@ impl Loader {
         self.initiated.read().get(name).copied()
     }
 
+    /// Without the hidden classes that are unloaded on their own.
     pub fn defined_classes(&self) -> Vec<ClassRef> {
-        self.defined.lock().clone()
-    }
-
-    /// Adds a class that cannot be looked up by name.
-    pub(crate) fn add_unnamed(&self, class: ClassRef) {
-        self.defined.lock().push(class);
+        self.cohort.classes.lock().clone()
     }
 
     /// With `first_wins`, a class that is there already is the answer rather than an error.
     pub(crate) fn add_defined(&self, class: ClassRef, first_wins: bool) -> Result<ClassRef, Raise> {
         let recorded = if class.is_hidden { class } else { self.add_initiated(class)? };
         if recorded == class {
-            self.add_unnamed(class);
+            class.cohort().classes.lock().push(class);
         } else if !first_wins {
             let (kind, place) = (class.external_kind(), super::access::describe_location(class));
             return Err(Raise::new(

@@ -1,21 +1,28 @@
 //! Class loaders, and finding a class by name (JVMS 5.3).
 
 pub mod access;
+mod cohort;
 pub mod constraints;
 pub mod known;
 mod loader;
 mod modules;
+mod unload;
 
+use std::collections::BTreeMap;
 use std::sync::OnceLock;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
 use ijen_classfile::{BasicType, FieldType, mutf8};
 use parking_lot::{Mutex, RwLock};
+use rustc_hash::FxHashMap;
 
 pub use crate::class::Definition;
 pub use access::describe_locations;
+pub use cohort::Cohort;
 pub use known::{BootClass, BootField, BootMethod};
 pub use loader::Loader;
 pub use modules::{Module, ModuleDefinition, Modules, modules};
+pub use unload::Unloaded;
 
 use crate::class::{Initializations, Mirrors, Primitives};
 use crate::errors::{CLASS_NOT_FOUND, NO_CLASS_DEF, SpareErrors};
@@ -28,7 +35,12 @@ static PARALLEL_LOCKS: BootField = BootField::new("java/lang/ClassLoader", "para
 pub(crate) struct Loaders {
     boot: &'static Loader,
     /// By id.
-    all: RwLock<Vec<&'static Loader>>,
+    all: RwLock<FxHashMap<u32, &'static Loader>>,
+    cohorts: RwLock<BTreeMap<u32, &'static Cohort>>,
+    last_id: AtomicU32,
+    /// Defining a class starts a full collection once there is more metadata than this.
+    metadata_limit: AtomicUsize,
+    unloaded_count: AtomicUsize,
     constraints: Mutex<constraints::Constraints>,
     pub(crate) modules: Modules,
     pub(crate) primitives: Primitives,
@@ -40,11 +52,15 @@ pub(crate) struct Loaders {
 
 impl Loaders {
     pub(crate) fn new() -> Loaders {
-        let boot: &'static Loader =
-            Box::leak(Box::new(Loader::new(Loader::BOOT, None, Module::BOOT_UNNAMED, "'bootstrap'".into())));
+        let cohort: &'static Cohort = Box::leak(Box::new(Cohort::new(Loader::BOOT, None)));
+        let boot = Loader::leak(cohort, None, Module::BOOT_UNNAMED, "'bootstrap'".into());
         Loaders {
             boot,
-            all: RwLock::new(vec![boot]),
+            all: RwLock::default(),
+            cohorts: RwLock::new([(Loader::BOOT, cohort)].into()),
+            last_id: Loader::BOOT.into(),
+            metadata_limit: unload::MIN_METADATA_LIMIT.into(),
+            unloaded_count: 0.into(),
             constraints: Mutex::default(),
             modules: Modules::new(),
             primitives: Primitives::default(),
@@ -57,16 +73,37 @@ impl Loaders {
 
     #[inline]
     pub(crate) fn get(&self, id: u32) -> &'static Loader {
-        if id == Loader::BOOT { self.boot } else { self.all.read()[id as usize] }
+        if id == Loader::BOOT { self.boot } else { self.all.read()[&id] }
+    }
+
+    #[inline]
+    pub(crate) fn cohort(&self, id: u32) -> &'static Cohort {
+        if id == Loader::BOOT { self.boot.cohort() } else { self.cohorts.read()[&id] }
+    }
+
+    /// With no anchor, it is permanent.
+    pub(crate) fn add_cohort(&self, anchor: Option<Handle>) -> &'static Cohort {
+        let id = self.last_id.fetch_add(1, Ordering::Relaxed) + 1;
+        let cohort: &'static Cohort = Box::leak(Box::new(Cohort::new(id, anchor)));
+        self.cohorts.write().insert(id, cohort);
+        cohort
+    }
+
+    pub(crate) fn for_each_cohort(&self, visit: impl FnMut(&'static Cohort)) {
+        self.cohorts.read().values().copied().for_each(visit);
     }
 
     pub(crate) fn for_each_class(&self, mut visit: impl FnMut(ClassRef)) {
-        self.all.read().iter().for_each(|loader| loader.defined_classes().into_iter().for_each(&mut visit));
+        self.for_each_cohort(|cohort| cohort.classes.lock().iter().copied().for_each(&mut visit));
     }
 }
 
 impl crate::Vm {
-    /// How many classes have been loaded, arrays and primitives left out.
+    pub fn unloaded_class_count(&self) -> usize {
+        self.loaders.unloaded_count.load(Ordering::Relaxed)
+    }
+
+    /// How many classes are loaded, arrays and primitives left out.
     pub fn class_count(&self) -> usize {
         let mut count = 0;
         self.loaders.for_each_class(|class| count += usize::from(!class.is_array() && !class.is_primitive()));
@@ -168,6 +205,9 @@ impl Thread {
         let dotted = self.new_string_mutf8(&dotted)?;
         let mirror = self.call_virtual(LOAD_CLASS.get(), &[object.into(), dotted.into()])?.object();
         let class = mirror.map(Handle::mirrored_class).filter(|class| *class.name == *name && !class.is_primitive());
+        if let Some(foreign) = class.filter(|class| class.loader().id() != loader.id()) {
+            self.keep_loaded(loader.cohort(), foreign)?;
+        }
         class.map(|class| loader.add_initiated(class).map_err(|error| self.raise(error))).transpose()
     }
 }

@@ -6,10 +6,10 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use ijen_classfile::mutf8;
 use parking_lot::RwLock;
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::errors::{ILLEGAL_ARGUMENT, ILLEGAL_STATE};
-use crate::{BootField, Global, Handle, Loader, Raise, Thread, vm};
+use crate::{BootField, Handle, JResult, Loader, Raise, Thread, Weak, vm};
 
 /// One more than the module's id, so that zero means unknown.
 pub(super) static ID: BootField = BootField::new("java/lang/Module", "vmmodule");
@@ -28,7 +28,8 @@ pub struct Module {
     /// `None` for an unnamed module.
     pub name: Option<String>,
     declaration: OnceLock<Declaration>,
-    object: OnceLock<Global>,
+    /// The loader keeps it alive.
+    object: OnceLock<Weak>,
     reads: RwLock<FxHashSet<u32>>,
     reads_all_unnamed: AtomicBool,
 }
@@ -49,29 +50,43 @@ pub struct ModuleDefinition {
     pub packages: Vec<Vec<u8>>,
 }
 
-pub struct Modules(RwLock<Vec<&'static Module>>);
+pub struct Modules(RwLock<Table>);
+
+/// Ids are not reused, so those of unloaded modules can stay in lists of readers and exports.
+#[derive(Default)]
+struct Table {
+    by_id: FxHashMap<u32, &'static Module>,
+    next_id: u32,
+}
 
 pub fn modules() -> &'static Modules {
     &vm().loaders.modules
 }
 
-fn push(all: &mut Vec<&'static Module>, loader: u32, name: Option<String>) -> &'static Module {
+fn push(all: &mut Table, loader: u32, name: Option<String>) -> &'static Module {
     let (declaration, object, reads, reads_all_unnamed) = Default::default();
-    let module = Module { id: all.len() as u32, loader, name, declaration, object, reads, reads_all_unnamed };
-    all.push(Box::leak(Box::new(module)));
-    all[all.len() - 1]
+    let module = Module { id: all.next_id, loader, name, declaration, object, reads, reads_all_unnamed };
+    all.next_id += 1;
+    all.by_id.entry(module.id).or_insert(Box::leak(Box::new(module)))
 }
 
 impl Modules {
     pub(super) fn new() -> Modules {
-        let mut all = Vec::new();
+        let mut all = Table::default();
         push(&mut all, Loader::BOOT, Some("java.base".into()));
         push(&mut all, Loader::BOOT, None);
         Modules(RwLock::new(all))
     }
 
     pub(crate) fn get(&self, id: u32) -> &'static Module {
-        self.0.read()[id as usize]
+        self.0.read().by_id[&id]
+    }
+
+    pub(super) fn unload(&self, loaders: &FxHashSet<u32>) {
+        for (_, module) in self.0.write().by_id.extract_if(|_, module| loaders.contains(&module.loader)) {
+            // SAFETY: the module was leaked from a box, and its classes and its object are dead.
+            drop(unsafe { Box::from_raw(std::ptr::from_ref(module).cast_mut()) });
+        }
     }
 
     pub fn is_base_defined(&self) -> bool {
@@ -88,9 +103,14 @@ impl Modules {
         self.get(Module::BOOT_UNNAMED).bind_late(object);
     }
 
-    pub fn define(&self, thread: &Thread, object: Handle, definition: ModuleDefinition) -> Result<(), Raise> {
-        let ModuleDefinition { name, is_open, version, location, packages } = definition;
+    pub fn define(&self, thread: &mut Thread, object: Handle, definition: ModuleDefinition) -> JResult<()> {
         let loader = Loader::of(thread, object.get_ref(thread, LOADER.offset()));
+        thread.new_constant_slot(loader.cohort(), Some(object))?;
+        self.add_named(loader, object, definition).map_err(|error| thread.raise(error))
+    }
+
+    fn add_named(&self, loader: &Loader, object: Handle, definition: ModuleDefinition) -> Result<(), Raise> {
+        let ModuleDefinition { name, is_open, version, location, packages } = definition;
         let mut known = loader.packages.write();
         if let Some((package, other)) = packages.iter().find_map(|package| Some((package, known.get(&**package)?))) {
             let (package, other) = (mutf8::to_str(package), self.get(other.module).name.clone().unwrap_or_default());
@@ -130,7 +150,7 @@ impl Module {
     }
 
     fn bind(&self, object: Handle, id_offset: u32) {
-        self.object.get_or_init(|| Global::new(object));
+        self.object.get_or_init(|| Weak::new(object));
         object.set(id_offset, self.id + 1);
     }
 
@@ -143,7 +163,7 @@ impl Module {
     }
 
     pub fn object(&self) -> Option<Handle> {
-        self.object.get().map(Global::handle)
+        self.object.get()?.handle()
     }
 
     pub fn loader(&self) -> &'static Loader {

@@ -1,8 +1,9 @@
 //! Bump allocation of metadata, in chunks of the reserved region.
 
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::ops::Range;
+use std::sync::atomic::AtomicU32;
 
-use ijen_abi::{Meta, MetaSlice, region};
+use ijen_abi::{Meta, MetaSlice, Pool, region};
 use parking_lot::Mutex;
 
 const FIRST_CHUNK: usize = 4 << 10;
@@ -10,22 +11,30 @@ const LARGEST_CHUNK: usize = 256 << 10;
 /// What loaded classes may still need for profiles and call sites once no more classes are accepted.
 const HEADROOM: usize = 64 << 20;
 
-static UNUSED: AtomicUsize = AtomicUsize::new(region::METADATA.start);
+/// What is not in use is zeroed.
+static POOL: Pool = Pool::new(region::METADATA);
 
 #[derive(Default)]
 struct Chunk {
     top: usize,
     end: usize,
     size: usize,
+    /// Everything that the arena has from the pool.
+    pieces: Vec<Range<usize>>,
 }
 
-/// The metadata of one class loader. It holds plain data only: nothing in it is dropped.
+/// The metadata of one cohort of classes. It holds plain data only: nothing in it is dropped.
 #[derive(Default)]
 pub struct Arena(Mutex<Chunk>);
 
 impl Arena {
     pub(crate) fn has_room_for_class(bytes: usize) -> bool {
-        UNUSED.load(Ordering::Relaxed) + 4 * bytes + HEADROOM < region::METADATA.end
+        4 * bytes + HEADROOM < POOL.unused_bytes()
+    }
+
+    /// What all arenas take together.
+    pub fn total_bytes() -> usize {
+        POOL.used_bytes()
     }
 
     /// The region offset of `bytes` zeroed bytes, aligned to 8.
@@ -35,9 +44,9 @@ impl Arena {
         if chunk.end - chunk.top < bytes {
             chunk.size = (2 * chunk.size).clamp(FIRST_CHUNK, LARGEST_CHUNK);
             if bytes > chunk.size / 2 {
-                return take(bytes) as u32;
+                return chunk.take(bytes) as u32;
             }
-            chunk.top = take(chunk.size);
+            chunk.top = chunk.take(chunk.size);
             chunk.end = chunk.top + chunk.size;
         }
         chunk.top += bytes;
@@ -88,8 +97,20 @@ impl Arena {
     }
 }
 
-fn take(bytes: usize) -> usize {
-    let start = UNUSED.fetch_add(bytes, Ordering::Relaxed);
-    assert!(start + bytes <= region::METADATA.end, "the metadata region is full");
-    start
+impl Chunk {
+    fn take(&mut self, bytes: usize) -> usize {
+        let start = POOL.take(bytes).expect("the metadata region is full");
+        self.pieces.push(start..start + bytes);
+        start
+    }
+}
+
+impl Drop for Arena {
+    fn drop(&mut self) {
+        for piece in self.0.get_mut().pieces.drain(..) {
+            // SAFETY: an arena is dropped once its classes are unloaded, and then nothing points into it.
+            unsafe { (region::address(piece.start as u32) as *mut u8).write_bytes(0, piece.len()) };
+            POOL.give_back(piece);
+        }
+    }
 }

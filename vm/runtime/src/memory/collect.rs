@@ -7,7 +7,7 @@ use std::time::Instant;
 use ijen_abi::Ref;
 use ijen_heap::Roots;
 
-use crate::{Collection, Handle, Thread, Vm, World, vm};
+use crate::{ClassRef, Collection, Handle, Thread, Vm, World, vm};
 
 /// The head of the list of references that the collector has cleared, chained through `discovered`.
 #[derive(Default)]
@@ -35,7 +35,10 @@ impl Roots for AllRoots<'_> {
     }
 
     fn pinned(&mut self, visit: &mut dyn FnMut(Ref)) {
-        vm().loaders.for_each_class(|class| visit(class.header.mirror));
+        vm().loaders.for_each_cohort(|cohort| cohort.visit_roots(visit));
+        let keep = &mut |class: ClassRef| visit(class.header.mirror);
+        vm().executor().classes_in_use(keep);
+        self.0.threads().flat_map(|thread| thread.frames()).for_each(|frame| frame.visit_classes(keep));
     }
 
     fn pending_references(&mut self) -> &Cell<Ref> {
@@ -73,6 +76,7 @@ impl Thread {
             let number = memory.collections.fetch_add(1, Ordering::Release);
             if report.full {
                 memory.interned.lock().sweep();
+                vm().loaders.unload(world);
             }
             if vm().config.verbose_gc {
                 println!(

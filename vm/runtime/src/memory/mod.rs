@@ -14,8 +14,8 @@ use parking_lot::Mutex;
 
 pub use arena::Arena;
 pub use handle::{Handle, Primitive, Raw};
+pub(crate) use roots::Slots;
 pub use roots::{ConstantSlot, Global, Weak};
-pub(crate) use roots::{ConstantSlots, Slots};
 
 use crate::errors::SpareErrors;
 
@@ -29,4 +29,10 @@ pub(crate) struct Memory {
     pub(crate) spare_errors: OnceLock<SpareErrors>,
     collections: AtomicU64,
     stressed: AtomicBool,
+}
+
+impl Memory {
+    pub(crate) fn forget_root_maps(&self) {
+        *self.root_maps.lock() = Default::default();
+    }
 }

@@ -5,9 +5,8 @@ use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use ijen_abi::{Ref, object, region};
-use parking_lot::Mutex;
 
-use crate::{Handle, JResult, Loader, Thread, vm};
+use crate::{Handle, Thread, vm};
 
 const CHUNK: usize = 256;
 
@@ -128,6 +127,16 @@ impl Weak {
         unsafe { thread.root(self.0.get()) }
     }
 
+    /// A handle that does not keep the object alive, for callers who know that something else does.
+    pub(crate) fn handle(&self) -> Option<Handle> {
+        // SAFETY: the collector updates the slot.
+        unsafe { Handle::from_slot(self.0) }
+    }
+
+    pub(crate) fn set(&self, object: Handle) {
+        self.0.set(object.current());
+    }
+
     pub fn is_cleared(&self) -> bool {
         self.0.get().is_null()
     }
@@ -155,51 +164,11 @@ impl ConstantSlot {
         unsafe { Handle::from_slot(region::address(self.0) as *const Cell<Ref>) }
     }
 
-    fn set(self, value: Option<Handle>) {
+    pub(crate) fn set(self, value: Option<Handle>) {
         let address = region::address(self.0);
         // SAFETY: the slot lies in a live array.
         let slot = unsafe { AtomicU32::from_ptr(address as *mut u32) };
         slot.store(value.map_or(0, |value| value.current().0), Ordering::Release);
         ijen_heap::mark_card(address);
-    }
-}
-
-/// The slots of one loader's resolved constants.
-#[derive(Default)]
-pub(crate) struct ConstantSlots {
-    /// The last one has `used` slots taken.
-    pub(crate) arrays: Vec<Global>,
-    used: usize,
-}
-
-impl ConstantSlots {
-    fn take(slots: &Mutex<ConstantSlots>) -> Result<ConstantSlot, usize> {
-        let slots = &mut *slots.lock();
-        let array = slots.arrays.last().ok_or(0_usize)?.handle();
-        if slots.used == array.length() {
-            return Err(array.length());
-        }
-        slots.used += 1;
-        Ok(ConstantSlot::in_pinned_array(array, slots.used - 1))
-    }
-}
-
-impl Thread {
-    /// A new slot that holds `value` for as long as the loader lives.
-    pub fn new_constant_slot(&mut self, loader: &Loader, value: Option<Handle>) -> JResult<ConstantSlot> {
-        loop {
-            match ConstantSlots::take(&loader.constants) {
-                Ok(slot) => {
-                    slot.set(value);
-                    return Ok(slot);
-                }
-                Err(last_length) => {
-                    let array = Global::new(self.new_pinned_array((2 * last_length).clamp(13, 509))?);
-                    let slots = &mut *loader.constants.lock();
-                    slots.arrays.push(array);
-                    slots.used = 0;
-                }
-            }
-        }
     }
 }

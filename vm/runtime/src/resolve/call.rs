@@ -168,7 +168,7 @@ pub fn polymorphic_stub(declared: MethodRef, descriptor: &[u8]) -> MethodRef {
     let mut stubs = vm().loaders.polymorphic_stubs.0.lock();
     *stubs.entry((intrinsic, erased)).or_insert_with_key(|(_, erased)| {
         let (arena, access) =
-            (Loader::boot().arena(), Access(declared.access.0 & !Access::VARARGS.0) | Access::SYNTHETIC);
+            (Loader::boot().cohort().arena(), Access(declared.access.0 & !Access::VARARGS.0) | Access::SYNTHETIC);
         let mut stub = Method::bodiless(declared.header.holder, declared.name, arena.copy(erased), access);
         (stub.intrinsic, stub.flags, stub.index) = (Some(intrinsic), MethodFlags::HIDDEN, declared.index);
         arena.put(stub)
@@ -214,8 +214,9 @@ impl Linker<'_> {
             None => self.remembering(site, |linker| {
                 let thread = linker.thread()?;
                 let Linked { adapter, appendix } = link(thread)?;
+                thread.keep_loaded(site.class().cohort(), adapter.holder())?;
                 thread.initialize(adapter.holder())?;
-                let appendix = appendix.map(|object| thread.new_constant_slot(site.class().loader(), Some(object)));
+                let appendix = appendix.map(|object| thread.new_constant_slot(site.class().cohort(), Some(object)));
                 Ok(site.record(Outcome::Linked { adapter, appendix: appendix.transpose()? }))
             })?,
         };

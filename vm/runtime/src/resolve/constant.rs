@@ -52,10 +52,10 @@ impl Linker<'_> {
                     Constant::String(text) => Some(thread.intern_mutf8(text)?),
                     _ => thread.check_stack().and_then(|()| vm().library().link_constant(thread, from, index))?,
                 };
-                let Some(of) = primitive else { return Ok(thread.new_constant_slot(from.loader(), object)?.offset()) };
+                let Some(of) = primitive else { return Ok(thread.new_constant_slot(from.cohort(), object)?.offset()) };
                 let boxed = thread.non_null(object)?;
                 let field = boxed.class().field_named("value").expect("the library has boxed the value");
-                Ok(from.loader().arena().put(boxed.get_value(thread, field.offset, of).to_bits()).id())
+                Ok(from.cohort().arena().put(boxed.get_value(thread, field.offset, of).to_bits()).id())
             })?;
             let _ = link.compare_exchange(0, offset, Ordering::AcqRel, Ordering::Acquire);
         }

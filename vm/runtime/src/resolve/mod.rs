@@ -52,11 +52,11 @@ impl Site {
     }
 
     fn outcome(self) -> Option<Outcome> {
-        self.class().loader().sites.lock().0.get(&self).copied()
+        self.class().cohort().sites.lock().0.get(&self).copied()
     }
 
     fn record(self, outcome: Outcome) -> Outcome {
-        *self.class().loader().sites.lock().0.entry(self).or_insert(outcome)
+        *self.class().cohort().sites.lock().0.entry(self).or_insert(outcome)
     }
 }
 
@@ -105,7 +105,7 @@ impl Linker<'_> {
         let thrown = thread.throw_failure(failure);
         if thread.is_pending(LINKAGE) {
             let error = thread.catch(thrown);
-            site.record(Outcome::Failed(thread.new_constant_slot(site.class().loader(), Some(error))?));
+            site.record(Outcome::Failed(thread.new_constant_slot(site.class().cohort(), Some(error))?));
             thread.throw_object(error);
         }
         Err(thrown.into())

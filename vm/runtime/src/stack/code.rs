@@ -7,7 +7,7 @@ use std::sync::{Arc, OnceLock};
 use parking_lot::RwLock;
 use smallvec::SmallVec;
 
-use crate::Activation;
+use crate::{Activation, ClassRef};
 
 /// Where an optimized frame goes on when its call throws.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -32,6 +32,9 @@ pub trait OptimizedCode: Any + Send + Sync {
 
     /// Whether no frame may go on in this code.
     fn is_invalid(&self) -> bool;
+
+    /// The classes that the code relies on and that could be unloaded.
+    fn classes(&self) -> &[ClassRef];
 }
 
 type Registered = (Range<usize>, Arc<dyn OptimizedCode>);

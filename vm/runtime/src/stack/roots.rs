@@ -9,7 +9,7 @@ use ijen_classfile::{BasicType, Instruction, InvokeKind, MethodDescriptor, decod
 use rustc_hash::FxHashMap;
 
 use super::{Frame, TemplateFrame};
-use crate::{MethodRef, vm};
+use crate::{ClassRef, MethodRef, vm};
 
 /// The live references before one instruction.
 struct RootMap {
@@ -42,6 +42,14 @@ impl RootMap {
 pub(crate) struct RootMaps(FxHashMap<(MethodRef, u32), RootMap>);
 
 impl Frame {
+    /// The classes that must stay loaded while the frame exists.
+    pub fn visit_classes(self, visit: &mut dyn FnMut(ClassRef)) {
+        match self.template() {
+            Some(frame) => visit(frame.method().holder()),
+            None => vm().code.find(self.pc).classes().iter().copied().for_each(visit),
+        }
+    }
+
     pub(crate) fn visit_references(self, maps: &mut RootMaps, visit: &mut dyn FnMut(&Cell<Ref>)) {
         match self.template() {
             Some(frame) => self.visit_template(frame, maps, visit),

@@ -90,6 +90,7 @@ pub fn compile(method: MethodRef, level: Level) -> Option<&'static MethodCode> {
     }
 
     let installed = e.masm.install(&METHOD_SPACE)?;
+    method.holder().cohort().own_code(installed.range());
     side_entries.sort_unstable_by_key(|entry| entry.0);
     let arena = method::arena(method);
     let code = arena.put(MethodCode {

@@ -48,7 +48,8 @@ pub unsafe fn link_site(
     e.emit(&step);
     e.flush();
     e.masm.jump_to(region::address(end));
-    let address = e.masm.install(&METHOD_SPACE).map(|code| code.address());
+    let installed = e.masm.install(&METHOD_SPACE).inspect(|code| method.holder().cohort().own_code(code.range()));
+    let address = installed.map(|code| code.address());
     if let Some(address) = address {
         // SAFETY: the site passed the end of its jump.
         unsafe { Masm::redirect_jump(region::address(end), address) };

@@ -147,6 +147,11 @@ impl Masm {
 }
 
 impl Installed {
+    /// In region offsets.
+    pub fn range(&self) -> std::ops::Range<usize> {
+        self.starts[0] as usize..self.starts[0] as usize + self.size
+    }
+
     pub fn address(&self) -> usize {
         region::address(self.starts[0])
     }

@@ -88,7 +88,7 @@ impl Reader<'_> {
             Location::Constant(Constant::Null) => Value::NULL,
             Location::Constant(Constant::Dead) => Value::Void,
             Location::Constant(Constant::Object(object)) => {
-                let Ref(bits) = self.installed.objects.reference(object);
+                let Ref(bits) = self.installed.holdings.objects.reference(object);
                 self.value(Type::Ref, bits.into())
             }
             Location::Home(home, ty) => {

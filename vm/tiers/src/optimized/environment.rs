@@ -1,6 +1,8 @@
 //! One compilation's view of the VM, and its answers to the back end.
 
+use std::any::Any;
 use std::cell::{Cell, RefCell};
+use std::sync::Arc;
 use std::sync::atomic::AtomicI32;
 
 use ijen_abi::{ClassHeader, MethodHeader};
@@ -8,7 +10,7 @@ use ijen_codegen::{Environment, LinkCell, ObjectPlace, Routine};
 use ijen_optimizer::Site;
 use ijen_optimizer::ir::{ClassId, MethodId, ObjectId};
 use ijen_runtime::assumptions::Assumption;
-use ijen_runtime::{ClassRef, MethodRef, Thread};
+use ijen_runtime::{ClassRef, Cohort, Global, MethodRef, Thread};
 use rustc_hash::FxHashMap;
 
 use super::link::Unresolved;
@@ -24,7 +26,18 @@ pub struct Compilation<'a> {
     pub assumptions: RefCell<Vec<Assumption>>,
     /// For the old classes asked about, whether only initializers write their final fields.
     pub keeps_finals: RefCell<FxHashMap<ClassRef, bool>>,
+    /// The classes met so far that could be unloaded, which they are not until the compilation ends.
+    classes: RefCell<Vec<(ClassRef, Global)>>,
+    cells: RefCell<Vec<Arc<dyn Any + Send + Sync>>>,
     ran_out_of_memory: Cell<bool>,
+}
+
+/// What finished code names besides itself.
+pub struct Holdings {
+    pub objects: Places,
+    /// The code is freed when one of these is unloaded.
+    pub classes: Vec<ClassRef>,
+    _cells: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
 impl<'a> Compilation<'a> {
@@ -37,19 +50,52 @@ impl<'a> Compilation<'a> {
             objects: RefCell::default(),
             assumptions: RefCell::default(),
             keeps_finals: RefCell::default(),
+            classes: RefCell::default(),
+            cells: RefCell::default(),
             ran_out_of_memory: Cell::new(false),
         }
     }
 
     /// Resumes the thread, and gives what the code depends on.
-    pub fn finish(self) -> Result<(Vec<Assumption>, Places), Bailout> {
+    pub fn finish(self) -> Result<(Vec<Assumption>, Holdings), Bailout> {
         self.thread.into_inner().resume();
-        let places = self.objects.into_inner().into_places();
+        let (objects, met) = (self.objects.into_inner(), self.classes.into_inner());
+        let mut classes: Vec<ClassRef> =
+            met.iter().map(|(class, _)| *class).chain(objects.classes()).chain([self.method.holder()]).collect();
+        classes.retain(|class| !class.is_permanent);
+        let holdings = Holdings { objects: objects.into_places(), classes, _cells: self.cells.into_inner() };
         if self.ran_out_of_memory.get() {
             Err(Bailout::OutOfMemory)
         } else {
-            Ok((self.assumptions.into_inner(), places))
+            Ok((self.assumptions.into_inner(), holdings))
         }
+    }
+
+    /// Makes the code rely on the class. The thread is not suspended, since the class may be all but dead.
+    pub fn rely_on(&self, _: &Thread, class: ClassRef) {
+        if !self.relies_on(class) {
+            self.classes.borrow_mut().push((class, Global::new(class.mirror())));
+        }
+    }
+
+    pub fn relies_on(&self, class: ClassRef) -> bool {
+        class.is_permanent || self.classes.borrow().iter().any(|(known, _)| *known == class)
+    }
+
+    /// Where the code's constants go. Library code that inlines a plug-in must not keep the plug-in loaded through
+    /// them, so they go with the latest loader that the code relies on.
+    fn constants_cohort(&self) -> &'static Cohort {
+        let classes = self.classes.borrow();
+        let candidates = classes.iter().filter(|(class, _)| !class.is_boot()).map(|(class, _)| class.cohort());
+        candidates.max_by_key(|cohort| cohort.id()).unwrap_or_else(|| self.method.holder().cohort())
+    }
+
+    /// Gives a cell an address for as long as the code lives.
+    fn hold<T: Any + Send + Sync>(&self, cell: T) -> &T {
+        let cell = Arc::new(cell);
+        self.cells.borrow_mut().push(cell.clone());
+        // SAFETY: `cells` only grows while `self` is borrowed.
+        unsafe { &*Arc::as_ptr(&cell) }
     }
 
     pub fn with_heap<T>(&self, body: impl FnOnce(&mut Thread, &mut Objects) -> T) -> T {
@@ -61,7 +107,6 @@ impl<'a> Compilation<'a> {
     }
 }
 
-/// Code is never freed, and neither are the cells and counters that it names.
 impl Environment for Compilation<'_> {
     fn class_header(&self, class: ClassId) -> &ClassHeader {
         &class_of(class).get().header
@@ -73,7 +118,7 @@ impl Environment for Compilation<'_> {
 
     fn object_place(&self, object: ObjectId) -> ObjectPlace {
         self.with_heap(|thread, objects| {
-            objects.place(thread, self.method.holder().loader(), object).unwrap_or_else(|thrown| {
+            objects.place(thread, self.constants_cohort(), object).unwrap_or_else(|thrown| {
                 thread.catch(thrown);
                 self.ran_out_of_memory.set(true);
                 ObjectPlace::Slot(0)
@@ -86,11 +131,11 @@ impl Environment for Compilation<'_> {
     }
 
     fn link_cell(&self, site: Site) -> &LinkCell {
-        &Box::leak(Box::new(Unresolved::new(method_of(site.method), site.bci))).cell
+        &self.hold(Unresolved::new(method_of(site.method), site.bci)).cell
     }
 
     fn countdown(&self, site: Site) -> Option<&AtomicI32> {
         let executions = self.advice.countdown(method_of(site.method), site.bci)?;
-        Some(Box::leak(Box::new(AtomicI32::new(executions as i32))))
+        Some(self.hold(AtomicI32::new(executions as i32)))
     }
 }

@@ -4,6 +4,7 @@ use std::sync::LazyLock;
 
 use ijen_optimizer::Site;
 use ijen_optimizer::ir::Reason;
+use ijen_runtime::Unloaded;
 use parking_lot::RwLock;
 use rustc_hash::FxHashSet;
 
@@ -15,4 +16,8 @@ pub fn record(site: Site, reason: Reason) {
 
 pub fn has_failed(site: Site, reason: Reason) -> bool {
     FAILED.read().contains(&(site, reason))
+}
+
+pub fn unload(unloaded: &Unloaded) {
+    FAILED.write().retain(|(site, _)| !unloaded.contains(super::method_of(site.method).holder()));
 }

@@ -8,13 +8,13 @@ use ijen_abi::region;
 use ijen_codegen::{Code, Site};
 use ijen_optimizer::Compiled;
 use ijen_runtime::assumptions::Assumption;
-use ijen_runtime::{Activation, Landing, MethodRef, OptimizedCode, Thread, vm};
+use ijen_runtime::{Activation, ClassRef, Landing, MethodRef, OptimizedCode, Thread, Unloaded, vm};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
-use super::objects::Places;
-use super::{Bailout, deoptimize, method_of};
+use super::environment::Holdings;
+use super::{Bailout, code_space, deoptimize, failures, method_of};
 use crate::events;
 
 /// The result of one compilation.
@@ -26,7 +26,7 @@ pub struct Installed {
     pub rewrites: Vec<(&'static str, u32)>,
     pub inlined_bytes: u32,
     pub(super) code: Code,
-    pub(super) objects: Places,
+    pub(super) holdings: Holdings,
     is_entrant: AtomicBool,
     is_invalid: AtomicBool,
 }
@@ -46,7 +46,7 @@ impl Installed {
         method: MethodRef,
         osr_bci: Option<u32>,
         code: Code,
-        objects: Places,
+        holdings: Holdings,
         compiled: Compiled,
     ) -> Installed {
         let Compiled { rewrites, inlined_bytes, .. } = compiled;
@@ -57,7 +57,7 @@ impl Installed {
             rewrites,
             inlined_bytes,
             code,
-            objects,
+            holdings,
             is_entrant: AtomicBool::new(true),
             is_invalid: AtomicBool::new(false),
         }
@@ -117,6 +117,38 @@ impl Installed {
     }
 }
 
+impl Drop for Installed {
+    fn drop(&mut self) {
+        // SAFETY: code is dropped only if it was never installed, or by `free`.
+        unsafe { code_space().free(&self.code.range) };
+    }
+}
+
+/// Frees retired code.
+///
+/// # Safety
+/// The world is stopped, and no frame runs any of the code.
+unsafe fn free(all: Vec<&'static Installed>) {
+    vm().assumptions.forget(&all.iter().map(|installed| installed.id).collect::<Vec<_>>());
+    for installed in all {
+        vm().code.unregister(installed.entry());
+        REGISTRY.write().by_id.remove(&installed.id);
+        // SAFETY: `install` leaked the box, and the last tables that named it no longer do.
+        drop(unsafe { Box::from_raw(std::ptr::from_ref(installed).cast_mut()) });
+    }
+}
+
+/// Frees the code that relies on classes which are being unloaded.
+pub fn unload(unloaded: &Unloaded) {
+    let is_stale = |installed: &&Installed| installed.holdings.classes.iter().any(|&class| unloaded.contains(class));
+    let mut stale: Vec<&'static Installed> = REGISTRY.read().by_id.values().copied().filter(is_stale).collect();
+    stale.sort_unstable_by_key(|installed| installed.id);
+    stale.iter().for_each(|installed| installed.retire());
+    // SAFETY: classes are unloaded with the world stopped, and a frame keeps its code's classes loaded.
+    unsafe { free(stale) };
+    failures::unload(unloaded);
+}
+
 /// What the frame walker reads.
 struct Tables(&'static Installed);
 
@@ -132,6 +164,10 @@ impl OptimizedCode for Tables {
 
     fn is_invalid(&self) -> bool {
         self.0.is_invalid.load(Ordering::Relaxed)
+    }
+
+    fn classes(&self) -> &[ClassRef] {
+        &self.0.holdings.classes
     }
 
     fn landing(&self, pc: usize) -> Landing {

@@ -18,7 +18,7 @@ use ijen_optimizer::ir::{ClassId, Graph, MethodId};
 use ijen_runtime::{ClassRef, MethodRef, Thread};
 
 pub use deoptimize::reason_names;
-pub use installed::{Installed, ids_on_stack, invalidate, osr_entry};
+pub use installed::{Installed, ids_on_stack, invalidate, osr_entry, unload};
 
 use self::environment::Compilation;
 use crate::Options;
@@ -87,21 +87,22 @@ pub fn compile(
         let code = backend(verify).compile(&compiled.graph, &compilation);
         Ok((code.map_err(|_| Bailout::CodeCacheFull)?, compiled))
     });
-    let (assumptions, objects) = compilation.finish()?;
+    let (assumptions, holdings) = compilation.finish()?;
 
     let (code, compiled) = built?;
-    Installed::new(advice.id(), method, osr_bci, code, objects, compiled).install(thread, &assumptions)
+    Installed::new(advice.id(), method, osr_bci, code, holdings, compiled).install(thread, &assumptions)
+}
+
+fn code_space() -> &'static CodeSpace {
+    static SPACE: OnceLock<CodeSpace> = OnceLock::new();
+    let (base, offsets) = (region::base(), region::OPTIMIZED_CODE);
+    // SAFETY: the heap has mapped this range for level 4 alone.
+    SPACE.get_or_init(|| unsafe { CodeSpace::new(base + offsets.start..base + offsets.end) })
 }
 
 fn backend(verify: bool) -> &'static Backend {
-    static SPACE: OnceLock<CodeSpace> = OnceLock::new();
     static BACKENDS: [OnceLock<Backend>; 2] = [const { OnceLock::new() }; 2];
-    BACKENDS[usize::from(verify)].get_or_init(|| {
-        let (base, offsets) = (region::base(), region::OPTIMIZED_CODE);
-        // SAFETY: the heap has mapped this range for level 4 alone.
-        let space = SPACE.get_or_init(|| unsafe { CodeSpace::new(base + offsets.start..base + offsets.end) });
-        Backend::new(space.clone(), verify)
-    })
+    BACKENDS[usize::from(verify)].get_or_init(|| Backend::new(code_space().clone(), verify))
 }
 
 fn method_of(id: MethodId) -> MethodRef {

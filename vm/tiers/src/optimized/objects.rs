@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ijen_abi::{ObjectKind, Ref, region};
 use ijen_codegen::ObjectPlace;
 use ijen_optimizer::ir::ObjectId;
-use ijen_runtime::{ClassRef, ConstantSlot, Global, Handle, JResult, Loader, Thread};
+use ijen_runtime::{ClassRef, Cohort, ConstantSlot, Global, Handle, JResult, Thread};
 
 /// What keeps an object alive.
 enum Root {
@@ -59,13 +59,18 @@ impl Objects {
         self.0[object.index()].1
     }
 
-    /// Where code can find the object for as long as the loader lives.
-    pub fn place(&mut self, thread: &mut Thread, loader: &Loader, object: ObjectId) -> JResult<ObjectPlace> {
+    /// Where code can find the object for as long as the cohort lives.
+    pub fn place(&mut self, thread: &mut Thread, cohort: &Cohort, object: ObjectId) -> JResult<ObjectPlace> {
         let root = &mut self.0[object.index()].0;
         if let Root::Global(global) = root {
-            *root = Root::Slot(thread.new_constant_slot(loader, Some(global.handle()))?);
+            *root = Root::Slot(thread.new_constant_slot(cohort, Some(global.handle()))?);
         }
         Ok(root.place().expect("the object has a lasting root"))
+    }
+
+    /// The classes of the objects, and those that mirrors stand for.
+    pub fn classes(&self) -> impl Iterator<Item = ClassRef> {
+        self.0.iter().map(|(root, class)| if let Root::Mirror(mirrored) = root { *mirrored } else { *class })
     }
 
     pub fn into_places(self) -> Places {
@@ -81,7 +86,7 @@ impl Places {
     pub fn reference(&self, object: ObjectId) -> Ref {
         match self.0[object.index()].expect("the back end has asked for the object's place") {
             ObjectPlace::Pinned(offset) => Ref::from_address(region::address(offset)),
-            // SAFETY: the slot lives as long as the code's loader.
+            // SAFETY: the slot lives as long as the code.
             ObjectPlace::Slot(offset) => unsafe { (*(region::address(offset) as *const Cell<Ref>)).get() },
         }
     }

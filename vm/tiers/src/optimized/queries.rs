@@ -121,6 +121,9 @@ impl Runtime for Compilation<'_> {
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let method = method_of(method).get();
         let (holder, flags) = (method.holder(), method.flags);
+        if !self.relies_on(holder) {
+            self.with_heap(|thread, _| self.rely_on(thread, holder));
+        }
         MethodInfo {
             holder: class_id(holder),
             name: &method.name,
@@ -231,7 +234,10 @@ impl Runtime for Compilation<'_> {
 
     fn assume_unique_method(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
         let (class, method) = (class_of(receiver), method_of(method));
-        let target = vm().assumptions.unique_target(class, method).filter(is_callable)?;
+        let target = self.with_heap(|thread, _| {
+            let target = vm().assumptions.unique_target(class, method).filter(is_callable);
+            target.inspect(|target| self.rely_on(thread, target.holder()))
+        })?;
         let (assumption, assumptions) =
             (Assumption::UniqueTarget { class, method, target }, &mut self.assumptions.borrow_mut());
         if !assumptions.contains(&assumption) {
@@ -281,7 +287,10 @@ impl Runtime for Compilation<'_> {
         };
         let rows = types.classes.iter().zip(&types.counts).map(|(class, times)| (ClassId(count(class)), count(times)));
         TypeCounts {
-            classes: rows.filter(|&(class, times)| class.0 != 0 && times != 0).collect(),
+            classes: self.with_heap(|thread, _| {
+                let seen = rows.filter(|&(class, times)| class.0 != 0 && times != 0);
+                seen.inspect(|&(class, _)| self.rely_on(thread, class_of(class))).collect()
+            }),
             others: count(&types.others),
             null_seen: count(&types.null_seen) != 0,
         }
