@@ -172,8 +172,9 @@ impl Thread {
     pub(crate) fn capture(&mut self, subject: Option<Handle>) -> JResult<Captured> {
         let lock_base = self.innermost().expect("a continuation is mounted").lock_base;
         let (top, locks) = (self.header.exit_frame.get(), lock_base..self.lock_count());
-        let mut classes: Vec<_> =
-            self.frames_of_call().flat_map(Frame::activations).map(|at| at.method.holder()).collect();
+        let mut classes = Vec::new();
+        self.frames_of_call().for_each(|frame| frame.visit_classes(&mut |class| classes.push(class)));
+        classes.retain(|class| !class.is_permanent);
         classes.dedup();
         let (mut bottom, mut reference_count) = (top, 1 + locks.len() + classes.len());
         for frame in self.frames_of_call() {
