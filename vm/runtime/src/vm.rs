@@ -52,7 +52,7 @@ pub trait Executor: Send + Sync {
     fn entry_return_address(&self) -> usize;
 
     /// Drops everything below the frame pointer `fp` and lays `words` there. With none, returns zero from the frame at
-    /// `fp`. Otherwise they start with an exit frame: calls [`Thread::finish_thaw`] from it, then returns zero or throws.
+    /// `fp`. Otherwise an exit frame's pointer is at the fifth: calls [`Thread::finish_thaw`] from it, then returns zero or throws.
     ///
     /// # Safety
     /// The frame at `fp` was called from the innermost entry frame, and no Rust frame below it has anything to drop.

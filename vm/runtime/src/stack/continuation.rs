@@ -33,7 +33,9 @@ const TOP: usize = 0;
 const RESUMPTION: usize = 1;
 const LOCK_BASE: usize = 2;
 const LOCK_COUNT: usize = 3;
-const PREAMBLE: usize = 4;
+/// The four words below the exit frame's pointer, where a stub keeps the registers that its caller expects back.
+const REGISTERS: usize = 4;
+const PREAMBLE: usize = 8;
 
 /// Why a continuation cannot leave the stack, by the library's numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -158,7 +160,7 @@ impl Thread {
             let words = chunk.get_ref(self, WORDS.offset()).expect("a chunk has words");
             let bottom = self.frames().next().expect("the native has a frame").fp;
             // SAFETY: the frame at `bottom` was called from an entry frame, like the one that these words end in.
-            unsafe { vm().executor().replace_frames(self, bottom, &words.elements(self)[PREAMBLE..]) }
+            unsafe { vm().executor().replace_frames(self, bottom, &words.elements(self)[REGISTERS..]) }
         }
         if let Some(pinned) = self.why_pinned() {
             return Ok(pinned);
@@ -192,8 +194,11 @@ impl Thread {
         let words = self.new_array_of(crate::Class::primitive(BasicType::Long), PREAMBLE + (bottom - top) / 8)?;
 
         words.write_elements(0, &[top, 0, lock_base, locks.len()].map(|word| word as u64));
+        let start = top - 8 * (PREAMBLE - REGISTERS);
         // SAFETY: this part of the stack is waiting.
-        words.write_elements(PREAMBLE, unsafe { std::slice::from_raw_parts(top as *const u64, (bottom - top) / 8) });
+        words.write_elements(REGISTERS, unsafe {
+            std::slice::from_raw_parts(start as *const u64, (bottom - start) / 8)
+        });
         references.set_element(0, subject);
         let mut index = 0;
         let mut save = |slot: &Cell<_>| {

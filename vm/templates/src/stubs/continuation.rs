@@ -25,14 +25,20 @@ extern "C" fn finish_thaw(thread: &mut Thread) {
     let _ = unsafe { thread.finish_thaw() };
 }
 
+/// For an exit frame whose continuation may leave the stack: templates expect these registers to survive a slow path.
+pub(super) fn save_preserved_registers(masm: &mut Masm) {
+    x64!(masm; push rbx; push r12; push r13; push r13);
+}
+
 pub(super) fn generate(masm: &mut Masm, unwind: Label) -> Label {
     let (start, done) = (masm.here(), masm.label());
     x64!(masm; mov r15, rdi; mov rsp, rdx; mov rbp, rdx);
     masm.branch(Test::Equal, W64, RCX, 0, done);
     push_words(masm);
-    masm.load(W64, FRAME_POINTER, STACK_POINTER);
+    x64!(masm; lea rbp, [rsp + 32]);
     record_exit_frame(masm);
     call_rust(masm, finish_thaw as *const () as usize, Some(unwind));
+    x64!(masm; mov rbx, [rbp - 8]; mov r12, [rbp - 16]; mov r13, [rbp - 24]);
     masm.bind(done);
     masm.restore_region();
     masm.load(W64, RESULT, 0);

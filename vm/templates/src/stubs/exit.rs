@@ -50,6 +50,9 @@ pub fn exit_stub(function: usize, convention: Convention, on_exception: OnExcept
 pub(super) fn slow_path(masm: &mut Masm, path: SlowPath, unwind: Label) -> Label {
     let start = masm.here();
     enter_exit_frame(masm);
+    if matches!(path, SlowPath::MonitorEnter) {
+        super::continuation::save_preserved_registers(masm);
+    }
     call_rust(masm, path.function(), Some(unwind));
     masm.leave_frame();
     if path.may_redirect() {
