@@ -30,6 +30,7 @@ impl From<ModuleError> for Error {
 pub struct Backend {
     isa: OwnedTargetIsa,
     space: CodeSpace,
+    verify: bool,
 }
 
 thread_local! {
@@ -43,7 +44,8 @@ impl Backend {
         let mut flags = settings::builder();
         for (name, value) in [
             ("opt_level", "speed"),
-            ("enable_verifier", if verify { "true" } else { "false" }),
+            // This would verify after each of Cranelift's own passes too, which takes a quarter of its time.
+            ("enable_verifier", "false"),
             ("enable_pinned_reg", "true"),
             ("preserve_frame_pointers", "true"),
             ("unwind_info", "false"),
@@ -53,7 +55,7 @@ impl Backend {
             flags.set(name, value).expect("Cranelift has this setting");
         }
         let host = cranelift_native::builder().expect("Cranelift supports this machine");
-        Backend { isa: host.finish(settings::Flags::new(flags)).expect("the settings agree"), space }
+        Backend { isa: host.finish(settings::Flags::new(flags)).expect("the settings agree"), space, verify }
     }
 
     /// Turns a verified graph into code that is ready to run.
@@ -61,6 +63,11 @@ impl Backend {
         CONTEXT.with_borrow_mut(|context| {
             context.clear();
             let (mut code, homes) = lower::lower(graph, environment, &mut context.func);
+            if self.verify
+                && let Err(errors) = cranelift_codegen::verify_function(&context.func, &*self.isa)
+            {
+                panic!("Cranelift's verifier rejected level 4 code: {errors}");
+            }
             match context.compile(&*self.isa, &mut Default::default()) {
                 Ok(compiled) => locate_sites(&mut code, compiled, homes),
                 Err(error) => panic!("Cranelift rejected level 4 code: {error:?}"),

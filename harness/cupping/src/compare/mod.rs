@@ -46,7 +46,7 @@ impl Failure {
         let reason = self.actual.stderr.lines().skip_while(|line| !line.contains("panicked at")).nth(1);
         match self.symptom.kind {
             Kind::Assertion => self.symptom.detail.clone(),
-            Kind::Crash => reason.unwrap_or(&self.symptom.detail).to_owned(),
+            Kind::Crash => reason.unwrap_or(&self.symptom.detail).trim_start_matches(['#', ' ']).to_owned(),
             Kind::Hang => format!("still running after {:.1?}", self.actual.elapsed),
             Kind::WrongOutput | Kind::Linkage => first_difference(&self.expected, &self.actual),
         }

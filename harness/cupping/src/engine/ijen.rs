@@ -69,6 +69,8 @@ impl Ijen {
     fn start(&self) -> Result<ForkServer> {
         let class_path = janitor::scratch_folder()?;
         let mut command = process::command(process::SELF);
+        // Symbols for a backtrace take longer than a run; the run that confirms a crash prints one.
+        command.env("RUST_BACKTRACE", "0");
         command.arg("fork-server").arg("--jdk").arg(&self.jdk_home);
         command.arg("--").args(COMMON_FLAGS).arg("-cp").arg(class_path.path());
         Ok(ForkServer { server: Server::start("ijen", command)?, class_path, holds: None })
@@ -115,7 +117,7 @@ impl Engine for Ijen {
 
     fn run_alone(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
         let mut command = command();
-        command.args(self.options(program, setup)).arg(STATISTICS_FLAG);
+        command.args(self.options(program, setup)).arg(STATISTICS_FLAG).env("RUST_BACKTRACE", "1");
         let mut run = super::launch(command, program, limit)?;
         run.counters = take_statistics(&mut run.stderr);
         Ok(run)

@@ -60,14 +60,15 @@ impl Mode {
     }
 
     pub fn ijen_setup(self, seed: u64) -> Setup {
-        const WARM: &str = "-Xbatch -XX:CompileThresholdScaling=0.002 -XX:+VerifyIR";
+        // `deopt`, `warm` and `gc` profile for 8, 16 and 24 calls, so that each compiles from other profiles.
+        let warm = |scaling: f64| format!("-Xbatch -XX:CompileThresholdScaling={scaling} -XX:+VerifyIR");
         self.setup(&match self {
             Mode::Interp | Mode::Tier1 | Mode::Tier2 | Mode::Tier3 | Mode::Default => self.common_flags().to_owned(),
             Mode::Tier4 => format!("{} -XX:+VerifyIR", self.common_flags()),
-            Mode::Warm => WARM.to_owned(),
+            Mode::Warm => warm(0.004),
             Mode::Osr => "-Xbatch -XX:+ForceOSR -XX:+VerifyIR".to_owned(),
             Mode::Deopt => format!("-Xbatch -XX:+DeoptimizeALot -XX:StressSeed={seed} -XX:+VerifyIR"),
-            Mode::Gc => format!("{WARM} -XX:+ScavengeALot -XX:StressSeed={seed}"),
+            Mode::Gc => format!("{} -XX:+ScavengeALot -XX:StressSeed={seed}", warm(0.006)),
             Mode::Schedule => format!("-Xbatch -XX:JitSchedule={seed} -XX:+VerifyIR"),
         })
     }

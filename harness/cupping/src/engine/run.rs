@@ -93,7 +93,7 @@ fn crash_site(output: &str) -> Option<String> {
             (r"Internal Error \((?:\S*/)?([^/\s]+:\d+)\)", "internal error at $1"),
             (r"(?s)#  (SIG[A-Z]+).*?\n# [VC]  \[[^\]\n]*\] +([^\s(+]+)", "$1 in $2"),
             (r"(?s)#  (SIG[A-Z]+).*?\n# J ", "$1 in compiled code"),
-            (r"(?s)# A fatal error.*?(SIG[A-Z]+)", "$1"),
+            (r"(?s)# A fatal error.*?(SIG[A-Z]+(?: in [^\n]+)?)", "$1"),
             (r"# A fatal error", "fatal error"),
         ]
         .map(|(pattern, site)| (Regex::new(pattern).unwrap(), site))
@@ -131,6 +131,8 @@ mod tests {
         assert_eq!(end(Stop::Signal(6), hotspot), End::Crash("SIGSEGV in PhaseIdealLoop::build".into()));
         let panic = "thread 'main' panicked at vm/optimizer/src/gvn.rs:12:5:\nv7 in Main::f";
         assert_eq!(end(Stop::Signal(6), panic), End::Crash("panic at optimizer/src/gvn.rs:12".into()));
+        let ijen = "# A fatal error has been detected in ijen 0.1.0:\n#  SIGILL in level 4 code\n#  pc=0x68001234";
+        assert_eq!(end(Stop::Signal(6), ijen), End::Crash("SIGILL in level 4 code".into()));
         assert_eq!(end(Stop::Exit(139), ""), End::Crash("SIGSEGV".into()));
         assert_eq!(end(Stop::Exit(3), ""), End::Exit(3));
     }
