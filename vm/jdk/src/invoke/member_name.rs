@@ -41,8 +41,8 @@ pub const NATIVES: Natives = natives! {
         "getNamedCon" => |_: &mut Thread| 0_i32,
     }
     "java/lang/invoke/MethodHandle" {
-        "invoke" => refuse_reflection,
-        "invokeExact" => refuse_reflection,
+        "invoke" => |thread: &mut Thread| refuse_reflection(thread, "invoke"),
+        "invokeExact" => |thread: &mut Thread| refuse_reflection(thread, "invokeExact"),
     }
 };
 
@@ -248,6 +248,9 @@ fn set_target(thread: &mut Thread, site: Handle, target: Option<Handle>) {
     vm().assumptions.set_call_site_target(thread, site, target);
 }
 
-fn refuse_reflection(thread: &mut Thread) -> JResult<()> {
-    Err(thread.throw("java/lang/UnsupportedOperationException", "cannot reflectively invoke MethodHandle"))
+fn refuse_reflection(thread: &mut Thread, name: &str) -> JResult<()> {
+    Err(thread.throw(
+        "java/lang/UnsupportedOperationException",
+        format_args!("MethodHandle.{name} cannot be invoked reflectively"),
+    ))
 }

@@ -4,7 +4,7 @@ mod boot_path;
 pub mod modules;
 
 use ijen_classfile::BasicType;
-use ijen_runtime::errors::{ARRAY_INDEX, ILLEGAL_ARGUMENT};
+use ijen_runtime::errors::ARRAY_INDEX;
 use ijen_runtime::loading::Definition;
 use ijen_runtime::{BootField, ClassRef, Handle, JResult, Loader, Thread};
 
@@ -139,9 +139,6 @@ fn define_for_lookup(
         ..Definition::default()
     };
     let class = thread.define_class(lookup.loader(), &bytes, definition)?;
-    if !class.same_package(&lookup) {
-        return Err(thread.throw(ILLEGAL_ARGUMENT, "Lookup class and defined class are in different packages"));
-    }
     if initialize { thread.initialize(class) } else { thread.link(class) }.map(|()| class)
 }
 

@@ -64,8 +64,10 @@ fn in_tables(method: MethodRef) -> Option<NativeFunction> {
     let tables = TABLES.iter().copied().flatten().filter(|(name, _)| *name.as_bytes() == *class.name);
     let mut rows = tables.flat_map(|(_, rows)| *rows).filter(|row| *row.name.as_bytes() == *method.name);
     let row = rows.find(|row| row.descriptor.is_empty() || *row.descriptor.as_bytes() == *method.descriptor);
-    // In `java.base`, this only ever registers functions of the VM.
-    let registers = *method.name == *b"registerNatives" && class.module().name.as_deref() == Some("java.base");
+    // In these packages, this only ever registers functions of the VM.
+    let registers = *method.name == *b"registerNatives"
+        && class.module().name.as_deref() == Some("java.base")
+        && [b"java/lang/".as_slice(), b"jdk/internal/"].iter().any(|package| class.name.starts_with(package));
     row.map(|row| row.function).or(registers.then_some(|_, _| Ok(Value::Void)))
 }
 

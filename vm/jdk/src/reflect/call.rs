@@ -21,6 +21,9 @@ pub const NATIVES: Natives = natives! {
     "jdk/internal/reflect/Reflection" {
         "getCallerClass" => caller_class,
     }
+    "jdk/internal/misc/VM" {
+        "latestUserDefinedLoader0" => latest_user_loader,
+    }
 };
 
 /// `new`, with the checked exception that reflection throws for a class that can have no instance.
@@ -96,4 +99,10 @@ fn caller_class(thread: &mut Thread) -> JResult<Option<ClassRef>> {
         return Err(thread.throw(INTERNAL, "CallerSensitive annotation expected at frame 1"));
     }
     Ok(methods.find(|&method| !is_go_between(method)).map(|method| method.holder()))
+}
+
+/// The loader in which deserialization looks for classes.
+fn latest_user_loader(thread: &mut Thread) -> Option<Handle> {
+    let mut loaders = thread.activations().map(|activation| activation.method.holder().loader());
+    loaders.find(|loader| !loader.is_privileged())?.object()
 }

@@ -6,7 +6,7 @@ use std::time::Duration;
 use ijen_abi::Ref;
 use ijen_runtime::{Handle, JResult, Thread, ThreadState};
 
-use super::{THREAD, live, start, state_of};
+use super::{THREAD, dump, live, start, state_of};
 use crate::natives::{Natives, natives, nothing};
 use crate::{java, system};
 
@@ -28,6 +28,8 @@ pub const NATIVES: Natives = natives! {
         "clearInterruptEvent" => nothing,
         "holdsLock" => |thread: &mut Thread, object: Handle| thread.holds_lock(object),
         "getThreads" => all_threads,
+        "getStackTrace0" => dump::stack_trace,
+        "dumpThreads" => dump::stack_traces,
         "setPriority0" => set_priority,
         "setNativeName" => nothing,
         "getNextThreadIdOffset" => |_: &mut Thread| NEXT_ID.as_ptr() as i64,
