@@ -43,14 +43,14 @@ impl Backend {
     pub fn new(space: CodeSpace, verify: bool) -> Backend {
         let mut flags = settings::builder();
         for (name, value) in [
-            ("opt_level", "speed"),
-            // This would verify after each of Cranelift's own passes too, which takes a quarter of its time.
+            // Cranelift's middle end would take a quarter of the time and make no code faster: it repeats what the
+            // optimizer did and undoes its schedule. The lowering relies on memory accesses staying as written.
+            ("opt_level", "none"),
+            // This would verify after each of Cranelift's own passes too.
             ("enable_verifier", "false"),
             ("enable_pinned_reg", "true"),
             ("preserve_frame_pointers", "true"),
             ("unwind_info", "false"),
-            // The optimizer hoists what pays. Cranelift would also hoist out of cold blocks.
-            ("enable_licm", "false"),
         ] {
             flags.set(name, value).expect("Cranelift has this setting");
         }

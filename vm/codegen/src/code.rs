@@ -88,6 +88,8 @@ pub enum Location {
     Constant(Constant),
     /// See [`Code::home_offset`].
     Home(u32, Type),
+    /// The `I32` in a home, plus a constant.
+    Sum(u32, i32),
     Removed(u32),
 }
 

@@ -14,6 +14,7 @@ mod kernels;
 mod liveness;
 mod lower;
 mod space;
+mod uses;
 
 pub use backend::{Backend, Error};
 pub use code::{Code, Landing, Location, Removed, Returned, Scope, ScopeId, Site};

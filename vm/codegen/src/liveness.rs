@@ -2,7 +2,9 @@
 //!
 //! Positions count the parameters, each node and the exit of every block, in the order of the blocks.
 
-use ijen_optimizer::ir::{Args, Block, Callee, Cfg, Exit, Graph, Op, Value};
+use ijen_optimizer::ir::{Args, Block, Callee, Cfg, Graph, Op, Value};
+
+use crate::uses::Uses;
 
 /// A successor that runs less than this share of the time has no say in what its predecessor keeps in registers.
 const NOTABLE_SHARE: f32 = 0.05;
@@ -60,32 +62,8 @@ impl ValueSet {
     }
 }
 
-/// Whether a value exists at run time, so that it needs a register or a home.
-pub fn is_variable(graph: &Graph, value: Value) -> bool {
-    !matches!(graph[value].op, Op::Const(_) | Op::Virtual)
-}
-
-/// The values that a node needs in registers.
-pub fn node_uses(graph: &Graph, value: Value) -> impl Iterator<Item = Value> {
-    let node = &graph[value];
-    uses(graph, &node.args, matches!(node.op, Op::Guard(..) | Op::Select))
-}
-
-pub fn exit_uses<'a>(graph: &'a Graph, exit: &'a Exit) -> impl Iterator<Item = Value> {
-    uses(graph, exit.args(), matches!(exit, Exit::Branch { .. }))
-}
-
-/// A comparison is made again wherever it is tested, which is cheaper than keeping its result.
-fn uses<'a>(graph: &'a Graph, args: &'a [Value], tests_first: bool) -> impl Iterator<Item = Value> {
-    let (compared, rest): (&[Value], _) = match args {
-        [first, rest @ ..] if tests_first && matches!(graph[*first].op, Op::Compare(_)) => (&graph[*first].args, rest),
-        _ => (&[], args),
-    };
-    compared.iter().chain(rest).copied().filter(|&value| is_variable(graph, value))
-}
-
 impl Liveness {
-    pub fn new(graph: &Graph, cfg: &Cfg) -> Liveness {
+    pub fn new(graph: &Graph, cfg: &Cfg, uses: &Uses) -> Liveness {
         let mut liveness = Liveness {
             blocks: vec![BlockLiveness::default(); graph.block_count()],
             spans: vec![(0, 0); graph.value_count()],
@@ -95,7 +73,7 @@ impl Liveness {
             liveness.blocks[block.index()].start = position;
             position += graph[block].nodes.len() as u32 + 2;
         }
-        liveness.scan_blocks(graph, cfg);
+        liveness.scan_blocks(graph, cfg, uses);
         liveness.close_loops(graph, cfg);
         liveness.measure_spans(graph, cfg);
         liveness
@@ -106,7 +84,7 @@ impl Liveness {
     }
 
     /// Walks every block backwards, as if there were no back edges.
-    fn scan_blocks(&mut self, graph: &Graph, cfg: &Cfg) {
+    fn scan_blocks(&mut self, graph: &Graph, cfg: &Cfg, uses: &Uses) {
         let (mut live, mut wanted) = (ValueSet::new(graph), ValueSet::new(graph));
         let mut scanned_in = vec![None; graph.state_count()];
         for &block in cfg.order.iter().rev() {
@@ -126,11 +104,11 @@ impl Liveness {
             for node in [None].into_iter().chain(data.nodes.iter().rev().copied().map(Some)) {
                 let mut args = Args::new();
                 match node {
-                    None => args.extend(exit_uses(graph, &data.exit)),
+                    None => args = uses.of_exit(&data.exit),
                     Some(value) => {
                         let op = graph[value].op;
-                        if live.remove(value) || !matches!(op, Op::Compare(_)) {
-                            args.extend(node_uses(graph, value));
+                        if live.remove(value) || !uses.may_fold(value) {
+                            args = uses.of_node(value);
                         }
                         wanted.remove(value);
                         if matches!(op, Op::Call(callee, _) if callee != Callee::Link) {
@@ -143,8 +121,8 @@ impl Liveness {
                     .into_iter()
                     .flat_map(|state| graph.chain(state))
                     .take_while(|state| scanned_in[state.index()].replace(block) != Some(block));
-                for value in unseen.flat_map(|state| graph[state].values()).chain(args.iter().copied()) {
-                    if is_variable(graph, value) && live.insert(value) {
+                for value in unseen.flat_map(|state| uses.of_state(state)).chain(args.iter().copied()) {
+                    if live.insert(value) {
                         last_uses.push((value, position));
                     }
                 }

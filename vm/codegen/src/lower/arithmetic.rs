@@ -43,8 +43,14 @@ impl Lowering<'_> {
 
     pub(super) fn binary(&mut self, op: Binary, node: &Node) -> clif::Value {
         let [x, y] = self.operands(node);
-        let may_overflow = self.graph.as_integer(node.args[1]).is_none_or(|divisor| divisor == -1);
-        if op == Binary::Div && node.ty.is_integer() && may_overflow && !planted("codegen.division-overflow-traps") {
+        let constant = self.graph.as_integer(node.args[1]);
+        match (op, constant) {
+            (Binary::Mul, Some(factor)) => return self.out.multiply_by(x, factor),
+            (Binary::Div, Some(divisor @ (..-1 | 2..))) => return self.out.divide_by(x, divisor),
+            (Binary::Rem, Some(divisor @ (..-1 | 2..))) => return self.out.remainder_by(x, divisor),
+            _ => {}
+        }
+        if op == Binary::Div && node.ty.is_integer() && !planted("codegen.division-overflow-traps") {
             return self.wrapping_divide(x, y);
         }
         binary_instruction(self.out.ins(), op, node.ty.is_float(), x, y)

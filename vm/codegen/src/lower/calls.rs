@@ -107,11 +107,9 @@ impl Lowering<'_> {
         let landing = if on_throw == OnThrow::Unwind { Landing::Drop } else { Landing::Deoptimize };
         let site = self.safepoint(node, landing, Returned::Register(node.ty));
         let signature = self.out.signature(CallConv::Winch, args, result);
-        // A new block also keeps Cranelift from holding a constant in a register across the call.
-        let next = self.out.next_block();
         let (call, result) = match (on_throw, &self.graph[self.block].exit) {
             (OnThrow::Catch, &Exit::Try { handler, .. }) => {
-                let pad = self.branch_target(handler);
+                let (pad, next) = (self.branch_target(handler), self.out.next_block());
                 let dfg = &mut self.out.function().dfg;
                 let normal = dfg.block_call(next, result.map(|_| BlockArg::TryCallRet(0)).as_slice());
                 let handlers = [ExceptionTableItem::Default(dfg.block_call(pad, &[]))];
@@ -123,6 +121,7 @@ impl Lowering<'_> {
                     }
                     Target::Address(address) => self.out.ins().try_call_indirect(address, args, table),
                 };
+                self.out.switch_to(next);
                 (call, result.map(|ty| self.out.add_param(next, ty)))
             }
             _ => {
@@ -133,12 +132,10 @@ impl Lowering<'_> {
                     }
                     Target::Address(address) => self.out.ins().call_indirect(signature, address, args),
                 };
-                self.out.jump(next, &[]);
                 (call, self.out.result_of(call))
             }
         };
         self.mark_site(call, site);
-        self.out.switch_to(next);
         result
     }
 

@@ -133,6 +133,14 @@ impl<'a> Emitter<'a> {
         dfg.value_def(value).inst().map(|inst| dfg.insts[inst])
     }
 
+    /// The value of an integer constant, zero-extended.
+    pub fn known(&self, value: Value) -> Option<i64> {
+        match self.definition(value)? {
+            InstructionData::UnaryImm { imm, .. } => Some(imm.bits()),
+            _ => None,
+        }
+    }
+
     /// A condition that holds when the truth of an `I32` is as given, in a form that fuses with a branch.
     pub fn holds(&mut self, value: Value, truth: bool) -> Value {
         let narrow = match self.definition(value) {

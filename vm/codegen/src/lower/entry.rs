@@ -132,8 +132,6 @@ impl Lowering<'_> {
 
     pub(super) fn poll(&mut self, node: &Node) {
         self.count_down(state_of(node));
-        // Other threads write the limit, so Cranelift must not reuse an earlier load of it.
-        self.out.ins().sequence_point();
         let limit = self.out.load_thread(offset_of!(ThreadHeader, stack_limit));
         let (request, slow) = (self.out.long(usize::MAX as i64), self.out.new_block(true));
         self.out.branch_on(IntCC::Equal, limit, request, slow);

@@ -12,7 +12,6 @@ use super::Lowering;
 use super::emitter::{Emitter, MEMORY, Values, register_type};
 use crate::ObjectPlace;
 use crate::code::HOME_SIZE;
-use crate::liveness::{exit_uses, node_uses};
 
 /// The copies of a value at one point.
 #[derive(Clone, Copy, Default)]
@@ -40,6 +39,8 @@ pub struct Homes {
     live: Vec<Value>,
     /// The constants that were loaded in this block since the last safepoint.
     objects: Vec<(ObjectId, clif::Value)>,
+    /// The last index that was sign-extended in that time, before and after.
+    pub extended: Option<(clif::Value, clif::Value)>,
 }
 
 impl Homes {
@@ -54,6 +55,7 @@ impl Homes {
             taken_until: Vec::new(),
             live: Vec::new(),
             objects: Vec::new(),
+            extended: None,
         }
     }
 
@@ -72,6 +74,7 @@ impl Homes {
 
     pub fn forget_constants(&mut self) {
         self.objects.clear();
+        self.extended = None;
     }
 }
 
@@ -85,9 +88,9 @@ impl Lowering<'_> {
             values[value.index()].live_until = position;
         }
         for (position, &node) in (entry.start + 1..).zip(&data.nodes) {
-            node_uses(self.graph, node).for_each(|arg| values[arg.index()].wanted_until = position);
+            self.uses.of_node(node).iter().for_each(|arg| values[arg.index()].wanted_until = position);
         }
-        exit_uses(self.graph, &data.exit).for_each(|arg| values[arg.index()].wanted_until = end);
+        self.uses.of_exit(&data.exit).iter().for_each(|arg| values[arg.index()].wanted_until = end);
         for successor in data.exit.successors() {
             let next = &self.liveness.blocks[successor.index()];
             next.live.iter().for_each(|value| values[value.index()].live_until = end);
@@ -123,12 +126,9 @@ impl Lowering<'_> {
         copies.register.unwrap_or_else(|| {
             assert!(copies.at_home, "{value} is used where it is not live");
             let (ty, offset) = (register_type(self.graph[value].ty), self.home(value) * HOME_SIZE);
-            // Cranelift may merge a plain load into its user, and then keeps the slot's address in a register or spills
-            // it. A continuation's frames move, so they must hold no such address. An atomic load is never merged.
-            let address = self.out.ins().stack_addr(I64, self.homes.slot, offset as i32);
-            let bits = self.out.ins().atomic_load(ty.as_int(), MEMORY, address);
-            let register =
-                if ty.is_float() { self.out.ins().bitcast(ty, clif::MemFlagsData::new(), bits) } else { bits };
+            // A load that Cranelift merges into its user takes the address in a register. As a continuation's frames move,
+            // no such address may be live across a call, so each load has its own.
+            let register = self.out.ins().stack_load(I64, ty, self.homes.slot, offset as i32);
             self.homes.set(value, Copies { register: Some(register), at_home: true });
             register
         })

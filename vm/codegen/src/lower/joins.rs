@@ -9,7 +9,7 @@ use ijen_optimizer::ir::{Args, Block, Op, Type, Value};
 use super::Lowering;
 use super::emitter::{Values, register_type};
 use super::homes::Copies;
-use crate::liveness::is_variable;
+use crate::uses::is_variable;
 
 /// An edge that carries less than this share of the executions of its target has no say there.
 const DECIDING_SHARE: f32 = 0.1;

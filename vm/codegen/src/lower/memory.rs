@@ -1,4 +1,6 @@
 //! Loads, stores, atomic operations, fences and the write barrier.
+//!
+//! Cranelift keeps accesses in order, and on x86-64 every load acquires and every store releases.
 
 use std::mem::offset_of;
 
@@ -42,13 +44,7 @@ impl Lowering<'_> {
         let (offset, displacement) = match access.place {
             Place::Static(offset, _) => (self.out.long(offset.into()), 0),
             Place::Field(offset, ..) => (self.value(node.args[0]), offset as i32),
-            Place::Element => {
-                let shift = element_shift(access.ty);
-                let [array, index] = self.operands(node);
-                let (array, index) = (self.out.address(array), self.out.widen(index));
-                let scaled = if shift == 0 { index } else { self.out.ins().ishl_imm_u(index, i64::from(shift)) };
-                return Address { base: self.out.ins().iadd(array, scaled), displacement: array_base(shift) as i32 };
-            }
+            Place::Element => return self.element_address(element_shift(access.ty), node.args[0], node.args[1]),
             Place::Offset => {
                 let [object, offset] = self.operands(node);
                 (self.out.ins().iadd(object, offset), 0)
@@ -56,6 +52,24 @@ impl Lowering<'_> {
             Place::Unsafe => return Address { base: self.unsafe_address(node.args[0], node.args[1]), displacement: 0 },
         };
         Address { base: self.out.address(offset), displacement }
+    }
+
+    fn element_address(&mut self, shift: u8, array: Value, index: Value) -> Address {
+        let (array, first) = (self.value(array), array_base(shift) as i32);
+        let array = self.out.address(array);
+        if let Some(index) = self.graph.as_integer(index).filter(|index| (0..1 << 20).contains(index)) {
+            return Address { base: array, displacement: first + ((index as i32) << shift) };
+        }
+        let (index, offset) = self.uses.split(index);
+        let index = self.value(index);
+        let index = match self.homes.extended {
+            Some((narrow, wide)) if narrow == index => wide,
+            _ if offset == 0 => self.out.widen(index),
+            // Without its offset, the index may be negative.
+            _ => self.homes.extended.insert((index, self.out.ins().sextend(I64, index))).1,
+        };
+        let scaled = if shift == 0 { index } else { self.out.ins().ishl_imm_u(index, i64::from(shift)) };
+        Address { base: self.out.ins().iadd(array, scaled), displacement: first + (offset << shift) }
     }
 
     /// The address at an offset in an object, or with a null object the offset itself.
@@ -69,14 +83,14 @@ impl Lowering<'_> {
     }
 
     fn pointer(&mut self, address: Address) -> clif::Value {
-        self.out.ins().iadd_imm_s(address.base, i64::from(address.displacement))
+        let Address { base, displacement } = address;
+        if displacement == 0 { base } else { self.out.ins().iadd_imm_s(base, i64::from(displacement)) }
     }
 
     pub(super) fn load(&mut self, access: Access, node: &Node) -> clif::Value {
         let Address { base, displacement } = self.address_of(access, node);
-        self.order(access);
         let ins = self.out.ins();
-        let loaded = match access.ty {
+        match access.ty {
             BasicType::Boolean => ins.uload8(I32, MEMORY, base, displacement),
             BasicType::Byte => ins.sload8(I32, MEMORY, base, displacement),
             BasicType::Char if planted("codegen.char-load-sign-extends") => {
@@ -91,15 +105,6 @@ impl Lowering<'_> {
                 self.out.decompress(compressed)
             }
             _ => ins.load(bits_type(access.ty), MEMORY, base, displacement),
-        };
-        self.order(access);
-        loaded
-    }
-
-    /// x86-64 keeps acquiring and releasing accesses in order by itself; only Cranelift must be told to.
-    fn order(&mut self, access: Access) {
-        if access.order != Order::Plain {
-            self.out.ins().sequence_point();
         }
     }
 
@@ -113,9 +118,7 @@ impl Lowering<'_> {
         } else {
             let value =
                 if self.graph[stored].ty.is_float() { self.value(stored) } else { self.bits_of(stored, access.ty) };
-            self.order(access);
             self.out.ins().store(MEMORY, value, address.base, address.displacement);
-            self.order(access);
         }
         if needs_barrier && !(access.place == Place::Element && planted("barrier.level4-skips-elements")) {
             self.mark_card(address, stored);
@@ -148,6 +151,9 @@ impl Lowering<'_> {
     /// The integer that memory holds for a value.
     pub(super) fn bits_of(&mut self, value: Value, ty: BasicType) -> clif::Value {
         let (passed, wanted) = (self.passed(value), bits_type(ty));
+        if let Some(bits) = self.out.known(passed).filter(|_| wanted != I64) {
+            return self.out.ins().iconst(wanted, bits & ((1 << wanted.bits()) - 1));
+        }
         match self.out.type_of(passed) {
             found if found == wanted => passed,
             F32 | F64 => self.out.ins().bitcast(wanted, MemFlagsData::new(), passed),
@@ -173,8 +179,6 @@ impl Lowering<'_> {
             let own_word = self.out.ins().iadd_imm_u(thread, offset_of!(ThreadHeader, result) as i64);
             let zero = self.out.int(0);
             self.out.ins().atomic_rmw(I32, MEMORY, AtomicRmwOp::Add, own_word, zero);
-        } else {
-            self.out.ins().sequence_point();
         }
     }
 

@@ -2,6 +2,7 @@
 
 mod arithmetic;
 mod calls;
+mod constants;
 mod control;
 mod emitter;
 mod entry;
@@ -22,11 +23,13 @@ use self::homes::Homes;
 use self::joins::{Edge, Plan};
 use self::sites::Tables;
 use crate::liveness::Liveness;
+use crate::uses::Uses;
 use crate::{Code, Environment};
 
 struct Lowering<'a> {
     graph: &'a Graph,
     cfg: &'a Cfg,
+    uses: &'a Uses<'a>,
     liveness: &'a Liveness,
     environment: &'a dyn Environment,
     out: Emitter<'a>,
@@ -44,11 +47,13 @@ struct Lowering<'a> {
 /// Fills an empty function. Returns its tables, whose sites have no addresses yet, and the stack slot of its homes.
 pub fn lower(graph: &Graph, environment: &dyn Environment, function: &mut clif::Function) -> (Code, StackSlot) {
     let cfg = Cfg::new(graph);
-    let liveness = Liveness::new(graph, &cfg);
+    let uses = Uses::new(graph, &cfg);
+    let liveness = Liveness::new(graph, &cfg, &uses);
     let mut out = Emitter::new(function);
     let mut lowering = Lowering {
         graph,
         cfg: &cfg,
+        uses: &uses,
         liveness: &liveness,
         environment,
         homes: Homes::new(graph, &mut out),
@@ -88,9 +93,9 @@ impl Lowering<'_> {
     fn node(&mut self, value: Value) -> Option<clif::Value> {
         let node = &self.graph[value];
         match node.op {
+            _ if self.uses.may_fold(value) && !self.is_needed(value) => {}
             Op::Unary(op) => return Some(self.unary(op, node)),
             Op::Binary(op) => return Some(self.binary(op, node)),
-            Op::Compare(_) if !self.is_needed(value) => {}
             Op::Compare(_) => {
                 let holds = self.test(value, true);
                 return Some(self.out.ins().uextend(clif::types::I32, holds));

@@ -9,7 +9,6 @@ use ijen_optimizer::ir::{Constant, Continuation, Graph, Node, Op, Reason, State,
 use super::Lowering;
 use super::emitter::MEMORY;
 use super::homes::Copies;
-use crate::liveness::is_variable;
 use crate::{Code, FORCED, Landing, Location, Removed, Returned, Routine, Scope, ScopeId, Site};
 
 pub struct Tables {
@@ -43,8 +42,8 @@ pub fn state_of(node: &Node) -> State {
 
 impl<'a> Lowering<'a> {
     fn state_values(&self, state: State) -> impl Iterator<Item = Value> + use<'a> {
-        let graph = self.graph;
-        graph.chain(state).flat_map(move |state| graph[state].values()).filter(move |&value| is_variable(graph, value))
+        let uses = self.uses;
+        self.graph.chain(state).flat_map(move |state| uses.of_state(state))
     }
 
     pub(super) fn instruction_of(&self, state: State) -> ijen_optimizer::Site {
@@ -153,14 +152,16 @@ impl<'a> Lowering<'a> {
                 Location::Constant(constant)
             }
             Op::Virtual => Location::Removed(value.0),
-            _ => Location::Home(self.home(value), self.graph[value].ty),
+            _ => match self.uses.split(value) {
+                (base, 0) => Location::Home(self.home(base), self.graph[value].ty),
+                (base, offset) => Location::Sum(self.home(base), offset),
+            },
         }
     }
 
     pub(super) fn guard(&mut self, expected: bool, reason: Reason, node: &Node) {
-        let (fails, exit) = (self.test(node.args[0], !expected), self.exit_for(state_of(node)));
-        let reason = self.out.int(reason as u32);
-        self.out.branch_if(fails, exit, &[reason]);
+        let fails = self.test(node.args[0], !expected);
+        self.deoptimize_if(fails, reason as u32, state_of(node));
         self.count_down(state_of(node));
     }
 
@@ -175,22 +176,37 @@ impl<'a> Lowering<'a> {
         let left = self.out.ins().iadd_imm_s(left, -1);
         self.out.ins().store(MEMORY, left, address, 0);
         let has_run_out = self.out.ins().icmp_imm_u(IntCC::Equal, left, 0);
-        let (exit, reason) = (self.exit_for(state), self.out.int(FORCED));
-        self.out.branch_if(has_run_out, exit, &[reason]);
+        self.deoptimize_if(has_run_out, FORCED, state);
     }
 
-    /// A cold block that takes a reason and deoptimizes.
-    fn exit_for(&mut self, state: State) -> clif::Block {
-        if let Some((_, exit)) = self.tables.last_exit.filter(|last| last.0 == state) {
-            return exit;
-        }
-        let (current, exit) = (self.out.current(), self.out.new_block(true));
-        let reason = self.out.add_param(exit, I32);
+    /// The guards of one instruction share the cold block that stores its state.
+    fn deoptimize_if(&mut self, condition: clif::Value, reason: u32, state: State) {
+        let exit = self.out.new_block(true);
+        self.out.branch_if(condition, exit, &[]);
+        let next = self.out.current();
         self.out.switch_to(exit);
-        self.deoptimize(reason, state);
-        self.out.switch_to(current);
-        self.tables.last_exit = Some((state, exit));
-        exit
+        let reason = self.out.int(reason);
+        match self.tables.last_exit {
+            Some((last, shared)) if last == state => self.out.jump(shared, &[reason]),
+            _ if self.is_guarded_again(state) => {
+                let shared = self.out.new_block(true);
+                self.out.jump(shared, &[reason]);
+                self.out.switch_to(shared);
+                let reason = self.out.add_param(shared, I32);
+                self.deoptimize(reason, state);
+                self.tables.last_exit = Some((state, shared));
+            }
+            _ => self.deoptimize(reason, state),
+        }
+        self.out.switch_to(next);
+    }
+
+    fn is_guarded_again(&self, state: State) -> bool {
+        let done = self.position - self.liveness.blocks[self.block.index()].start;
+        let mut later = self.graph[self.block].nodes[done as usize..].iter().map(|&node| &self.graph[node]);
+        later
+            .find(|node| node.state.is_some())
+            .is_some_and(|node| node.state == Some(state) && matches!(node.op, Op::Guard(..)))
     }
 
     /// Ends the current block, and leaves the copies of the values as they were.

@@ -138,3 +138,26 @@ fn switches_find_the_case_of_every_key() {
         }
     }
 }
+
+#[test]
+fn arithmetic_with_a_constant_is_javas() {
+    let edges = [0, 1, 2, 3, 5, 7, 9, 10, 31, 33, 64, 641, 1000, 1 << 30, (1 << 31) - 1, 1 << 31, 1 << 62, i64::MAX];
+    let edges: Vec<i64> = edges.into_iter().flat_map(|edge| [edge, -edge, !edge]).collect();
+    type Expected = fn(i64, i64) -> i64;
+    let operations: [(Binary, Expected); 3] =
+        [(Binary::Mul, i64::wrapping_mul), (Binary::Div, i64::wrapping_div), (Binary::Rem, i64::wrapping_rem)];
+    let machine = Machine::new();
+    for (ty, (op, expected)) in [Type::I32, Type::I64].into_iter().flat_map(|ty| operations.map(|op| (ty, op))) {
+        let narrow = |value: i64| Constant::wrapping(ty, value).integer().unwrap();
+        for y in edges.iter().copied().map(narrow).filter(|&y| y != 0) {
+            let mut graph = Graph::new(machine.method(0), Entry::Call);
+            let args = [graph.add_param(Block::ENTRY, ty), graph.constant(Constant::wrapping(ty, y))];
+            graph[Block::ENTRY].exit = Exit::Return(Some(graph.append(Block::ENTRY, Op::Binary(op), ty, &args, None)));
+            let code = machine.compile(&graph);
+            for x in edges.iter().copied().map(narrow) {
+                let found = machine.run(&code, [x as u64, 0, 0, 0, 0], [0.0; 8], [0; 4]) as i64;
+                assert_eq!(narrow(found), narrow(expected(x, y)), "{op:?} of {ty:?} {x} and {y}");
+            }
+        }
+    }
+}

@@ -79,6 +79,12 @@ impl Reader<'_> {
         unsafe { Value::from_bits(self.thread, of, bits) }
     }
 
+    fn home(&self, home: u32) -> u64 {
+        let address = self.fp.wrapping_add_signed(self.installed.code.home_offset(home) as isize);
+        // SAFETY: the home lies in the frame.
+        unsafe { *(address as *const u64) }
+    }
+
     fn content(&self, location: Location) -> Content {
         Content::Value(match location {
             Location::Constant(Constant::Int(value)) => Value::Int(value),
@@ -91,12 +97,9 @@ impl Reader<'_> {
                 let Ref(bits) = self.installed.holdings.objects.reference(object);
                 self.value(Type::Ref, bits.into())
             }
-            Location::Home(home, ty) => {
-                let address = self.fp.wrapping_add_signed(self.installed.code.home_offset(home) as isize);
-                // SAFETY: the home lies in the frame.
-                let bits = unsafe { *(address as *const u64) };
-                self.value(ty, if ty == Type::Ref { bits >> REF_SHIFT } else { bits })
-            }
+            Location::Home(home, Type::Ref) => self.value(Type::Ref, self.home(home) >> REF_SHIFT),
+            Location::Home(home, ty) => self.value(ty, self.home(home)),
+            Location::Sum(home, offset) => Value::Int((self.home(home) as i32).wrapping_add(offset)),
             Location::Removed(name) => {
                 let index = self.removed.iter().position(|object| object.name == name);
                 return Content::Removed(index.expect("a state describes its removed objects"));
