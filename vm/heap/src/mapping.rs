@@ -46,11 +46,13 @@ impl Mapping {
         };
         let code = region::STUB_CODE.start..region::OPTIMIZED_CODE.end;
         let executable = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
-        // SAFETY: both ranges lie in the new mapping, and neither call changes its contents.
+        // SAFETY: the ranges lie in the new mapping, and no call changes its contents.
         unsafe {
             if libc::mprotect((base + code.start) as *mut _, code.len(), executable) != 0 {
                 return Err(ReserveError::Refused { bytes: code.len(), source: io::Error::last_os_error() });
             }
+            // Booting alone fills a thousand small pages of metadata, and each would be a fault.
+            libc::madvise((base + region::METADATA.start) as *mut _, region::METADATA.len(), libc::MADV_HUGEPAGE);
             libc::madvise((base + region::HEAP.start) as *mut _, end - region::HEAP.start, libc::MADV_HUGEPAGE);
         }
         region::set_base(base);

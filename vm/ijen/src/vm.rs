@@ -47,11 +47,18 @@ impl Vm {
             asked if settings.checkpoint => (Options { batch: true, ..Options::default() }, Some(asked)),
             asked => (asked, None),
         };
-        let config = ijen_jdk::Config {
+        let mut config = ijen_jdk::Config {
             java_home: jdk.home().to_owned(),
             repeatable: execution.batch,
             ..settings.library.clone()
         };
+        let mode = match &settings.execution {
+            Options { highest_level: 0, .. } => "interpreted mode",
+            Options { compile_before_first_call: true, .. } => "compiled mode",
+            _ => "mixed mode",
+        };
+        // Up to a checkpoint, even this string must not differ.
+        config.set_property("java.vm.info", if settings.checkpoint { "mixed mode" } else { mode });
         let created = ijen_jdk::create(config)?;
         let tiers = Tiers::new(execution);
         let vm = Vm { main_thread: created.boot(tiers)?, tiers, postponed };

@@ -21,6 +21,7 @@ pub struct Config {
     pub verify_boot_classes: bool,
     /// Off for `-Xverify:none`.
     pub verify: bool,
+    pub exit_on_out_of_memory: bool,
     pub verbose_class: bool,
     pub verbose_gc: bool,
 }

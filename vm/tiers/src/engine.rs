@@ -20,6 +20,8 @@ use crate::{Options, Statistics, optimized};
 
 /// What a compiler thread's stack has beyond the runtime's reserve.
 const COMPILER_STACK: usize = 6 << 20;
+/// A run that is over this soon would only pay for paging in the optimizer.
+const QUIET_START: std::time::Duration = std::time::Duration::from_millis(20);
 /// A stress mode acts only while a method it is meant for is among this many innermost ones.
 const STRESS_DEPTH: usize = 8;
 
@@ -118,6 +120,7 @@ impl Tiers {
                 std::thread::Builder::new().name("compiler".into()).stack_size(COMPILER_STACK + RESERVED_STACK);
             // Without the thread, methods stay in template code.
             let _ = builder.spawn(|| {
+                std::thread::sleep(QUIET_START.saturating_sub(tiers().started.elapsed()));
                 let mut thread = Thread::attach(COMPILER_STACK);
                 loop {
                     let request = thread.suspended(|| tiers().queue.take());

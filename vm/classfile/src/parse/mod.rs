@@ -19,7 +19,7 @@ const PREVIEW_MINOR_VERSION: u16 = u16::MAX;
 
 #[derive(Clone, Copy, Debug, Default)]
 pub struct ParseOptions<'a> {
-    /// Skips the checks of names, flags and duplicates; for classes of the boot loader.
+    /// Skips the checks of the pool, names, flags and duplicates; for classes of the boot loader.
     pub trusted: bool,
     pub preview_enabled: bool,
     /// The name the class was asked for by. Messages use it, and a class of another name is refused.

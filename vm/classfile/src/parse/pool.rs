@@ -51,8 +51,8 @@ impl Parser<'_, '_> {
             reader.take(size)?;
         }
         self.class.pool_offsets = offsets;
-        (1..count as u16).try_for_each(|index| self.check_references(index))?;
         if !self.options.trusted {
+            (1..count as u16).try_for_each(|index| self.check_references(index))?;
             (1..count as u16).try_for_each(|index| self.check_spelling(index))?;
         }
         Ok(module_tag)

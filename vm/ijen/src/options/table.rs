@@ -131,6 +131,8 @@ const RUNTIME: &[Flag] = &[
     flag("AutoBoxCacheMax", "the largest cached Integer",
         Valued("N", |s, v| Ok(s.library.set_property("java.lang.Integer.IntegerCache.high", v)))),
     flag("DisableExplicitGC", "ignore System.gc()", Boolean(|s, on| s.library.explicit_gc = !on)),
+    flag("ExitOnOutOfMemoryError", "exit with status 3 instead of throwing",
+        Boolean(|s, on| s.library.exit_on_out_of_memory = on)),
     flag("--finalization=", "whether finalizers run",
         Attached("enabled|disabled",
             |s, v| Ok(s.library.finalization = one_of(v, &["enabled", "disabled"])? == "enabled"))),
@@ -198,8 +200,9 @@ const STRESS: &[Flag] = &[
     flag("JitSchedule", "make every decision of the JIT from a seed",
         Valued("SEED", |s, v| Ok(s.execution.schedule = Some(number(v)?)))),
     flag("VerifyIR", "check the IR after each pass", Boolean(|s, on| s.execution.verify_ir = on)),
-    flag("DisablePass", "skip passes",
-        Valued("NAME,...", |s, v| Ok(s.execution.disabled_passes.extend(v.split(',').map(Into::into))))),
+    flag("DisablePass", "skip passes", Valued("NAME,...", |s, v| {
+        v.split(',').try_for_each(|name| Ok(s.execution.disabled_passes.push(pass_name(name)?)))
+    })),
     flag("PassLimit", "apply only the first N optional pass runs",
         Valued("N", |s, v| Ok(s.execution.pass_limit = Some(number(v)?)))),
 ];

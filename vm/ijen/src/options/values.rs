@@ -3,7 +3,7 @@
 use std::str::FromStr;
 
 use ijen_jdk::{Assertions, Config};
-use ijen_tiers::{CompileCommand, Directive};
+use ijen_tiers::{CompileCommand, Directive, PASS_NAMES};
 
 use super::flag::Invalid;
 use super::{OptionError, Settings};
@@ -104,6 +104,11 @@ pub fn assertion_rule(assertions: &mut Assertions, text: &str, enabled: bool) ->
         None => assertions.classes.push((name, enabled)),
     }
     Ok(())
+}
+
+pub fn pass_name(name: &str) -> Result<String, Invalid> {
+    let unknown = || OptionError::Vm(format!("Unknown pass '{name}'. The passes are: {}", PASS_NAMES.join(", ")));
+    Ok(PASS_NAMES.contains(&name).then(|| name.to_owned()).ok_or_else(unknown)?)
 }
 
 /// `DIRECTIVE,a.b.Class::method` or `DIRECTIVE,a/b/Class.method`; a space may stand for the comma.

@@ -14,6 +14,17 @@ fn the_end_waits_for_threads_and_runs_hooks() {
 }
 
 #[test]
+fn running_out_of_memory_can_end_the_process() {
+    agree(3, &["-Xmx16m", "-XX:+ExitOnOutOfMemoryError", "Ending", "exhaust"]);
+}
+
+#[test]
+fn with_batch_references_are_processed_before_a_collection_returns() {
+    let (_, out, err) = summary(ijen().args(["-Xbatch", "Ending", "clean"]).output().unwrap());
+    assert!(out.starts_with("cleaned\ncollected\n"), "{out}{err}");
+}
+
+#[test]
 fn quit_prints_the_threads_and_terminate_runs_hooks() {
     let mut child = ijen().args(["Ending", "sleep"]).stdout(Stdio::piped()).spawn().unwrap();
     let mut lines = BufReader::new(child.stdout.take().unwrap()).lines().map(Result::unwrap);

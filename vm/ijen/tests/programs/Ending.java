@@ -21,6 +21,12 @@ public class Ending {
             case "throw" -> throw new IllegalStateException("thrown");
             case "exit" -> System.exit(7);
             case "halt" -> Runtime.getRuntime().halt(8);
+            case "exhaust" -> System.out.println(new long[1 << 28].length);
+            case "clean" -> {
+                java.lang.ref.Cleaner.create().register(new Object(), () -> System.out.println("cleaned"));
+                System.gc();
+                System.out.println("collected");
+            }
             case "sleep" -> {
                 System.out.println("ready");
                 Thread.sleep(60_000);

@@ -23,7 +23,6 @@ pub fn as_array(thread: &mut Thread) -> JResult<Handle> {
         ["java.vm.name", "ijen 64-Bit VM"],
         ["java.vm.vendor", "ijen"],
         ["java.vm.version", env!("CARGO_PKG_VERSION")],
-        ["java.vm.info", "mixed mode"],
         ["jdk.debug", "release"],
         ["sun.management.compiler", "ijen Tiered Compilers"],
         ["java.home", &home],

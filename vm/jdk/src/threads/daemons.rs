@@ -1,26 +1,33 @@
 //! The threads that process references. The library starts them at boot, but they get OS threads only when a collection
 //! first leaves them work, so that a booted VM can be forked and a short run never pays for them.
 
-use ijen_abi::object::reference::REFERENT_OFFSET;
-use ijen_runtime::{BootField, Global, Handle, JResult, Thread, ThreadStatus};
-use parking_lot::{Condvar, Mutex};
+use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
-use super::{HOLDER_CLASS, holder, spawn};
+use ijen_abi::object::reference::REFERENT_OFFSET;
+use ijen_runtime::{BootField, Global, Handle, JResult, Thread, ThreadState, Weak};
+use parking_lot::Mutex;
+
+use super::{HOLDER_CLASS, holder, spawn, state_of};
 use crate::natives::{Natives, natives, nothing};
 use crate::{java, library};
 
 static TASK: BootField = BootField::new(HOLDER_CLASS, "task");
 
-static DAEMONS: Mutex<Daemons> = Mutex::new(Daemons { deferred: Vec::new(), started: false, held: false, work: false });
-static WORK_ARRIVED: Condvar = Condvar::new();
+/// How long a repeatable run waits for the daemons. A finalizer may never end, or need a class that the waiting thread is
+/// initializing.
+const PATIENCE: Duration = Duration::from_millis(100);
+
+static DAEMONS: Mutex<Daemons> =
+    Mutex::new(Daemons { all: Vec::new(), deferred: Vec::new(), started: false, held: false });
+static HANDLER: OnceLock<&'static ThreadState> = OnceLock::new();
 
 struct Daemons {
+    all: Vec<Weak>,
     deferred: Vec<Global>,
     started: bool,
     /// Work does not start them.
     held: bool,
-    /// A collection has left references since the handler last looked.
-    work: bool,
 }
 
 pub const NATIVES: Natives = natives! {
@@ -59,6 +66,10 @@ pub(super) fn defer(thread: &Thread, java_thread: Handle) -> bool {
         _ => false,
     };
     let mut daemons = DAEMONS.lock();
+    if is_daemon {
+        daemons.all.retain(|daemon| !daemon.is_cleared());
+        daemons.all.push(Weak::new(java_thread));
+    }
     let is_deferred = is_daemon && !daemons.started;
     if is_deferred {
         daemons.deferred.push(Global::new(java_thread));
@@ -73,15 +84,35 @@ pub fn wake(thread: &mut Thread) {
         if daemons.held {
             return;
         }
-        (daemons.started, daemons.work) = (true, true);
+        daemons.started = true;
         std::mem::take(&mut daemons.deferred)
     };
-    WORK_ARRIVED.notify_all();
+    HANDLER.get().into_iter().for_each(|handler| handler.unpark());
     for daemon in deferred {
         if spawn(thread, daemon.handle()).is_err() {
             DAEMONS.lock().deferred.push(daemon);
         }
+        await_idle(thread);
     }
+    await_idle(thread);
+}
+
+/// In a repeatable run the program stands still while the daemons work, so their effects come at the same point.
+fn await_idle(thread: &mut Thread) {
+    if !library().config.repeatable {
+        return;
+    }
+    let daemons: Vec<_> = DAEMONS.lock().all.iter().filter_map(|daemon| state_of(daemon.upgrade(thread)?)).collect();
+    if daemons.iter().any(|&daemon| std::ptr::eq(daemon, thread.state())) {
+        return;
+    }
+    let deadline = Instant::now() + PATIENCE;
+    thread.suspended(|| {
+        // Twice over, since one may wake another that has just been looked at.
+        while !daemons.iter().chain(&daemons).all(|daemon| daemon.is_asleep()) && Instant::now() < deadline {
+            std::thread::sleep(Duration::from_micros(20));
+        }
+    });
 }
 
 /// Runs `body` without starting a daemon, then does the reference handler's work on this thread.
@@ -107,9 +138,14 @@ fn has_work(thread: &mut Thread) -> bool {
 }
 
 fn await_work(thread: &mut Thread) {
+    if DAEMONS.lock().started {
+        HANDLER.get_or_init(|| thread.state());
+    }
     while !thread.has_pending_references() {
-        thread.set_status(ThreadStatus::Waiting);
-        thread.suspended(|| WORK_ARRIVED.wait_while(&mut DAEMONS.lock(), |daemons| !std::mem::take(&mut daemons.work)));
-        thread.set_status(ThreadStatus::Runnable);
+        thread.park(None);
+        // Takes away an interrupt, which would end every later park at once.
+        if let Err(thrown) = thread.sleep(Duration::ZERO) {
+            thread.catch(thrown);
+        }
     }
 }

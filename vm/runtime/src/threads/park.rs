@@ -32,28 +32,34 @@ pub(super) enum Permit {
 }
 
 #[derive(Default)]
+struct Permits {
+    given: [bool; 2],
+    awaited: Option<Permit>,
+}
+
+#[derive(Default)]
 pub(super) struct Parker {
-    permits: Mutex<[bool; 2]>,
+    permits: Mutex<Permits>,
     changed: Condvar,
 }
 
 impl Parker {
     pub(super) fn give(&self, permit: Permit) {
-        self.permits.lock()[permit as usize] = true;
+        self.permits.lock().given[permit as usize] = true;
         self.changed.notify_one();
     }
 
     /// Returns false if the deadline came first.
     fn take(&self, permit: Permit, deadline: Option<Instant>) -> bool {
         let mut permits = self.permits.lock();
-        while !std::mem::take(&mut permits[permit as usize]) {
-            match deadline {
-                Some(deadline) if self.changed.wait_until(&mut permits, deadline).timed_out() => return false,
-                Some(_) => {}
-                None => self.changed.wait(&mut permits),
-            }
+        permits.awaited = Some(permit);
+        let is_missing = |permits: &mut Permits| !permits.given[permit as usize];
+        match deadline {
+            Some(deadline) => _ = self.changed.wait_while_until(&mut permits, is_missing, deadline),
+            None => self.changed.wait_while(&mut permits, is_missing),
         }
-        true
+        permits.awaited = None;
+        std::mem::take(&mut permits.given[permit as usize])
     }
 }
 
@@ -63,6 +69,12 @@ pub(super) fn deadline(timeout: Option<Duration>) -> Option<Instant> {
 }
 
 impl ThreadState {
+    /// Whether the thread is parked, sleeping or waiting on a monitor, and nothing has woken it yet.
+    pub fn is_asleep(&self) -> bool {
+        let permits = self.parker.permits.lock();
+        permits.awaited.is_some_and(|permit| !permits.given[permit as usize])
+    }
+
     pub fn unpark(&self) {
         self.parker.give(Permit::Park);
     }
