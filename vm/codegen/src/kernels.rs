@@ -81,7 +81,9 @@ unsafe extern "C" fn find_byte(start: *const u8, count: usize, byte: i32) -> i32
 unsafe extern "C" fn find_bytes(text: *const u8, count: usize, part: *const u8, length: usize) -> i32 {
     // SAFETY: promised by the caller.
     let (text, part) = unsafe { (std::slice::from_raw_parts(text, count), std::slice::from_raw_parts(part, length)) };
-    memchr::memmem::find(text, part).map_or(-1, |index| index as i32)
+    // Most texts are short, and a cleverer search takes longer to prepare.
+    let mut starts = memchr::memchr_iter(part[0], text);
+    starts.find(|&start| text[start..].starts_with(part)).map_or(-1, |index| index as i32)
 }
 
 /// # Safety

@@ -139,6 +139,10 @@ pub trait Runtime {
     /// Whether compiled code has deoptimized here for this reason.
     fn has_failed(&self, site: Site, reason: Reason) -> bool;
 
+    /// The bytes of the method's own level 4 code, if it has some.
+    fn optimized_size(&self, _method: MethodId) -> Option<usize> {
+        None
+    }
     /// Overrides the heuristics, for compile commands and seeded schedules.
     fn should_inline(&self, _site: Site, _callee: MethodId) -> Option<bool> {
         None

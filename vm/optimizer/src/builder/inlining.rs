@@ -15,10 +15,13 @@ const MAX_FORCED_DEPTH: usize = 64;
 const MAX_RECURSION: usize = 2;
 /// In calls for each entry to the compiled method.
 const HOT: f32 = 0.2;
-const WARM: f32 = 0.01;
+const WARM: f32 = 0.02;
 /// In nodes of the graph so far: past the first, only small and hot methods are inlined, and past the second, nothing.
-const BUDGET: usize = 2500;
-const LIMIT: usize = 12000;
+const BUDGET: usize = 1800;
+const LIMIT: usize = 8000;
+/// In bytes of the callee's own machine code. Four times as much is allowed where it is hot, and again with a known
+/// argument.
+const SMALL_CODE: usize = 400;
 /// Without a profile, all calls look alike, and most are cold.
 const UNPROFILED_BUDGET: usize = 300;
 
@@ -28,7 +31,7 @@ pub fn try_inline(e: &mut Emitter, callee: MethodId, args: &[Value], caller: Cal
     let (compilation, state) = (e.compilation, caller.state?);
     let site = Site { method: e.graph[state].method, bci: e.graph[state].bci };
     let info = compilation.runtime.method(callee);
-    let verdict = judge(e, site, callee, &info, state)
+    let verdict = judge(e, site, callee, &info, args, state)
         .and_then(|why| Ok((why, compilation.analysis(callee).ok_or("unstructured locking")?)));
     let (inlined, why) = verdict.as_ref().map_or_else(|&why| (false, why), |verdict| (true, verdict.0));
     compilation.runtime.note_inlining(Inlining { site, callee, depth: e.graph.chain(state).count() - 1, inlined, why });
@@ -48,6 +51,7 @@ fn judge(
     site: Site,
     callee: MethodId,
     info: &MethodInfo,
+    args: &[Value],
     state: State,
 ) -> Result<&'static str, &'static str> {
     let (compilation, runtime) = (e.compilation, e.compilation.runtime);
@@ -82,6 +86,11 @@ fn judge(
     }
     refuse(frequency < WARM, "low call site frequency")?;
     let is_hot = frequency >= HOT;
+    // A callee that is compiled already would only be compiled again, unless it gets objects that are known here.
+    let is_known = |&arg: &Value| matches!(e.graph[arg].op, Op::New | Op::Const(Constant::Object(_)));
+    let allowed =
+        SMALL_CODE * [is_hot, args.iter().any(is_known)].map(|pays| if pays { 4 } else { 1 }).iter().product::<usize>();
+    refuse(runtime.optimized_size(callee).is_some_and(|size| size > allowed), "already compiled into a big method")?;
     refuse(nodes > BUDGET && !(is_small && is_hot), "size > DesiredMethodLimit")?;
     if !is_small {
         refuse(!is_hot, "too big")?;

@@ -51,6 +51,10 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    pub fn current(&self) -> Option<Block> {
+        self.block
+    }
+
     pub fn is_reachable(&self) -> bool {
         self.block.is_some()
     }

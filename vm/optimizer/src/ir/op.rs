@@ -260,7 +260,7 @@ pub enum Kernel {
     CountPositives,
     /// `[bytes, I64 count, byte]` to the index of its first occurrence, or -1.
     FindByte,
-    /// `[bytes, I64 count, other bytes, I64 count]` likewise.
+    /// `[bytes, I64 count, other bytes, I64 count]` likewise, the other bytes not empty.
     FindBytes,
     /// `[x, I64 length, y, I64 length, product, I64 length]`, all unsigned `int`s with the most significant first.
     Multiply,

@@ -1,6 +1,7 @@
 //! The life of level 4 code: installed, then retired from new calls, and perhaps invalidated under its running frames.
 
 use std::any::Any;
+use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
@@ -34,8 +35,8 @@ pub struct Installed {
 #[derive(Default)]
 struct Registry {
     by_id: FxHashMap<u64, &'static Installed>,
-    /// The entrant code for each loop.
-    by_loop: FxHashMap<(MethodRef, u32), &'static Installed>,
+    /// The entrant code for each method and loop.
+    by_entry: FxHashMap<(MethodRef, Option<u32>), &'static Installed>,
 }
 
 static REGISTRY: LazyLock<RwLock<Registry>> = LazyLock::new(RwLock::default);
@@ -70,9 +71,9 @@ impl Installed {
             vm().code.register(installed.code.range.clone(), Arc::new(Tables(installed)));
             let registry = &mut *REGISTRY.write();
             registry.by_id.insert(installed.id, installed);
-            match installed.osr_bci {
-                Some(bci) => _ = registry.by_loop.insert((installed.method, bci), installed),
-                None => installed.method.header.entry.store(region::offset(installed.entry()), Ordering::Release),
+            registry.by_entry.insert((installed.method, installed.osr_bci), installed);
+            if installed.osr_bci.is_none() {
+                installed.method.header.entry.store(region::offset(installed.entry()), Ordering::Release);
             }
             installed
         });
@@ -102,11 +103,10 @@ impl Installed {
     /// Lets no more calls or loops in. The frames that run the code go on.
     pub fn retire(&self) {
         if self.is_entrant.swap(false, Ordering::AcqRel) {
-            if let Some(bci) = self.osr_bci {
-                let (by_loop, key) = (&mut REGISTRY.write().by_loop, (self.method, bci));
-                if by_loop.get(&key).is_some_and(|current| current.id == self.id) {
-                    by_loop.remove(&key);
-                }
+            if let Entry::Occupied(current) = REGISTRY.write().by_entry.entry((self.method, self.osr_bci))
+                && current.get().id == self.id
+            {
+                current.remove();
             }
             events::on_retired(self);
         }
@@ -122,6 +122,11 @@ impl Drop for Installed {
         // SAFETY: code is dropped only if it was never installed, or by `free`.
         unsafe { code_space().free(&self.code.range) };
     }
+}
+
+/// The size of the code that calls of a method go to.
+pub(super) fn size_of_entry(method: MethodRef) -> Option<usize> {
+    REGISTRY.read().by_entry.get(&(method, None)).map(|installed| installed.size())
 }
 
 /// Frees retired code.
@@ -181,7 +186,7 @@ impl OptimizedCode for Tables {
 
 /// The address of the code that can take over a template frame at a loop header.
 pub fn osr_entry(method: MethodRef, bci: u32) -> Option<usize> {
-    REGISTRY.read().by_loop.get(&(method, bci)).map(|installed| installed.entry())
+    REGISTRY.read().by_entry.get(&(method, Some(bci))).map(|installed| installed.entry())
 }
 
 /// Retires this code, and makes each frame that runs it deoptimize as soon as it is returned to.

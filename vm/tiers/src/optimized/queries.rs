@@ -301,6 +301,10 @@ impl Runtime for Compilation<'_> {
         failures::has_failed(site, reason) || reason == Reason::Exception && was_thrown_at()
     }
 
+    fn optimized_size(&self, method: MethodId) -> Option<usize> {
+        super::installed::size_of_entry(method_of(method))
+    }
+
     fn should_inline(&self, site: Site, callee: MethodId) -> Option<bool> {
         self.advice.should_inline(method_of(site.method), site.bci, method_of(callee))
     }

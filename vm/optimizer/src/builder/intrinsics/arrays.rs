@@ -5,7 +5,7 @@ use ijen_classfile::BasicType;
 
 use crate::builder::Parser;
 use crate::builder::calls::Invocation;
-use crate::emit::{Label, element_offset};
+use crate::emit::{Effects, Label, element_offset};
 use crate::ir::*;
 
 impl Parser<'_, '_> {
@@ -64,19 +64,59 @@ impl Parser<'_, '_> {
     }
 
     fn array_copy(&mut self, from: [Value; 2], to: [Value; 2], count: Value, slow: &mut Label) -> Option<Value> {
-        let target = self.e.component(to[0]);
-        let (element, _) = target.or(self.e.component(from[0]))?;
+        let (element, _) = self.e.component(to[0]).or(self.e.component(from[0]))?;
+        let objects = if element == BasicType::Reference { Some(self.object_array_class()?) } else { None };
         self.require_non_null(from[0], slow);
         self.require_non_null(to[0], slow);
         let classes = [from[0], to[0]].map(|array| self.e.class_of(array));
-        let needs_no_checks = match target {
-            Some((BasicType::Reference, _)) => self.e.op(Op::IsSubclass, Type::I32, &classes),
-            _ => self.e.compare(Relation::Eq, classes[0], classes[1]),
+        let all_fit = match objects {
+            Some(objects) => {
+                for array in [from[0], to[0]] {
+                    let holds_objects = self.e.instance_of(array, objects, false);
+                    self.require(holds_objects, true, slow);
+                }
+                self.e.op(Op::IsSubclass, Type::I32, &classes)
+            }
+            None => {
+                let are_alike = self.e.compare(Relation::Eq, classes[0], classes[1]);
+                self.require(are_alike, true, slow);
+                self.e.int(1)
+            }
         };
-        self.require(needs_no_checks, true, slow);
         self.require_range(from[0], from[1], count, slow);
         self.require_range(to[0], to[1], count, slow);
+        if self.may_speculate(Reason::ArrayStore) {
+            self.guard(all_fit, true, Reason::ArrayStore);
+        } else {
+            let (mut checked, fitting) = (Label::default(), self.e.branch(all_fit, false, 0.3));
+            self.check_elements(from, count, classes[1], slow);
+            self.e.jump(&mut checked, &[]);
+            self.e.resume(fitting);
+            self.e.jump(&mut checked, &[]);
+            self.e.bind(checked);
+        }
         Some(self.copy_elements(element, from, to, count))
+    }
+
+    /// Goes on if an array of the class can hold each of the elements.
+    fn check_elements(&mut self, [array, start]: [Value; 2], count: Value, class: Value, slow: &mut Label) {
+        let component = self.e.op(Op::ClassWord(ClassWord::Component), Type::I32, &[class]);
+        let (mut index, end) = ([start], self.e.binary(Binary::Add, start, count));
+        let Some(header) = self.e.enter_loop(&mut index, |_| true, &Effects::default(), 10.0) else { return };
+        let is_left = self.e.compare(Relation::Lt, index[0], end);
+        let done = self.e.branch(is_left, true, 0.9);
+        let element =
+            self.e.op(Op::Load(Access::plain(Place::Element, BasicType::Reference)), Type::Ref, &[array, index[0]]);
+        let fits = self.e.instance_of(element, component, true);
+        self.require(fits, true, slow);
+        let next = self.e.binary_with(Binary::Add, index[0], 1);
+        self.e.repeat(&header, &[next]);
+        self.e.resume(done);
+    }
+
+    fn object_array_class(&mut self) -> Option<Value> {
+        let object = self.runtime.class_named(self.method.info.holder, b"java/lang/Object")?;
+        Some(self.e.class(self.runtime.array_class(object)?))
     }
 
     pub(super) fn require_range(&mut self, array: Value, from: Value, count: Value, slow: &mut Label) {
@@ -89,11 +129,25 @@ impl Parser<'_, '_> {
         self.require(overruns, false, slow);
     }
 
+    /// An unknown class is taken to be one of objects.
     fn new_array_of(&mut self, mirror: Value, length: Value, slow: &mut Label) -> Option<Value> {
-        let component = self.e.mirrored(mirror)?;
-        let class = self.runtime.array_class(self.e.as_class(component)?)?;
-        let (element, _) = self.runtime.class(class).component?;
-        let (is_negative, class) = (self.e.is_negative(length), self.e.class(class));
+        let known = self.e.mirrored(mirror).and_then(|component| self.runtime.array_class(self.e.as_class(component)?));
+        let (class, element) = match known {
+            Some(class) => (self.e.class(class), self.runtime.class(class).component?.0),
+            None => {
+                let class_class = self.runtime.class_named(self.method.info.holder, b"java/lang/Class")?;
+                let objects = self.object_array_class()?;
+                self.require_non_null(mirror, slow);
+                let component = self.e.class_of_mirror(mirror, class_class);
+                let class = self.e.op(Op::ClassWord(ClassWord::ArrayClass), Type::I32, &[component]);
+                let is_missing = self.e.is_zero(class);
+                self.divert(is_missing, true, slow);
+                let holds_objects = self.e.op(Op::IsSubclass, Type::I32, &[class, objects]);
+                self.require(holds_objects, true, slow);
+                (class, BasicType::Reference)
+            }
+        };
+        let is_negative = self.e.is_negative(length);
         self.require(is_negative, false, slow);
         Some(self.restartable(Op::NewArray(element), Type::Ref, &[class, length]))
     }

@@ -43,6 +43,7 @@ impl Copier<'_, '_> {
                 self.e.bind(done);
                 Some(Value::DEAD)
             }
+            Op::Guard(holds, reason) => self.lower_guard(node, holds, reason),
             Op::Store(access @ Access { place: Place::Field(..), ty: BasicType::Reference, order: Order::Plain }) => {
                 let args = self.args(&node.args);
                 let needs_no_card = self.youngest == Some(args[0])
@@ -55,6 +56,49 @@ impl Copier<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// A pruned branch has its operand on the stack, which is often a condition that only this state needs as a value.
+    /// The guard then becomes a branch to a block that works that value out.
+    fn lower_guard(&mut self, node: &Node, holds: bool, reason: Reason) -> Option<Value> {
+        let (condition, state) = (self.value(node.args[0]), self.state(node.state?));
+        let frame = &self.e.graph[state];
+        let top = usize::from(frame.locals) + usize::from(frame.stack.checked_sub(1)?);
+        (reason == Reason::Unreached && self.is_condition(frame.slots[top])).then_some(())?;
+        let mut frame = frame.clone();
+        let passed = self.e.branch(condition, !holds, 0.0);
+        if let Some(block) = self.e.current() {
+            frame.slots[top] = self.recompute(block, frame.slots[top]);
+            let state = self.e.graph.add_state(frame);
+            self.e.finish(Exit::Deoptimize(reason, state));
+        }
+        self.e.resume(passed);
+        Some(Value::DEAD)
+    }
+
+    /// Whether a value is made of nothing but comparisons.
+    fn is_condition(&self, value: Value) -> bool {
+        let node = &self.e.graph[value];
+        let is_test = |value: Value| matches!(self.e.graph[value].op, Op::Compare(_) | Op::IsSubclass);
+        let is_test = |value: Value| {
+            is_test(value) || self.e.operands(value, Op::Binary(Binary::Xor)).is_some_and(|(x, _)| is_test(x))
+        };
+        is_test(value) || node.op == Op::Binary(Binary::Sub) && node.args.iter().all(|&arg| is_test(arg))
+    }
+
+    /// A condition as a constant, or as new nodes in the current block.
+    fn recompute(&mut self, block: Block, value: Value) -> Value {
+        if !self.is_condition(value) {
+            return value;
+        }
+        let (range, node) = (self.e.range(value), self.e.graph[value].clone());
+        if range.low == range.high {
+            return self.e.integer(Type::I32, range.low);
+        }
+        let recomputes_operands = matches!(node.op, Op::Binary(_));
+        let args: Args =
+            node.args.iter().map(|&arg| if recomputes_operands { self.recompute(block, arg) } else { arg }).collect();
+        self.e.graph.append(block, node.op, node.ty, &args, None)
     }
 
     fn lower_box(&mut self, node: &Node) -> Option<Value> {

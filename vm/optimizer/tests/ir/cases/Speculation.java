@@ -15,6 +15,13 @@ class Speculation {
         if (x < 0) opaque();
     }
 
+    // BRANCHES 100 0
+    // HAS 0 guard
+    // HAS 1 deoptimize
+    static void coldThreeWayComparison(double x, double y) {
+        if (x < y) opaque();
+    }
+
     // RECEIVERS Square
     // HAS 1 type-profile
     // HAS 1 return (int 4)
