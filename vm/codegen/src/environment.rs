@@ -40,6 +40,8 @@ pub enum Routine {
     Poll,
     /// `[class id]`
     New,
+    /// As `New`, but an ordinary call.
+    NewTracked,
     /// `[array class id, length]`
     NewArray,
     /// `[object]`

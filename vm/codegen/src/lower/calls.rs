@@ -66,6 +66,7 @@ impl Lowering<'_> {
         let (first, target) = match callee {
             Callee::Link => return self.link(on_throw, node),
             Callee::Raise(exception) => (None, Target::Stub(Routine::Raise(exception))),
+            Callee::NewTracked => (None, Target::Stub(Routine::NewTracked)),
             Callee::NewMultiArray => {
                 let lengths = args.drain(1..).collect::<Values>();
                 args.extend([self.out.int(lengths.len() as u32), self.store_lengths(&lengths)]);

@@ -90,15 +90,8 @@ impl<'a> Lowering<'a> {
     pub(super) fn new_instance(&mut self, node: &Node) -> clif::Value {
         let [class] = self.operands(node);
         let size = match self.constant_class(node.args[0]) {
-            Some(header) if !header.has_finalizer => self.out.long(header.layout.instance_size.into()),
-            _ => {
-                // With a finalizer, ask for more than any buffer has, so that the runtime allocates.
-                let address = self.out.address(class);
-                let flag = self.out.ins().uload8(I64, MEMORY, address, offset_of!(ClassHeader, has_finalizer) as i32);
-                let excess = self.out.ins().ishl_imm_u(flag, 40);
-                let size = self.out.load_word(class, offset_of!(ClassHeader, layout.instance_size) as i32);
-                self.out.ins().iadd(size, excess)
-            }
+            Some(header) => self.out.long(header.layout.instance_size.into()),
+            None => self.out.load_word(class, offset_of!(ClassHeader, layout.instance_size) as i32),
         };
         self.allocate(size, &[(class, CLASS_OFFSET)], Routine::New, node)
     }

@@ -284,6 +284,8 @@ pub enum Callee {
     /// - for an invoke, an `I64` word of the back end's choice;
     /// - else the id of the class, which for `anewarray` is the array class.
     Link,
+    /// `[class id]`: an instance that may have a finalizer. Making it twice would show, so this is no [`Op::New`].
+    NewTracked,
     /// `[array class id, lengths]`, outermost first. Checks the lengths.
     NewMultiArray,
     /// Makes and throws an exception, and never returns.

@@ -143,7 +143,7 @@ enums! {
     Order: Plain, Ordered, Volatile;
     Atomic: CompareExchange, Exchange, Add;
     Kernel: Remainder, Copy, CopyReferences, Mismatch, CountPositives, FindByte, FindBytes, Multiply;
-    Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewMultiArray, Raise(a);
+    Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewTracked, NewMultiArray, Raise(a);
     Exception: NullPointer, DivisionByZero, IndexOutOfBounds, NegativeArraySize, ClassCast, ArrayStore;
     OnThrow: Unwind, Catch, Deoptimize;
     Reason: NullCheck, BoundsCheck, DivisionByZero, NegativeArraySize, ClassCast, ArrayStore, TypeProfile, Unreached,

@@ -142,7 +142,8 @@ impl Parser<'_, '_> {
             I::AllocateInstance => {
                 let class = self.e.mirrored(args[1])?;
                 self.e.as_class(class).filter(|&class| {
-                    self.is_instantiable(class) && self.runtime.class(class).name != b"java/lang/Class"
+                    let info = self.runtime.class(class);
+                    self.is_instantiable(class) && !info.is_tracked && info.name != b"java/lang/Class"
                 })?;
                 self.restartable(Op::New, Type::Ref, &[class])
             }
