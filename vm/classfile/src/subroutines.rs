@@ -3,7 +3,7 @@
 //! Each instruction is copied once for every set of return addresses that can be alive at it. In a copy, `ret` has one
 //! possible target. `jsr` pushes null in place of the address, so the stack and the locals keep their layout.
 
-use crate::analysis::MethodView;
+use crate::analysis::{Graph, MethodView};
 use crate::layout::{Label, Layout, MAX_CODE_LENGTH};
 use crate::{Handler, Instruction, Kind, LineNumber, Opcode, Row, Table, decode, instructions};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,6 +25,7 @@ impl InlinedCode {
 
 /// Needs only code that meets the static constraints, and refuses any misuse of a return address.
 pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<InlinedCode, String> {
+    check_recursion(method)?;
     let mut copier = Copier {
         method,
         awaited: awaited_addresses(method)?,
@@ -42,6 +43,38 @@ pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<Inl
 }
 
 const TOO_LARGE: &str = "Method is too large once its subroutines are inlined";
+
+/// Refuses a `jsr` that can be reached only from inside the subroutine that it calls.
+fn check_recursion(method: MethodView) -> Result<(), String> {
+    let graph = Graph::new(method).0;
+    let last = |block: usize| decode(method.bytecode, graph.blocks[block].last).0;
+    let callee =
+        |block| if let Instruction::Jsr(target) = last(block) { Some(graph.block_index(target)) } else { None };
+    let reached_without = |avoided: usize| {
+        let (mut seen, mut pending) = (vec![false; graph.blocks.len()], vec![0]);
+        while let Some(block) = pending.pop() {
+            if block != avoided && seen.get(block) == Some(&false) {
+                seen[block] = true;
+                pending.extend(graph.successors(block).iter().chain(graph.handlers(block)).map(|&next| next as usize));
+                pending.extend(callee(block).map(|_| block + 1));
+            }
+        }
+        seen
+    };
+    let reached = reached_without(usize::MAX);
+    let mut calls: Vec<(usize, usize)> =
+        (0..reached.len()).filter(|&block| reached[block]).filter_map(|block| Some((callee(block)?, block))).collect();
+    calls.sort_unstable();
+    let is_recursive = |calls: &[(usize, usize)]| {
+        let outside = reached_without(calls[0].0);
+        calls.iter().any(|call| !outside[call.1])
+    };
+    if calls.chunk_by(|one, next| one.0 == next.0).any(is_recursive) {
+        Err("Recursive call to jsr entry".into())
+    } else {
+        Ok(())
+    }
+}
 
 /// The pairs of index and local from which a read of that local can be reached without a store to it. A `ret` needs the
 /// address there, and an `aload` must be refused for finding one.

@@ -24,7 +24,7 @@ pub struct Block {
 }
 
 #[derive(Debug)]
-pub(super) struct Graph {
+pub(crate) struct Graph {
     pub blocks: Vec<Block>,
     pub reverse_postorder: Vec<u32>,
     pub has_monitors: bool,

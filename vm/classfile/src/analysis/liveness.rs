@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 type Bits = SmallVec<[u64; 2]>;
 
 #[derive(Clone, Copy, Debug)]
-pub(super) struct LocalAccess {
+pub(crate) struct LocalAccess {
     bci: u16,
     reads: bool,
     /// `local << 3 | kind` until the variables are numbered, and then the number.

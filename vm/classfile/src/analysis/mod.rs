@@ -12,7 +12,7 @@ pub use locking::Locking;
 pub use null_pointer::null_pointer_message;
 
 use crate::{BasicType, ConstantPool, Handler, Instruction, InvokeKind, Kind, Method, MethodDescriptor, Opcode, Table};
-use blocks::Graph;
+pub(crate) use blocks::Graph;
 use liveness::Liveness;
 use smallvec::SmallVec;
 use stacks::Stacks;

@@ -19,13 +19,26 @@ impl Starts {
     }
 }
 
+/// HotSpot steps over the opcodes that it uses internally and refuses them only later, which decides the error it gives.
+fn private_length(opcode: u8) -> Option<u32> {
+    match opcode {
+        220 | 232 | 236 | 238 => Some(1),
+        224 | 230 | 237 => Some(2),
+        203..=219 | 226 | 227 | 231 | 233..=235 => Some(3),
+        221..=223 | 225 => Some(4),
+        _ => None,
+    }
+}
+
 impl<'t> Machine<'t, '_> {
     pub fn find_starts(&mut self) -> Checked<Starts> {
         let code = self.method.bytecode;
         let mut starts = vec![false; code.len()];
         while let Some(&byte) = code.get(self.bci as usize) {
             starts[self.bci as usize] = true;
-            let fixed = Opcode::from_byte(byte).and_then(Opcode::length).map(|length| self.bci + length);
+            let fixed = Opcode::from_byte(byte)
+                .map_or_else(|| private_length(byte), Opcode::length)
+                .map(|length| self.bci + length);
             match fixed.or_else(|| Some(try_decode(code, self.bci)?.1)) {
                 Some(next) if next as usize <= code.len() => self.bci = next,
                 _ => return reject("Bad instruction"),
@@ -87,9 +100,12 @@ impl<'t> Machine<'t, '_> {
     /// Decodes the instruction at `bci` and checks its operands, apart from its targets.
     pub fn checked_instruction(&mut self) -> Checked<(Instruction<'t>, u32)> {
         use Instruction::*;
-        // Every length is known to be right, so only `newarray` can still fail to decode.
+
         let Some((instruction, next)) = try_decode(self.method.bytecode, self.bci) else {
-            return reject("Illegal newarray instruction");
+            return match self.method.bytecode[self.bci as usize] {
+                byte if byte == Opcode::Newarray as u8 => reject("Illegal newarray instruction"),
+                byte => reject(format!("Bad instruction: {byte:x}")),
+            };
         };
         let pool = self.pool();
         match instruction {
