@@ -14,6 +14,13 @@ use crate::{Error, Jdk, Vm};
 
 /// Runs the command with these arguments, the program's name left out, and ends the process.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ! {
+    let arguments: Vec<OsString> = arguments.into_iter().collect();
+    if let [command, rest @ ..] = &arguments[..]
+        && command == "javap"
+        && let Some(status) = crate::javap::run(rest)
+    {
+        exit(status)
+    }
     let mut settings = Settings::default();
     let parsed = options::parse_command_line(&mut settings, arguments, &|name| env::var(name).ok());
     settings.notes.iter().for_each(|note| eprintln!("{note}"));

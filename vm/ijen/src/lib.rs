@@ -2,6 +2,7 @@
 //!
 //! An executable that boots the VM must call `ijen_link::pose_as_libjvm` from its build script.
 
+mod javap;
 mod launcher;
 mod options;
 mod vm;

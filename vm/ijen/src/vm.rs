@@ -61,6 +61,7 @@ impl Vm {
         config.set_property("java.vm.info", if settings.checkpoint { "mixed mode" } else { mode });
         let created = ijen_jdk::create(config)?;
         let tiers = Tiers::new(execution);
+        ijen_jdk::at_exit(|_| tiers.finish_views());
         let vm = Vm { main_thread: created.boot(tiers)?, tiers, postponed };
         vm.print_statistics_if(settings.print_statistics);
         Ok(vm)

@@ -41,7 +41,7 @@ impl<'a> Printer<'a> {
         Ok(())
     }
 
-    fn instruction(&mut self, bci: u32, bytes: &[u8], instruction: Instruction) {
+    pub fn instruction(&mut self, bci: u32, bytes: &[u8], instruction: Instruction) {
         use Instruction::*;
         let is_wide = bytes[0] == Opcode::Wide as u8;
         let opcode = Opcode::ALL[usize::from(bytes[usize::from(is_wide)])];

@@ -93,3 +93,10 @@ pub fn listing(bytes: &[u8], origin: &str, options: Options) -> Result<String, E
     printer.class_file(origin)?;
     Ok(printer.page.finish())
 }
+
+/// The instruction at `bci` of one of a class's methods, on one line and without its index.
+pub fn instruction(class: &ClassFile, bytecode: &[u8], bci: u32) -> Option<String> {
+    let mut printer = Printer { class, pool: class.pool(), options: Options::default(), page: Page::default() };
+    printer.instruction(bci, bytecode.get(bci as usize..)?, ijen_classfile::try_decode(bytecode, bci)?.0);
+    Some(printer.page.finish().split_whitespace().skip(1).collect::<Vec<_>>().join(" "))
+}

@@ -26,6 +26,7 @@ use ijen_runtime::{Arguments, BootClassFile, ClassRef, Global, Handle, JResult, 
 pub use boot::{BootError, Created, create};
 pub use c::stack::usable as usable_stack;
 pub use config::{Assertions, Config};
+pub use image::Image;
 pub use launch::{Main, MainThread};
 pub use system::exit::at_exit;
 

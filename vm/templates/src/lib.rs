@@ -18,6 +18,7 @@ mod step;
 mod stubs;
 
 pub use code::free_method_code;
+pub use compiler::watch::{Tracer, Watch};
 pub use compiler::{Level, MethodCode, compile};
 pub use method::{frame_size, interpreter_entry};
 pub use resume::{FrameImage, Resume, Resumption, resume};

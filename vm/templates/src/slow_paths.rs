@@ -123,6 +123,12 @@ slow_paths! {
         let frame = caller(thread);
         interpreter::quicken(thread, frame.method(), current_bci(frame)).map(nothing)
     }
+    /// None.
+    Trace(thread) {
+        let frame = caller(thread);
+        compiler::watch::TRACER.wait()(thread, frame, current_bci(frame));
+        Ok(0)
+    }
     /// The end of the site's jump, the slots in use and the level.
     LinkSite(thread, end: u32, depth: i32, level: Level) {
         let frame = caller(thread);

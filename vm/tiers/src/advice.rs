@@ -30,7 +30,7 @@ impl Advice for Advisor {
 
     fn should_inline(&self, method: MethodRef, bci: u32, callee: MethodRef) -> Option<bool> {
         let directs = |directive| self.options().directs(directive, callee);
-        if directs(Directive::DontInline) || directs(Directive::Exclude) {
+        if directs(Directive::DontInline) || directs(Directive::Exclude) || self.options().traces(callee) {
             return Some(false);
         }
         let forced = directs(Directive::Inline).then_some(true);
@@ -55,16 +55,15 @@ impl Advice for Advisor {
         true
     }
 
-    fn note_inlining(&self, bci: u32, callee: MethodRef, depth: usize, inlined: bool, why: &'static str) {
+    fn note_inlining(&self, site: Activation, callee: MethodRef, depth: usize, inlined: bool, why: &'static str) {
+        self.regime.views.inlining(self.task, site, callee, depth, if inlined { Ok(why) } else { Err(why) });
         if self.options().print_inlining {
-            log::print_inlining(bci, callee, depth, inlined, why);
+            log::print_inlining(site.bci, callee, depth, inlined, why);
         }
     }
 
     fn note_graph(&self, pass: &'static str, graph: &Graph) {
-        if self.options().directs(Directive::Print, self.task.method) {
-            log::print(format_args!("IR of {:?} after {pass}:\n{graph}", self.task.method));
-        }
+        self.regime.views.graph(self.options(), self.task, pass, graph);
     }
 
     fn countdown(&self, method: MethodRef, bci: u32) -> Option<u32> {

@@ -7,7 +7,7 @@ use std::time::Instant;
 use ijen_runtime::{
     ClassRef, Collection, Executor, HotLoop, HotMethod, MethodRef, RESERVED_STACK, TemplateFrame, Thread, Unloaded, vm,
 };
-use ijen_templates::{Level, MethodCode};
+use ijen_templates::{Level, MethodCode, Tracer, Watch};
 use parking_lot::{Mutex, RwLock};
 
 use crate::advice::Advisor;
@@ -16,6 +16,7 @@ use crate::policy::{self, Event, Policy};
 use crate::progress::{Budget, Phase, Progress};
 use crate::queue::{Queue, Request};
 use crate::statistics::OSR_SITUATIONS;
+use crate::views::{self, Listing, Views};
 use crate::{Options, Statistics, optimized};
 
 /// What a compiler thread's stack has beyond the runtime's reserve.
@@ -29,12 +30,17 @@ const STRESS_DEPTH: usize = 8;
 pub(crate) struct Regime {
     pub options: Options,
     pub policy: Box<dyn Policy>,
+    pub views: Views,
 }
 
 impl Regime {
     fn leak(mut options: Options) -> &'static Regime {
         options.batch |= options.compile_before_first_call || options.is_stressed();
-        Box::leak(Box::new(Regime { policy: policy::for_options(&options), options }))
+        Box::leak(Box::new(Regime {
+            policy: policy::for_options(&options),
+            views: Views::new(&options.views),
+            options,
+        }))
     }
 }
 
@@ -82,6 +88,11 @@ impl Tiers {
         Statistics { collections, ..self.statistics.lock().clone() }
     }
 
+    /// Writes the logs that wait for the end of the program.
+    pub fn finish_views(&self) {
+        self.regime().views.finish();
+    }
+
     pub(crate) fn regime(&self) -> &'static Regime {
         *self.regime.read()
     }
@@ -96,13 +107,25 @@ impl Tiers {
     fn begin(&self, method: MethodRef, osr_bci: Option<u32>, level: u8) -> Task {
         let task = Task { id: self.last_id.fetch_add(1, Ordering::Relaxed) + 1, method, osr_bci, level };
         self.log(task, "");
+        let Regime { options, views, .. } = self.regime();
+        views.started(options, task);
         task
     }
 
     fn use_method_code(&self, method: MethodRef, level: Level) {
         let compile = || {
-            self.begin(method, None, level as u8);
-            ijen_templates::compile(method, level).inspect(|_| self.statistics.lock().compiled[level as usize] += 1)
+            let (task, Regime { options, views, .. }) = (self.begin(method, None, level as u8), self.regime());
+            let tracer = options.traces(method).then_some(views::trace::step as Tracer);
+            let mut watch = Watch::new(tracer, Views::prints_assembly(options, method));
+            let code = ijen_templates::compile(method, level, &mut watch);
+            match code {
+                Some(code) => {
+                    self.statistics.lock().compiled[level as usize] += 1;
+                    views.compiled(options, task, Listing::of_template_code(method, code, watch));
+                }
+                None => views.failed(task, optimized::Bailout::CodeCacheFull),
+            }
+            code
         };
         if let Some(code) = MethodCode::of(method).filter(|code| code.level == level).or_else(compile) {
             Progress(method).set_template_entry(code.entry());
@@ -139,11 +162,17 @@ impl Tiers {
             let task = self.begin(method, osr_bci, 4);
             match optimized::compile(thread, method, osr_bci, &Advisor { tiers: tiers(), regime, task }) {
                 Ok(code) => {
+                    regime.views.compiled(
+                        &regime.options,
+                        task,
+                        code.listing(Views::prints_assembly(&regime.options, method)),
+                    );
                     let statistics = &mut *self.statistics.lock();
                     statistics.compiled[4] += 1;
                     code.rewrites.iter().for_each(|&(name, count)| statistics.cover("rewrite", name, count.into()));
                 }
                 Err(bailout) => {
+                    regime.views.failed(task, bailout);
                     self.log(task, &format!("COMPILE SKIPPED: {bailout}"));
                     if !bailout.is_transient() {
                         self.statistics.lock().bailouts += 1;
@@ -158,6 +187,10 @@ impl Tiers {
 
     fn on_event(&self, thread: &mut Thread, method: MethodRef, bci: Option<u32>) {
         let (regime, progress) = (self.regime(), Progress(method));
+        if regime.options.traces(method) {
+            self.use_method_code(method, Level::Plain);
+            return progress.grant(Budget::ENDLESS);
+        }
         if !regime.options.may_compile(method) {
             return progress.grant(Budget::ENDLESS);
         }
@@ -210,7 +243,9 @@ impl Executor for Tiers {
 
     fn on_first_call(&self, method: MethodRef) {
         let (regime, progress) = (self.regime(), Progress(method));
-        progress.grant(if regime.options.may_compile(method) {
+        progress.grant(if regime.options.traces(method) {
+            Budget::NONE
+        } else if regime.options.may_compile(method) {
             regime.policy.cold_budget(progress)
         } else {
             Budget::ENDLESS
@@ -238,6 +273,7 @@ impl Executor for Tiers {
         self.on_event(thread, method, Some(bci));
         if let Some(entry) = optimized::osr_entry(method, bci) {
             self.count_osr_entry(thread, frame, bci);
+            self.regime().views.entered_loop(method, bci);
             return HotLoop::Osr(entry);
         }
         let is_behind = |code: &&MethodCode| {

@@ -15,6 +15,7 @@ pub fn on_retired(code: &Installed) {
     let (tiers, method, progress) = (tiers(), code.method, Progress(code.method));
     let interpreter = ijen_templates::interpreter_entry(method);
     let _ = method.header.entry.compare_exchange(region::offset(code.entry()), interpreter, AcqRel, Acquire);
+    tiers.regime().views.retired(code.id);
     progress.count_retirement();
     progress.set_phase(Phase::Cold);
     progress.grant(tiers.regime().policy.cold_budget(progress));
@@ -23,6 +24,7 @@ pub fn on_retired(code: &Installed) {
 
 pub fn on_deoptimized(code: &Installed, reason: &'static str, method: MethodRef, bci: u32) {
     let tiers = tiers();
+    tiers.regime().views.deoptimized(code.id, reason, ijen_runtime::Activation { method, bci });
     let statistics = &mut *tiers.statistics.lock();
     statistics.deopts += 1;
     statistics.cover("deopt", reason, 1);

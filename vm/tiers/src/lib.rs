@@ -13,8 +13,10 @@ mod policy;
 mod progress;
 mod queue;
 mod statistics;
+mod views;
 
 pub use engine::Tiers;
 pub use ijen_optimizer::PASS_NAMES;
 pub use options::{CompileCommand, Directive, Options};
 pub use statistics::Statistics;
+pub use views::ViewOptions;

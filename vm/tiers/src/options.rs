@@ -2,6 +2,8 @@
 
 use ijen_runtime::MethodRef;
 
+use crate::ViewOptions;
+
 /// What `-XX:CompileCommand` can ask for.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Directive {
@@ -45,6 +47,7 @@ pub struct Options {
     pub freq_inline_size: u32,
     pub print_compilation: bool,
     pub print_inlining: bool,
+    pub views: ViewOptions,
 }
 
 impl Default for Options {
@@ -68,6 +71,7 @@ impl Default for Options {
             freq_inline_size: 325,
             print_compilation: false,
             print_inlining: false,
+            views: ViewOptions::default(),
         }
     }
 }
@@ -110,6 +114,10 @@ impl Options {
         }
         let class = method.holder();
         !class.is_boot() && !class.module().location().is_some_and(|location| location.starts_with("jrt:"))
+    }
+
+    pub(crate) fn traces(&self, method: MethodRef) -> bool {
+        self.views.trace_bytecodes && !method.bytecode().is_empty() && self.stresses(method)
     }
 
     pub(crate) fn is_stressed(&self) -> bool {

@@ -15,6 +15,7 @@ pub const GROUPS: &[Group] = &[
     Group { title: "Modules", scope: Scope::Boot, flags: MODULES },
     Group { title: "Runtime", scope: Scope::Boot, flags: RUNTIME },
     Group { title: "Compilation", scope: Scope::Execution, flags: COMPILATION },
+    Group { title: "Watching the JIT", scope: Scope::Execution, flags: VIEWS },
     Group { title: "Finding compiler bugs", scope: Scope::Execution, flags: STRESS },
 ];
 
@@ -177,6 +178,25 @@ const COMPILATION: &[Flag] = &[
     flag("PrintInlining", "print each inlining decision", Boolean(|s, on| s.execution.print_inlining = on)),
     flag("PrintStatistics", "print the JIT's counters to standard error at the end",
         Boolean(|s, on| s.print_statistics = on)),
+];
+
+#[rustfmt::skip]
+const VIEWS: &[Flag] = &[
+    flag("TraceBytecodes", "print each instruction with the frame, in the methods that the stress flags act on",
+        Boolean(|s, on| s.execution.views.trace_bytecodes = on)),
+    flag("PrintMethodData", "print their profiles when level 4 compiles them",
+        Boolean(|s, on| s.execution.views.print_method_data = on)),
+    flag("PrintAssembly", "print machine code; only of the methods that `print` names, if it names any",
+        Boolean(|s, on| s.execution.views.print_assembly = on)),
+    flag("GraphFolder", "write the IR that `print` asks for there, for Graphviz",
+        Valued("DIR", |s, v| Ok(s.execution.views.graph_folder = Some(v.into())))),
+    flag("LogCompilation", "write a log for JITWatch", Boolean(|s, on| s.execution.views.log_compilation = on)),
+    flag("LogFile", "where that goes (hotspot_%p.log)",
+        Valued("FILE", |s, v| Ok(s.execution.views.log_file = Some(v.into())))),
+    flag("TimelineFile", "write a web page with each hot method's way through the levels",
+        Valued("FILE", |s, v| Ok(s.execution.views.timeline_file = Some(v.into())))),
+    flag("DumpPerfMapAtExit", "write /tmp/perf-PID.map, so that perf names Java methods",
+        Boolean(|s, on| s.execution.views.perf_map = on)),
 ];
 
 /// `-Xcomp` undoes `-Xint`, but not a `TieredStopAtLevel` that came before it.

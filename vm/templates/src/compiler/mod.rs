@@ -4,6 +4,7 @@ mod blocks;
 mod sites;
 mod source;
 mod switch;
+pub(crate) mod watch;
 
 use std::mem::offset_of;
 use std::sync::atomic::Ordering;
@@ -16,6 +17,7 @@ pub use sites::link_site;
 
 use self::blocks::Blocks;
 use self::source::Constants;
+use self::watch::Watch;
 use crate::code::METHOD_SPACE;
 use crate::emitter::Emitter;
 use crate::masm::{Address, Label};
@@ -76,7 +78,7 @@ impl MethodCode {
 /// Compiles a method that has bytecode; `None` when the code space is full. The caller stores the entry cell.
 ///
 /// This loads no class and runs no Java code.
-pub fn compile(method: MethodRef, level: Level) -> Option<&'static MethodCode> {
+pub fn compile(method: MethodRef, level: Level, watch: &mut Watch) -> Option<&'static MethodCode> {
     let mut e = Emitter::new(Constants::new(method, level), EXPANSION * (method.bytecode().len() + 8));
     e.source.blocks = Blocks::find(method, &mut e.masm);
     let frame_size = (method::frame_size(method) as i32).into();
@@ -86,11 +88,12 @@ pub fn compile(method: MethodRef, level: Level) -> Option<&'static MethodCode> {
     let mut side_entries = Vec::new();
     e.source.blocks.reach(0, method.header.max_locals.into());
     while let Some(start) = e.source.blocks.next_to_emit(method) {
-        e.emit_from(start, epilogue, &mut side_entries);
+        e.emit_from(start, epilogue, &mut side_entries, watch);
     }
 
     let installed = e.masm.install(&METHOD_SPACE)?;
     method.holder().cohort().own_code(installed.range());
+    watch.installed(|label| region::address(installed.offset(label)));
     side_entries.sort_unstable_by_key(|entry| entry.0);
     let arena = method::arena(method);
     let code = arena.put(MethodCode {
@@ -105,7 +108,7 @@ pub fn compile(method: MethodRef, level: Level) -> Option<&'static MethodCode> {
 
 impl Emitter<Constants> {
     /// Emits the block at `bci` and those it falls into.
-    fn emit_from(&mut self, mut bci: u32, epilogue: Epilogue, side_entries: &mut Vec<(u32, Label)>) {
+    fn emit_from(&mut self, mut bci: u32, epilogue: Epilogue, side_entries: &mut Vec<(u32, Label)>, watch: &mut Watch) {
         let bytecode = self.source.method.bytecode();
         self.stack.pending.clear();
         self.stack.floor = self.source.blocks.depth(bci);
@@ -115,7 +118,8 @@ impl Emitter<Constants> {
                 return;
             }
             self.source.blocks.note_emitted(bci);
-            let Selected { step, arguments } = self.select(decode(bytecode, bci), epilogue);
+            watch.before_instruction(self);
+            let Selected { step, arguments } = self.select(decode(bytecode, bci), epilogue, watch.tracer.is_none());
             (self.source.arguments, self.source.length) = (arguments, step.length);
             self.emit(&step);
             if !step.op.falls_through() && step.op != Op::Unresolved {
@@ -146,9 +150,10 @@ impl Emitter<Constants> {
         true
     }
 
-    fn select(&self, (instruction, next): (Instruction, u32), epilogue: Epilogue) -> Selected {
+    fn select(&self, (instruction, next): (Instruction, u32), epilogue: Epilogue, may_merge: bool) -> Selected {
         let (method, bci) = (self.source.method, self.source.bci);
-        if matches!(instruction, Instruction::Compare(..))
+        if may_merge
+            && matches!(instruction, Instruction::Compare(..))
             && !self.source.blocks.starts_at(bci + 1)
             && let Some(merged) = select::comparison_and_branch(method.bytecode(), bci)
         {

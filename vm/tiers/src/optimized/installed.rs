@@ -17,6 +17,7 @@ use smallvec::SmallVec;
 use super::environment::Holdings;
 use super::{Bailout, code_space, deoptimize, failures, method_of};
 use crate::events;
+use crate::views::Listing;
 
 /// The result of one compilation.
 pub struct Installed {
@@ -93,6 +94,18 @@ impl Installed {
     /// In bytes of machine code.
     pub fn size(&self) -> usize {
         self.code.range.len()
+    }
+
+    /// Level 4 code knows its bytecode only at calls and at the exits of guards.
+    pub(crate) fn listing(&self, with_positions: bool) -> Listing {
+        let calls = (1..=if with_positions { self.size() } else { 0 }).filter_map(|offset| {
+            let scopes = self.code.scopes(self.code.site_at(self.entry() + offset)?);
+            Some((
+                self.entry() + offset - 1,
+                scopes.map(|scope| Activation { method: method_of(scope.method), bci: scope.bci }).collect(),
+            ))
+        });
+        Listing { range: self.code.range.clone(), positions: calls.collect() }
     }
 
     /// Whether new calls or loops may still enter it.

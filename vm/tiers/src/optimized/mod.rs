@@ -34,7 +34,14 @@ pub trait Advice {
     fn should_inline(&self, caller: MethodRef, bci: u32, callee: MethodRef) -> Option<bool>;
     /// Asked before an optional pass runs on the compiled method.
     fn should_run(&self, pass: &'static str, method: MethodRef) -> bool;
-    fn note_inlining(&self, bci: u32, callee: MethodRef, depth: usize, inlined: bool, why: &'static str);
+    fn note_inlining(
+        &self,
+        site: ijen_runtime::Activation,
+        callee: MethodRef,
+        depth: usize,
+        inlined: bool,
+        why: &'static str,
+    );
     /// Told of the graph after it is built and after each pass.
     fn note_graph(&self, pass: &'static str, graph: &Graph);
     /// On which of its executions a guard or poll at this instruction is to deoptimize without cause.

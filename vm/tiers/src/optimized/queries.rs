@@ -314,7 +314,13 @@ impl Runtime for Compilation<'_> {
     }
 
     fn note_inlining(&self, Inlining { site, callee, depth, inlined, why }: Inlining) {
-        self.advice.note_inlining(site.bci, method_of(callee), depth, inlined, why);
+        self.advice.note_inlining(
+            ijen_runtime::Activation { method: method_of(site.method), bci: site.bci },
+            method_of(callee),
+            depth,
+            inlined,
+            why,
+        );
     }
 
     fn note_graph(&self, pass: &'static str, graph: &Graph) {
