@@ -20,7 +20,7 @@ mod stubs;
 pub use code::free_method_code;
 pub use compiler::watch::{Tracer, Watch};
 pub use compiler::{Level, MethodCode, compile};
-pub use method::{frame_size, interpreter_entry};
+pub use method::{frame_size, interpreter_entry, settle_in_interpreter};
 pub use resume::{FrameImage, Resume, Resumption, resume};
 pub use slow_paths::SlowPath;
 pub use stubs::{

@@ -54,7 +54,7 @@ pub fn interpreter_entry(method: MethodRef) -> u32 {
     let shape = shape(method);
     let address = if !method.bytecode().is_empty() {
         interpreter::cells_of(method);
-        interpreter::entry(Entry::Interpreted(shape, epilogue(method).locking))
+        interpreter::entry(Entry::Interpreted { shape, locking: epilogue(method).locking, counts: true })
     } else if let Some(linker) = method.intrinsic.and_then(Linker::of) {
         interpreter::entry(Entry::MethodHandle(linker, shape))
     } else {
@@ -62,6 +62,14 @@ pub fn interpreter_entry(method: MethodRef) -> u32 {
         method.intrinsic.and_then(|intrinsic| stubs::accelerate(intrinsic, ordinary)).unwrap_or(ordinary)
     };
     region::offset(address)
+}
+
+/// Readies a method with bytecode to stay interpreted: joins its instructions into runs, and stops its counting, which
+/// threads would fight over. The caller stores the answer in the entry cell.
+pub fn settle_in_interpreter(method: MethodRef) -> u32 {
+    interpreter::settle(method);
+    let entry = Entry::Interpreted { shape: shape(method), locking: epilogue(method).locking, counts: false };
+    region::offset(interpreter::entry(entry))
 }
 
 /// Called by the stub that every entry cell starts at.

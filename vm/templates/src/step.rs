@@ -47,11 +47,11 @@ pub enum Op {
     If {
         operands: Compared,
         condition: Condition,
-        backward: bool,
+        edge: Edge,
     },
     /// The target.
     Goto {
-        backward: bool,
+        edge: Edge,
     },
     Switch {
         table: bool,
@@ -100,6 +100,21 @@ pub enum Op {
     Throw,
     MonitorEnter,
     MonitorExit,
+}
+
+/// What the interpreter does on taking a branch. Method code does it at the loop header.
+#[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
+pub enum Edge {
+    Forward,
+    /// Polls, and counts against the loop budget.
+    Counted,
+    Polled,
+}
+
+impl Edge {
+    pub fn between(from: u32, to: u32) -> Edge {
+        if to <= from { Edge::Counted } else { Edge::Forward }
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]

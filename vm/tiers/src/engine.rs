@@ -26,6 +26,9 @@ const QUIET_START: std::time::Duration = std::time::Duration::from_millis(20);
 /// A stress mode acts only while a method it is meant for is among this many innermost ones.
 const STRESS_DEPTH: usize = 8;
 
+/// What a method that may not be compiled runs before the interpreter's work on it pays.
+const BEFORE_SETTLING: Budget = Budget { calls: 10, loops: 100 };
+
 /// A set of flags and the policy that they ask for.
 pub(crate) struct Regime {
     pub options: Options,
@@ -192,6 +195,9 @@ impl Tiers {
             return progress.grant(Budget::ENDLESS);
         }
         if !regime.options.may_compile(method) {
+            if MethodCode::of(method).is_none() {
+                progress.set_template_entry(ijen_templates::settle_in_interpreter(method));
+            }
             return progress.grant(Budget::ENDLESS);
         }
         let decision = regime.policy.decide(Event { progress, bci, backlog: self.queue.backlog() });
@@ -248,7 +254,7 @@ impl Executor for Tiers {
         } else if regime.options.may_compile(method) {
             regime.policy.cold_budget(progress)
         } else {
-            Budget::ENDLESS
+            BEFORE_SETTLING
         });
         if regime.policy.disturbs(method) {
             vm().set_stressed(true);

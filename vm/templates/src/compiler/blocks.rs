@@ -3,9 +3,11 @@
 use std::cmp::Reverse;
 use std::collections::BinaryHeap;
 
-use ijen_classfile::{Instruction, instructions};
+use ijen_classfile::{Instruction, decode};
 use ijen_runtime::MethodRef;
 
+use super::loops::{self, Loop};
+use crate::emitter::LocalCopy;
 use crate::masm::{Label, Masm};
 
 #[derive(Clone, Copy)]
@@ -25,6 +27,7 @@ pub struct Blocks {
     starts: Vec<u16>,
     /// By bytecode index.
     emitted: Vec<bool>,
+    loops: Vec<Loop>,
     reached: BinaryHeap<Reverse<u32>>,
     /// Whether local zero holds `this` throughout.
     pub receiver_is_fixed: bool,
@@ -40,10 +43,20 @@ impl Blocks {
             ..Blocks::default()
         };
         found.add(0, masm);
-        for (bci, instruction) in instructions(method.bytecode()) {
-            instruction.for_each_target(|target| found.add(target, masm).is_loop_header |= target <= bci);
+        let (mut bci, mut back_edges) = (0, Vec::new());
+        while bci < length as u32 {
+            let (instruction, next) = decode(method.bytecode(), bci);
+            instruction.for_each_target(|target| {
+                let block = found.add(target, masm);
+                if target <= bci {
+                    block.is_loop_header = true;
+                    back_edges.push(target..next);
+                }
+            });
             found.receiver_is_fixed &= !matches!(instruction, Instruction::Store(_, 0));
+            bci = next;
         }
+        found.loops = loops::innermost(method.bytecode(), back_edges);
         for handler in method.handlers().iter() {
             found.add(handler.handler.into(), masm).is_handler = true;
         }
@@ -64,6 +77,17 @@ impl Blocks {
 
     pub fn starts_at(&self, bci: u32) -> bool {
         self.starts[bci as usize] != 0
+    }
+
+    /// The index of the innermost loop that holds `bci`.
+    pub fn loop_at(&self, bci: u32) -> Option<usize> {
+        let index = self.loops.partition_point(|candidate| candidate.range.end <= bci);
+        self.loops.get(index).is_some_and(|candidate| candidate.range.start <= bci).then_some(index)
+    }
+
+    /// The copies that are in their registers throughout a loop.
+    pub fn copies(&self, in_loop: Option<usize>) -> &[LocalCopy] {
+        in_loop.map_or(&[], |index| &self.loops[index].copies)
     }
 
     pub fn depth(&mut self, bci: u32) -> i32 {

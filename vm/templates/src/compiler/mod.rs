@@ -1,6 +1,7 @@
 //! Levels 1 to 3: one pass that strings a method's templates together.
 
 mod blocks;
+mod loops;
 mod sites;
 mod source;
 mod switch;
@@ -85,6 +86,8 @@ pub fn compile(method: MethodRef, level: Level, watch: &mut Watch) -> Option<&'s
     let (shape, epilogue) = (&method::shape(method), method::epilogue(method));
     e.prologue(&Prologue { shape, locking: epilogue.locking, counts: level > Level::Plain, frame_size });
 
+    e.fall_into(0);
+
     let mut side_entries = Vec::new();
     e.source.blocks.reach(0, method.header.max_locals.into());
     while let Some(start) = e.source.blocks.next_to_emit(method) {
@@ -112,8 +115,10 @@ impl Emitter<Constants> {
         let bytecode = self.source.method.bytecode();
         self.stack.pending.clear();
         self.stack.floor = self.source.blocks.depth(bci);
+        self.switch_loop(bci);
         loop {
             self.source.bci = bci;
+            self.fall_into(bci);
             if self.source.blocks.starts_at(bci) && !self.begin_block(side_entries) {
                 return;
             }
@@ -127,6 +132,24 @@ impl Emitter<Constants> {
             }
             bci += u32::from(step.length);
         }
+    }
+
+    fn fall_into(&mut self, bci: u32) {
+        if self.switch_loop(bci) {
+            self.reload_copies();
+        }
+    }
+
+    /// Takes up the copies of the loop that holds `bci`, and tells whether that is another than before.
+    fn switch_loop(&mut self, bci: u32) -> bool {
+        let found = self.source.blocks.loop_at(bci);
+        if found == std::mem::replace(&mut self.source.current_loop, found) {
+            return false;
+        }
+        // The new copies may take registers that operands are in.
+        self.flush();
+        self.stack.use_copies(self.source.blocks.copies(found));
+        true
     }
 
     /// Starts the current block, unless it has been emitted and a jump to it will do.
@@ -145,7 +168,8 @@ impl Emitter<Constants> {
             self.loop_header((self.source.level > Level::Plain).then_some(budget));
         }
         if block.is_loop_header || block.is_handler {
-            side_entries.push((bci, self.masm.here()));
+            let here = self.masm.here();
+            side_entries.push((bci, self.detour(here, None, self.source.current_loop)));
         }
         true
     }

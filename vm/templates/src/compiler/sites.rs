@@ -8,7 +8,7 @@ use ijen_runtime::{JResult, MethodRef, Thread};
 use super::Level;
 use super::source::Constants;
 use crate::code::METHOD_SPACE;
-use crate::emitter::{Emitter, Value};
+use crate::emitter::{Emitter, Source, Value};
 use crate::masm::Masm;
 use crate::select::{self, Selected};
 use crate::slow_paths::SlowPath;
@@ -20,10 +20,12 @@ impl Emitter<Constants> {
         let link = self.cold(|e| {
             e.masm.load_label(end, after);
             let (depth, level) = (e.stack.floor.into(), e.source.level as i64);
-            e.call_runtime(SlowPath::LinkSite, &[Value::Reg(end), Value::Constant(depth), Value::Constant(level)]);
+            Constants::record_position(e, 0);
+            e.call_stub(SlowPath::LinkSite, &[Value::Reg(end), Value::Constant(depth), Value::Constant(level)]);
         });
         self.masm.redirectable_jump(link);
         self.masm.bind(after);
+        self.reload_copies();
         let instruction = decode(method.bytecode(), bci).0;
         let (popped, pushed) = method.view().stack_effect(bci, &instruction).expect("a constant has a type");
         self.stack.floor += pushed.map_or(0, |kind| kind.slots() as i32) - popped as i32;

@@ -7,10 +7,10 @@ use ijen_runtime::{MethodRef, Profile};
 
 use super::Level;
 use super::blocks::Blocks;
-use crate::emitter::{Argument, Emitter, POSITION, Source};
+use crate::emitter::{Argument, Copies, Emitter, POSITION, Source};
 use crate::masm::Width::W32;
 use crate::masm::*;
-use crate::step::Arguments;
+use crate::step::{Arguments, Edge};
 
 /// The method being compiled and its current step.
 pub struct Constants {
@@ -18,6 +18,7 @@ pub struct Constants {
     pub level: Level,
     profile: Option<&'static Profile>,
     pub blocks: Blocks,
+    pub current_loop: Option<usize>,
     pub bci: u32,
     pub length: u8,
     pub arguments: Arguments,
@@ -26,7 +27,16 @@ pub struct Constants {
 impl Constants {
     pub fn new(method: MethodRef, level: Level) -> Constants {
         let profile = (level == Level::Profiling).then(|| method.profile_or_new());
-        Constants { method, level, profile, blocks: Blocks::default(), bci: 0, length: 0, arguments: [0; 4] }
+        Constants {
+            method,
+            level,
+            profile,
+            blocks: Blocks::default(),
+            current_loop: None,
+            bci: 0,
+            length: 0,
+            arguments: [0; 4],
+        }
     }
 
     pub fn profile_at(&self, bci: u32) -> Option<u32> {
@@ -38,11 +48,21 @@ impl Emitter<Constants> {
     /// A label that leads to the block at `bci`, adding one to the `counter` on the way if there is one.
     pub(super) fn edge_to(&mut self, bci: u32, counter: Option<u32>) -> Label {
         let target = self.source.blocks.reach(bci, self.stack.depth()).label;
-        counter.map_or(target, |counter| {
-            self.masm.cold(|masm| {
-                masm.add(W32, Address::region(counter), 1);
-                masm.jump(target);
-            })
+        let entered = self.source.blocks.loop_at(bci).filter(|&index| Some(index) != self.source.current_loop);
+        self.detour(target, counter, entered)
+    }
+
+    /// A label that counts, loads the copies of a loop that is `entered`, and leads to `target`.
+    pub(super) fn detour(&mut self, target: Label, counter: Option<u32>, entered: Option<usize>) -> Label {
+        if counter.is_none() && entered.is_none() {
+            return target;
+        }
+        self.cold(|e| {
+            if let Some(counter) = counter {
+                e.masm.add(W32, Address::region(counter), 1);
+            }
+            e.load_copies(&Copies::from(e.source.blocks.copies(entered)));
+            e.masm.jump(target);
         })
     }
 }
@@ -62,7 +82,7 @@ impl Source for Constants {
         e.masm.store(W32, Address::header(POSITION), (e.source.bci | flags) as i32);
     }
 
-    fn branch(e: &mut Emitter<Self>, _: bool, branch: impl FnOnce(&mut Masm, Label)) {
+    fn branch(e: &mut Emitter<Self>, _: Edge, branch: impl FnOnce(&mut Masm, Label)) {
         // The step may have begun with a comparison; the branch is its last three bytes.
         let profile = e.source.profile_at(e.source.bci + u32::from(e.source.length) - 3);
         let counter = |offset| profile.map(|profile| profile + offset as u32);
@@ -73,7 +93,7 @@ impl Source for Constants {
         }
     }
 
-    fn goto(e: &mut Emitter<Self>, _: bool) {
+    fn goto(e: &mut Emitter<Self>, _: Edge) {
         e.flush();
         let target = e.edge_to(e.source.arguments[0] as u32, None);
         e.masm.jump(target);

@@ -1,6 +1,7 @@
 //! What a template works with: the macro-assembler, an operand stack that exists while code is generated, and the
 //! [`Source`] that makes the code a shared handler or part of one method.
 
+mod copies;
 mod moves;
 mod stack;
 
@@ -9,12 +10,14 @@ use std::mem::offset_of;
 use ijen_abi::frame::TemplateHeader;
 use ijen_classfile::Kind;
 
+pub use copies::{Copies, LocalCopy};
 pub use stack::{Argument, Stack, Value};
 
 use crate::convention::Location;
 use crate::masm::Width::{W32, W64};
 use crate::masm::*;
 use crate::slow_paths::SlowPath;
+use crate::step::Edge;
 
 pub const METHOD: usize = offset_of!(TemplateHeader, method);
 pub const POSITION: usize = offset_of!(TemplateHeader, position);
@@ -42,9 +45,9 @@ pub trait Source: Sized {
     fn after_java_call(_: &mut Emitter<Self>) {}
 
     /// A conditional branch to the step's target. `branch` emits the jump to the label it is given.
-    fn branch(e: &mut Emitter<Self>, backward: bool, branch: impl FnOnce(&mut Masm, Label));
+    fn branch(e: &mut Emitter<Self>, edge: Edge, branch: impl FnOnce(&mut Masm, Label));
 
-    fn goto(e: &mut Emitter<Self>, backward: bool);
+    fn goto(e: &mut Emitter<Self>, edge: Edge);
 
     /// The operand stack is in its slots, and `key` may be overwritten.
     fn switch(e: &mut Emitter<Self>, key: Reg, table: bool);
@@ -101,6 +104,7 @@ impl<S: Source> Emitter<S> {
         debug_assert!(self.stack.is_flushed());
         S::record_position(self, 0);
         self.call_stub(path, arguments);
+        self.reload_copies();
     }
 
     /// Calls the runtime from a frame whose position is recorded.

@@ -6,7 +6,7 @@
 use ijen_faults::planted;
 use smallvec::SmallVec;
 
-use super::{Emitter, Source};
+use super::{Copies, Emitter, Source};
 use crate::masm::Width::{W16, W32, W64};
 use crate::masm::*;
 
@@ -46,6 +46,9 @@ pub struct Stack {
     held_floats: u16,
     /// Which of the first locals are known not to be null.
     pub non_null_locals: u64,
+    pub(super) copies: Copies,
+    /// The integer and the floating-point registers of the copies.
+    pub(super) reserved: (u16, u16),
 }
 
 impl Stack {
@@ -70,14 +73,20 @@ impl Stack {
         known
     }
 
-    /// The integer and the floating-point registers that pending values are in.
+    /// The registers that pending values and copies of locals are in.
     fn occupied(&self) -> (u16, u16) {
-        self.pending.iter().fold((0, 0), |(regs, floats), value| match value {
-            Value::Reg(reg) => (regs | 1 << reg.0, floats),
-            Value::Float(reg) => (regs, floats | 1 << reg.0),
-            _ => (regs, floats),
-        })
+        let (regs, floats) = registers_of(self.pending.iter().copied());
+        (regs | self.reserved.0, floats | self.reserved.1)
     }
+}
+
+/// The integer and the floating-point registers among the values, as bit sets.
+pub(super) fn registers_of(values: impl Iterator<Item = Value>) -> (u16, u16) {
+    values.fold((0, 0), |(regs, floats), value| match value {
+        Value::Reg(reg) => (regs | 1 << reg.0, floats),
+        Value::Float(reg) => (regs, floats | 1 << reg.0),
+        _ => (regs, floats),
+    })
 }
 
 fn local_bit(local: Argument) -> u64 {
@@ -209,7 +218,7 @@ impl<S: Source> Emitter<S> {
 
     /// Where a value lies if it is in memory.
     fn memory(&mut self, value: Value) -> Option<Address> {
-        match value {
+        match self.stack.nearest(value) {
             Value::Slot(slot) => Some(S::slot(slot)),
             Value::Local(local @ Argument::Known(_), _) => Some(self.local_address(local, SCRATCH)),
             Value::Local(local, _) => {
@@ -238,7 +247,7 @@ impl<S: Source> Emitter<S> {
 
     /// A register that holds the value, to be read only.
     pub fn reg(&mut self, value: Value, width: Width) -> Reg {
-        match value {
+        match self.stack.nearest(value) {
             Value::Reg(reg) => {
                 self.stack.held |= 1 << reg.0;
                 reg
@@ -265,7 +274,7 @@ impl<S: Source> Emitter<S> {
     }
 
     pub fn float(&mut self, value: Value, width: Width) -> FloatReg {
-        match value {
+        match self.stack.nearest(value) {
             Value::Float(reg) => reg,
             _ => self.own_float(value, width),
         }
@@ -282,7 +291,8 @@ impl<S: Source> Emitter<S> {
 
     /// Touches no other register.
     pub fn load_into(&mut self, to: Reg, value: Value, width: Width) {
-        match value {
+        let width = if let Value::Local(_, width) = value { width } else { width };
+        match self.stack.nearest(value) {
             Value::Reg(reg) => self.masm.load(width, to, reg),
             Value::Float(reg) => self.masm.float_to_bits(width, to, reg),
             Value::Constant(bits) => self.masm.load_constant(to, bits),
@@ -291,7 +301,7 @@ impl<S: Source> Emitter<S> {
                 let ty = if stored == W16 { ijen_classfile::BasicType::Short } else { ijen_classfile::BasicType::Int };
                 self.masm.load_typed(ty, to, Address::meta(CELL, offset.into()));
             }
-            Value::Local(local, width) => {
+            Value::Local(local, _) => {
                 let address = self.local_address(local, to);
                 self.masm.load(width, to, address);
             }
@@ -301,7 +311,7 @@ impl<S: Source> Emitter<S> {
     }
 
     pub fn load_float_into(&mut self, to: FloatReg, value: Value, width: Width) {
-        match value {
+        match self.stack.nearest(value) {
             Value::Float(reg) => self.masm.load_float(width, to, reg),
             Value::Reg(reg) => self.masm.bits_to_float(width, to, reg),
             Value::Slot(slot) => self.masm.load_float(width, to, S::slot(slot)),
@@ -318,7 +328,7 @@ impl<S: Source> Emitter<S> {
 
     /// Stores through no register but [`SCRATCH`].
     pub fn store_value(&mut self, width: Width, to: Address, value: Value) {
-        match value {
+        match self.stack.nearest(value) {
             Value::Second => {}
             Value::Reg(reg) => self.masm.store(width, to, reg),
             Value::Float(reg) => self.masm.store_float(width, to, reg),

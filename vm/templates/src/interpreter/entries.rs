@@ -23,7 +23,11 @@ use crate::stubs::{self, Linker};
 
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Entry {
-    Interpreted(Shape, Locking),
+    Interpreted {
+        shape: Shape,
+        locking: Locking,
+        counts: bool,
+    },
     /// A native or abstract method.
     WithoutBytecode(Shape),
     MethodHandle(Linker, Shape),
@@ -42,7 +46,7 @@ pub fn entry(entry: Entry) -> usize {
     *ENTRIES.lock().entry(entry).or_insert_with_key(|entry| {
         let mut e = Emitter::entered_with(Top::InMemory);
         match *entry {
-            Entry::Interpreted(ref shape, locking) => e.enter_interpreter(shape, locking),
+            Entry::Interpreted { ref shape, locking, counts } => e.enter_interpreter(shape, locking, counts),
             Entry::WithoutBytecode(ref shape) => e.call_native(shape),
             Entry::MethodHandle(linker, ref shape) => stubs::link_method_handle(&mut e.masm, linker, shape),
             Entry::Again(ref shape) => call_again(&mut e.masm, shape),
@@ -57,9 +61,9 @@ pub fn entry(entry: Entry) -> usize {
 }
 
 impl Emitter<Cells> {
-    fn enter_interpreter(&mut self, shape: &Shape, locking: Locking) {
+    fn enter_interpreter(&mut self, shape: &Shape, locking: Locking, counts: bool) {
         let field = |offset| Address::meta(CALLEE, offset);
-        self.prologue(&Prologue { shape, locking, counts: true, frame_size: field(FRAME_SIZE).into() });
+        self.prologue(&Prologue { shape, locking, counts, frame_size: field(FRAME_SIZE).into() });
         self.masm.load(W32, CELL, field(offset_of!(MethodHeader, interpreter_code)));
         self.masm.load(W16, SLOTS_IN_USE, field(offset_of!(MethodHeader, max_locals)));
         self.masm.negate(W64, SLOTS_IN_USE);

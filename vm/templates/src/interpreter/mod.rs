@@ -17,7 +17,7 @@ use ijen_abi::frame::{CELL_SHIFT, TemplateHeader};
 pub use entries::{Entry, entry};
 pub use opcodes::{DISPATCH_TABLES_SIZE, dispatch_table, generate_handler};
 pub use source::{Top, dispatch, restore_registers};
-pub use translate::{cells_of, quicken};
+pub use translate::{cells_of, quicken, settle};
 
 const CELL_SIZE: u16 = 1 << CELL_SHIFT;
 /// Where a frame keeps its count of slots in use during a call.

@@ -23,7 +23,10 @@ pub(super) const LONGEST_RUN: usize = MAX_PUSHES_IN_RUN as usize + 2;
 const TABLE_STRIDE: usize = 8 * OPCODE_COUNT + 832;
 pub const DISPATCH_TABLES_SIZE: usize = TABLE_STRIDE * Top::ALL.len();
 
-pub(super) static OPCODES: LazyLock<Mutex<Opcodes>> = LazyLock::new(Mutex::default);
+pub(super) static OPCODES: LazyLock<Mutex<Opcodes>> = LazyLock::new(|| {
+    let (by_step, by_parts) = Default::default();
+    Mutex::new(Opcodes { fixed_cells: [None; 256], runs: Vec::new(), steps: Vec::new(), by_step, by_parts })
+});
 
 /// The region offset of the handler addresses for one place of the stack's top.
 pub fn dispatch_table(tables: u32, top: Top) -> u32 {
@@ -46,8 +49,9 @@ struct Run {
     leading_pushes: u8,
 }
 
-#[derive(Default)]
 pub(super) struct Opcodes {
+    /// By the JVM's opcode: the first cell and the length, for the instructions that need nothing else written.
+    pub fixed_cells: [Option<(u32, u8)>; 256],
     /// By opcode.
     runs: Vec<Run>,
     steps: Vec<Step>,

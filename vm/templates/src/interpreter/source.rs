@@ -11,7 +11,7 @@ use crate::emitter::{Argument, Emitter, METHOD, POSITION, Source, Value};
 use crate::masm::Width::{W16, W32, W64};
 use crate::masm::*;
 use crate::slow_paths::SlowPath;
-use crate::step::Step;
+use crate::step::{Edge, Step};
 use crate::stubs::stubs;
 
 /// Where the top of the operand stack is between handlers.
@@ -107,21 +107,24 @@ impl Emitter<Cells> {
     }
 
     /// Goes on at the position that the cell register has just been given.
-    fn arrive(&mut self, backward: bool) {
+    fn arrive(&mut self, edge: Edge) {
         let (floor, offset) = (self.stack.floor, std::mem::take(&mut self.source.offset));
-        if backward {
+        if edge != Edge::Forward {
             self.settle_stack();
-            self.masm.load(W32, RESULT, Address::header(METHOD));
-            self.loop_header(Some(Address::meta(RESULT, offset_of!(MethodHeader, loop_budget))));
+            let budget = (edge == Edge::Counted).then(|| {
+                self.masm.load(W32, RESULT, Address::header(METHOD));
+                Address::meta(RESULT, offset_of!(MethodHeader, loop_budget))
+            });
+            self.loop_header(budget);
         }
         self.dispatch_next();
         (self.stack.floor, self.source.offset) = (floor, offset);
     }
 
-    fn take_branch(&mut self, backward: bool) {
+    fn take_branch(&mut self, edge: Edge) {
         // A comparison merged with its branch is the only such step of four bytes.
         self.masm.load(W32, CELL, self.cell(if self.source.length == 4 { 2 } else { 1 }));
-        self.arrive(backward);
+        self.arrive(edge);
     }
 
     fn cell(&self, index: u16) -> Address {
@@ -190,15 +193,15 @@ impl Source for Cells {
         e.source.offset = 0;
     }
 
-    fn branch(e: &mut Emitter<Self>, backward: bool, branch: impl FnOnce(&mut Masm, Label)) {
-        let taken = e.cold(|e| e.take_branch(backward));
+    fn branch(e: &mut Emitter<Self>, edge: Edge, branch: impl FnOnce(&mut Masm, Label)) {
+        let taken = e.cold(|e| e.take_branch(edge));
         branch(&mut e.masm, taken);
     }
 
-    fn goto(e: &mut Emitter<Self>, backward: bool) {
+    fn goto(e: &mut Emitter<Self>, edge: Edge) {
         // Pending values may depend on the cell register.
         e.flush();
-        e.take_branch(backward);
+        e.take_branch(edge);
     }
 
     fn switch(e: &mut Emitter<Self>, key: Reg, table: bool) {
@@ -211,9 +214,9 @@ impl Source for Cells {
         e.masm.bind(found);
         e.masm.load_address(key, Address::at(CELL, e.source.offset.into()));
         e.masm.load(W32, CELL, target);
-        let backward = e.cold(|e| e.arrive(true));
+        let backward = e.cold(|e| e.arrive(Edge::Counted));
         e.masm.branch(Test::BelowOrEqual, W32, CELL, key, backward);
-        e.arrive(false);
+        e.arrive(Edge::Forward);
     }
 
     fn resolve(e: &mut Emitter<Self>) {

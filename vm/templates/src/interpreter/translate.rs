@@ -1,17 +1,18 @@
 //! Makes a method's cells from its bytecode, and fills in each constant once it is resolved.
 
+use std::iter::successors;
 use std::sync::atomic::{AtomicU16, AtomicU32, Ordering};
 
 use ijen_abi::frame::CELL_SHIFT;
 use ijen_abi::region;
-use ijen_classfile::{Instruction, Switch, decode, instruction_length};
+use ijen_classfile::{Instruction, Switch, decode, instruction_length, instructions};
 use ijen_runtime::{JResult, MethodRef, Thread};
 use smallvec::SmallVec;
 
 use super::opcodes::{LONGEST_RUN, OPCODES, Opcodes};
 use crate::method;
-use crate::select::{self, Selected};
-use crate::step::Op;
+use crate::select::{self, Epilogue, Selected};
+use crate::step::{Edge, Op};
 
 /// The cells of one method.
 #[derive(Clone, Copy)]
@@ -21,6 +22,10 @@ struct Code {
 }
 
 impl Code {
+    fn of(method: MethodRef) -> Code {
+        Code { start: cells_of(method), length: method.bytecode().len() as u32 }
+    }
+
     fn position(self, bci: u32) -> u32 {
         self.start + (bci << CELL_SHIFT)
     }
@@ -33,12 +38,16 @@ impl Code {
 
     /// The opcode and the short argument of an instruction's first cell.
     fn halves(self, bci: u32) -> &'static [AtomicU16; 2] {
-        // SAFETY: a first cell is only ever accessed by halves.
+        // SAFETY: once other threads can see a first cell, it is only accessed by halves.
         unsafe { &*self.cell(bci).as_ptr().cast() }
     }
 
     fn opcode(self, bci: u32) -> u16 {
         self.halves(bci)[0].load(Ordering::Relaxed)
+    }
+
+    fn set_opcode(self, bci: u32, opcode: u16) {
+        self.halves(bci)[0].store(opcode, Ordering::Release);
     }
 
     /// Other threads may be running this code: they see the arguments before the opcode that reads them.
@@ -50,7 +59,7 @@ impl Code {
             self.halves(bci)[1].store(arguments[0] as u16, Ordering::Relaxed);
         }
         self.write_after(bci, arguments.into_iter().take(usize::from(step.length) - 1).map(|argument| argument as u32));
-        self.halves(bci)[0].store(opcodes.of_step(&step), Ordering::Release);
+        self.set_opcode(bci, opcodes.of_step(&step));
     }
 
     fn write_after(self, bci: u32, words: impl IntoIterator<Item = u32>) {
@@ -74,7 +83,7 @@ impl Code {
     fn join(self, opcodes: &mut Opcodes, starts: &[u32]) {
         for pair in starts.windows(2).rev() {
             let joined = opcodes.followed_by(self.opcode(pair[0]), self.opcode(pair[1]));
-            self.halves(pair[0])[0].store(joined, Ordering::Release);
+            self.set_opcode(pair[0], joined);
         }
     }
 }
@@ -95,52 +104,81 @@ fn translate(method: MethodRef) -> u32 {
     let bytecode = method.bytecode();
     let (length, epilogue) = (bytecode.len() as u32, method::epilogue(method));
     let code = Code { start: method::arena(method).allocate(bytecode.len() << CELL_SHIFT), length };
-    let mut starts: Vec<u32> = Vec::with_capacity(bytecode.len());
     let mut bci = 0;
     while bci < length {
-        let (instruction, next) = decode(bytecode, bci);
-        let selected = select::unlinked(bci, (instruction, next), epilogue);
-        if selected.step.op == Op::Unresolved {
-            // Where the runs that may take in this instruction start.
-            let earliest = starts.iter().rev().take(LONGEST_RUN - 1).rfind(|&&start| bci - start <= u16::MAX.into());
-            code.halves(bci)[1].store(earliest.map_or(0, |start| bci - start) as u16, Ordering::Relaxed);
-        }
-        code.write(opcodes, bci, selected);
-        match instruction {
-            Instruction::Switch(switch) => code.write_cases(bci, switch),
-            Instruction::If(..) => merge_with_comparison(code, opcodes, method, starts.last()),
-            _ => {}
-        }
-        starts.push(bci);
-        bci = next;
+        bci = match opcodes.fixed_cells[usize::from(bytecode[bci as usize])] {
+            Some((cell, length)) => {
+                code.cell(bci).store(cell, Ordering::Relaxed);
+                bci + u32::from(length)
+            }
+            None => translate_one(code, opcodes, bytecode, bci, epilogue),
+        };
     }
-    code.join(opcodes, &starts);
     method::record_frame_size(method);
     method.header.interpreter_code.store(code.start, Ordering::Release);
     code.start
 }
 
-/// Lets a three-way comparison also do the branch after it. It has no cell to spare, so it reads the branch's target.
-fn merge_with_comparison(code: Code, opcodes: &mut Opcodes, method: MethodRef, previous: Option<&u32>) {
-    if let Some(&bci) = previous
-        && let Some(merged) = select::comparison_and_branch(method.bytecode(), bci)
-    {
-        code.halves(bci)[0].store(opcodes.of_step(&merged.step), Ordering::Relaxed);
+/// Returns the index of the next instruction.
+fn translate_one(code: Code, opcodes: &mut Opcodes, bytecode: &[u8], bci: u32, epilogue: Epilogue) -> u32 {
+    let (instruction, next) = decode(bytecode, bci);
+    let selected = select::unlinked(bci, (instruction, next), epilogue);
+    let is_fixed =
+        selected.step.op == Op::Unresolved || next == bci + 1 && !matches!(instruction, Instruction::Return(_));
+    code.write(opcodes, bci, selected);
+    match instruction {
+        Instruction::Switch(switch) => code.write_cases(bci, switch),
+        // With no cell to spare, a comparison that also does the branch after it reads that one's target.
+        Instruction::Compare(..) => {
+            if let Some(merged) = select::comparison_and_branch(bytecode, bci) {
+                code.set_opcode(bci, opcodes.of_step(&merged.step));
+            }
+        }
+        _ if is_fixed => {
+            let cell = code.cell(bci).load(Ordering::Relaxed);
+            opcodes.fixed_cells[usize::from(bytecode[bci as usize])] = Some((cell, (next - bci) as u8));
+        }
+        _ => {}
     }
+    next
+}
+
+/// Joins the method's instructions into runs, and takes the counting off its back edges.
+pub fn settle(method: MethodRef) {
+    let code = Code::of(method);
+    let starts: Vec<u32> = instructions(method.bytecode()).map(|(bci, _)| bci).collect();
+    let opcodes = &mut *OPCODES.lock();
+    for (index, &bci) in starts.iter().enumerate() {
+        let mut step = opcodes.first_step(code.opcode(bci)).clone();
+        match &mut step.op {
+            Op::If { edge: edge @ Edge::Counted, .. } | Op::Goto { edge: edge @ Edge::Counted } => {
+                *edge = Edge::Polled;
+                code.set_opcode(bci, opcodes.of_step(&step));
+            }
+            // The short argument tells `quicken` how far back, plus one, the runs that may take it in can start.
+            Op::Unresolved => {
+                let earlier = &starts[index.saturating_sub(LONGEST_RUN - 1)..=index];
+                let reach = earlier.iter().find_map(|start| u16::try_from(bci - start + 1).ok());
+                code.halves(bci)[1].store(reach.unwrap_or(0), Ordering::Relaxed);
+            }
+            _ => {}
+        }
+    }
+    code.join(opcodes, &starts);
 }
 
 /// Resolves the constant of the instruction at `bci` and gives it its real opcode.
 pub fn quicken(thread: &mut Thread, method: MethodRef, bci: u32) -> JResult<()> {
-    let bytecode = method.bytecode();
     let selected = select::resolve(thread, method, bci)?;
-    let next = bci + u32::from(selected.step.length);
-    let code = Code { start: cells_of(method), length: bytecode.len() as u32 };
+    let (code, next) = (Code::of(method), bci + u32::from(selected.step.length));
     let opcodes = &mut *OPCODES.lock();
-    if opcodes.first_step(code.opcode(bci)).op == Op::Unresolved {
-        code.write(opcodes, bci, selected);
-        let earliest = bci - u32::from(code.halves(bci)[1].load(Ordering::Relaxed));
-        let following = |&start: &u32| (start < next).then(|| start + instruction_length(bytecode, start));
-        let starts: SmallVec<[u32; LONGEST_RUN + 1]> = std::iter::successors(Some(earliest), following).collect();
+    if opcodes.first_step(code.opcode(bci)).op != Op::Unresolved {
+        return Ok(());
+    }
+    code.write(opcodes, bci, selected);
+    if let Some(reach) = code.halves(bci)[1].load(Ordering::Relaxed).checked_sub(1) {
+        let following = |&start: &u32| (start < next).then(|| start + instruction_length(method.bytecode(), start));
+        let starts: SmallVec<[u32; LONGEST_RUN + 1]> = successors(Some(bci - u32::from(reach)), following).collect();
         code.join(opcodes, &starts);
     }
     Ok(())

@@ -45,6 +45,15 @@ pub const FLOAT_RESULT: FloatReg = FloatReg(0);
 pub const FLOAT_TEMPORARIES: u16 = 0x7fff;
 pub const FLOAT_SCRATCH: FloatReg = FloatReg(15);
 
+pub const FLOAT_LOCAL_REGISTERS: [FloatReg; 6] =
+    [FloatReg(8), FloatReg(9), FloatReg(10), FloatReg(11), FloatReg(12), FloatReg(13)];
+
+/// Where method code may keep copies of locals.
+pub fn local_registers() -> &'static [Reg] {
+    let all = &[SLOTS_IN_USE, CELL, PRESERVED, REGION];
+    if region::base() == 0 { all } else { &all[..3] }
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Width {
     W8,

@@ -43,6 +43,7 @@ impl<S: Source> Emitter<S> {
             self.move_all(smallvec![argument(left, 0), argument(right, 1)]);
             let remainder = if width == W64 { double_remainder as *const () } else { float_remainder as *const () };
             self.masm.call_function(remainder as usize);
+            self.reload_copies();
             return self.push_result(kind);
         }
         let left = self.own_float(left, width);

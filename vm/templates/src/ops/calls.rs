@@ -62,6 +62,7 @@ impl<S: Source> Emitter<S> {
     pub fn after_call(&mut self, result: Option<Kind>) {
         self.masm.restore_region();
         S::after_java_call(self);
+        self.reload_copies();
         if let Some(kind) = result {
             self.push_result(kind);
         }

@@ -24,14 +24,26 @@ impl<S: Source> Emitter<S> {
 
     pub(super) fn store_local(&mut self, width: Width) {
         let value = self.pop(width);
-        let local = self.local_for_writing(self.source.argument(0));
-        self.store_value(width, local, value);
+        let local = self.source.argument(0);
+        let (slot, copy) = (self.local_for_writing(local), self.stack.copy_of(local));
+        match copy {
+            Some(Value::Reg(reg)) => self.load_into(reg, value, width),
+            Some(Value::Float(reg)) => self.load_float_into(reg, value, width),
+            _ => {}
+        }
+        self.store_value(width, slot, copy.unwrap_or(value));
     }
 
     pub(super) fn increment(&mut self) {
-        let local = self.local_for_writing(self.source.argument(0));
+        let local = self.source.argument(0);
+        let slot = self.local_for_writing(local);
         let amount = self.reg_or_immediate(self.argument(1), W32);
-        self.masm.add(W32, local, amount);
+        if let Some(Value::Reg(copy)) = self.stack.copy_of(local) {
+            self.masm.add(W32, copy, amount);
+            self.masm.store(W32, slot, copy);
+        } else {
+            self.masm.add(W32, slot, amount);
+        }
     }
 
     pub(super) fn shuffle(&mut self, op: StackOp) {

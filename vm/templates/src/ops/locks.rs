@@ -56,6 +56,7 @@ impl<S: Source> Emitter<S> {
         let slow = self.cold(|e| {
             record_position(e);
             e.call_stub(SlowPath::MonitorEnter, &[Value::Reg(object)]);
+            e.reload_copies();
             e.masm.jump(done);
         });
         let recursive = self.masm.cold(|masm| {

@@ -6,7 +6,7 @@ use ijen_abi::object::CLASS_OFFSET;
 use ijen_abi::{ClassHeader, DISPLAY_DEPTH, SecondarySuper, TypeProfile};
 use ijen_classfile::BinaryOp;
 
-use crate::emitter::{Emitter, Source, Value};
+use crate::emitter::{Argument, Emitter, Source, Value};
 use crate::masm::Width::{W32, W64};
 use crate::masm::*;
 use crate::slow_paths::SlowPath;
@@ -25,8 +25,8 @@ pub(super) fn secondary_super(masm: &mut Masm, class: Reg, supertype: Operand, s
 
 impl<S: Source> Emitter<S> {
     pub(super) fn check_cast(&mut self, supertype: Supertype) {
-        let object = self.pop(W32);
-        let object = self.reg(object, W32);
+        let value = self.pop(W32);
+        let object = self.reg(value, W32);
         let (class, spare) = (self.temporary(), self.temporary());
         let target = self.argument_operand(0);
         let done = self.masm.label();
@@ -35,7 +35,8 @@ impl<S: Source> Emitter<S> {
         let entry = self.supertype_entry(supertype, class, target, spare);
         self.masm.branch(Test::NotEqual, W32, entry, target, mismatch);
         self.masm.bind(done);
-        self.push(W32, Value::Reg(object));
+        let is_known_local = matches!(value, Value::Local(Argument::Known(_), _));
+        self.push(W32, if is_known_local { value } else { Value::Reg(object) });
     }
 
     pub(super) fn instance_of(&mut self, supertype: Supertype) {

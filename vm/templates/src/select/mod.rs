@@ -8,7 +8,7 @@ use ijen_classfile::{BasicType, Instruction, Kind, decode};
 pub use linked::{peek, resolve};
 
 use crate::masm::Width::{self, W32, W64};
-use crate::step::{Arguments, Compared, Op, Step};
+use crate::step::{Arguments, Compared, Edge, Op, Step};
 
 pub struct Selected {
     pub step: Step,
@@ -27,7 +27,8 @@ pub struct Epilogue {
 #[inline]
 pub fn unlinked(bci: u32, (instruction, next): (Instruction, u32), epilogue: Epilogue) -> Selected {
     use Instruction::*;
-    let conditional = |operands, condition, to: u32| (Op::If { operands, condition, backward: to <= bci }, to as i32);
+    let conditional =
+        |operands, condition, to: u32| (Op::If { operands, condition, edge: Edge::between(bci, to) }, to as i32);
     let (op, first) = match instruction {
         Nop => (Op::Nop, 0),
         ConstNull => (Op::Constant(W32), 0),
@@ -48,7 +49,7 @@ pub fn unlinked(bci: u32, (instruction, next): (Instruction, u32), epilogue: Epi
         Compare(kind, nan) => (Op::Compare(kind, nan), 0),
         If(condition, to) | IfNull(condition, to) => conditional(Compared::WithZero, condition, to),
         IfIntCompare(condition, to) | IfRefCompare(condition, to) => conditional(Compared::Words, condition, to),
-        Goto(to) => (Op::Goto { backward: to <= bci }, to as i32),
+        Goto(to) => (Op::Goto { edge: Edge::between(bci, to) }, to as i32),
         Switch(switch) => (Op::Switch { table: switch.low.is_some() }, 0),
         Return(_) => (Op::Return(plain(epilogue.result), epilogue.locking), 0),
         Throw => (Op::Throw, 0),
@@ -84,6 +85,6 @@ fn plain(ty: BasicType) -> BasicType {
 pub fn comparison_and_branch(bytecode: &[u8], bci: u32) -> Option<Selected> {
     let (Instruction::Compare(kind, nan), branch) = decode(bytecode, bci) else { return None };
     let (Instruction::If(condition, to), next) = decode(bytecode, branch) else { return None };
-    let op = Op::If { operands: Compared::ThreeWay(kind, nan), condition, backward: to <= branch };
+    let op = Op::If { operands: Compared::ThreeWay(kind, nan), condition, edge: Edge::between(branch, to) };
     Some(Selected { step: Step { op, length: (next - bci) as u8, guarded: false }, arguments: [to as i32, 0, 0, 0] })
 }
