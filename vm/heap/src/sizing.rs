@@ -14,6 +14,7 @@ const ROOMY_EDEN: usize = 256 * MIB;
 const MAX_EDEN: usize = 1024 * MIB;
 /// Eden aims to be this many times the work of collecting it.
 const EDEN_PER_WORK: usize = 48;
+const GROWTH_PER_WORK: usize = 6;
 /// What visiting a root costs, in bytes copied. A slot on a dirty card costs about one.
 const ROOT_WORK: usize = 8;
 const EDEN_PER_SURVIVOR_SPACE: usize = 4;
@@ -76,11 +77,16 @@ impl Sizing {
             kept += work.bytes_by_age[age as usize];
             kept > self.eden / (2 * EDEN_PER_WORK)
         };
-        self.tenuring_age = (1..MAX_TENURING_AGE).find(is_too_much).unwrap_or(MAX_TENURING_AGE);
+        let crowded_age = (1..MAX_TENURING_AGE).find(is_too_much).unwrap_or(MAX_TENURING_AGE);
+        // While the program builds something large, ageing would only copy it twice.
+        let is_building = work.copied_bytes > self.eden - self.eden / 4;
+        self.tenuring_age = if is_building { 0 } else { crowded_age };
 
         let cost = work.copied_bytes + work.roots * ROOT_WORK + work.card_slots;
-        // Growing is quick and shrinking slow, since programs alternate between phases.
-        let wanted = (cost * EDEN_PER_WORK).clamp(self.eden - self.eden / 8, self.eden * 3);
+        // Fresh pages cost about as much as copying, so growth is paid for by the work that it should save. Shrinking
+        // is slow, since programs alternate between phases.
+        let growth = if is_building { self.eden } else { (cost * GROWTH_PER_WORK).min(2 * self.eden) };
+        let wanted = (cost * EDEN_PER_WORK).clamp(self.eden - self.eden / 8, self.eden + growth);
         self.eden = wanted.clamp(self.min_eden(), ROOMY_EDEN.max(old_used).min(self.max_eden()));
     }
 
