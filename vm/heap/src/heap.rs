@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use crate::bitmap::Bitmap;
 use crate::cards::{self, ObjectStarts};
 use crate::mapping::{Mapping, Table};
+use crate::object::{Object, objects_in};
 use crate::pinned::PinnedSpace;
 use crate::sizing::Sizing;
 use crate::space::{Block, Space, Spaces};
@@ -118,6 +119,16 @@ impl Heap {
         let state = &mut *self.state.lock();
         // SAFETY: promised by the caller.
         unsafe { verify::verify(&state.spaces, &mut state.marks, roots) };
+    }
+
+    /// After a full collection, these are all the objects but the pinned ones.
+    ///
+    /// # Safety
+    /// The world is stopped.
+    pub unsafe fn for_each_old_object(&self, visit: impl FnMut(Ref)) {
+        let old = self.state.lock().spaces.old.range();
+        // SAFETY: the old space holds only objects and gaps.
+        unsafe { objects_in(old) }.map(Object::reference).for_each(visit);
     }
 
     pub fn used(&self) -> usize {

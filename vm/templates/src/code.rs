@@ -1,8 +1,15 @@
 //! The memory that generated code is installed in.
 
 use std::ops::Range;
+use std::sync::LazyLock;
+use std::sync::atomic::Ordering;
 
 use ijen_abi::{Pool, region};
+use ijen_runtime::MethodRef;
+use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
+
+use crate::method::CODE;
 
 const ALIGNMENT: usize = 16;
 
@@ -28,10 +35,26 @@ impl Space {
     }
 }
 
-/// Frees the method code at these region offsets.
+/// The region offsets of all the code that each method has had: its levels, and its sites that were linked later.
+static PIECES: LazyLock<Mutex<FxHashMap<MethodRef, Vec<Range<usize>>>>> = LazyLock::new(Mutex::default);
+
+pub fn record_piece(method: MethodRef, piece: Range<usize>) {
+    PIECES.lock().entry(method).or_default().push(piece.start..piece.end.next_multiple_of(ALIGNMENT));
+}
+
+/// The bytes of all code of levels 1 to 3.
+pub fn method_code_bytes() -> usize {
+    METHOD_SPACE.0.used_bytes()
+}
+
+/// Frees all the code of the chosen methods. Returns how many they were.
 ///
 /// # Safety
-/// The code will not run again, and is freed once.
-pub unsafe fn free_method_code(code: Range<usize>) {
-    METHOD_SPACE.0.give_back(code.start..code.end.next_multiple_of(ALIGNMENT));
+/// The world is stopped, and neither a frame nor an entry cell leads to that code.
+pub unsafe fn free_method_code(mut is_chosen: impl FnMut(MethodRef) -> bool) -> usize {
+    let free = |(method, pieces): (MethodRef, Vec<Range<usize>>)| {
+        method.header.template_data[CODE].store(0, Ordering::Release);
+        pieces.into_iter().for_each(|piece| METHOD_SPACE.0.give_back(piece));
+    };
+    PIECES.lock().extract_if(|&method, _| is_chosen(method)).map(free).count()
 }

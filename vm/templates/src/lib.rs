@@ -17,7 +17,7 @@ mod slow_paths;
 mod step;
 mod stubs;
 
-pub use code::free_method_code;
+pub use code::{free_method_code, method_code_bytes};
 pub use compiler::watch::{Tracer, Watch};
 pub use compiler::{Level, MethodCode, compile};
 pub use method::{frame_size, interpreter_entry, settle_in_interpreter};

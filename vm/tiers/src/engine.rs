@@ -11,6 +11,7 @@ use ijen_templates::{Level, MethodCode, Tracer, Watch};
 use parking_lot::{Mutex, RwLock};
 
 use crate::advice::Advisor;
+use crate::code_cache::CodeCache;
 use crate::log::Task;
 use crate::policy::{self, Event, Policy};
 use crate::progress::{Budget, Phase, Progress};
@@ -28,6 +29,8 @@ const STRESS_DEPTH: usize = 8;
 
 /// What a method that may not be compiled runs before the interpreter's work on it pays.
 const BEFORE_SETTLING: Budget = Budget { calls: 10, loops: 100 };
+/// How long a method goes on as it is when the code cache has no room for it.
+const UNTIL_ROOM: Budget = Budget { calls: 1000, loops: 10_000 };
 
 /// A set of flags and the policy that they ask for.
 pub(crate) struct Regime {
@@ -51,6 +54,7 @@ impl Regime {
 pub struct Tiers {
     regime: RwLock<&'static Regime>,
     queue: Queue,
+    pub(crate) code_cache: CodeCache,
     pub(crate) statistics: Mutex<Statistics>,
     earlier_collections: AtomicU64,
     last_id: AtomicU64,
@@ -71,6 +75,7 @@ impl Tiers {
         TIERS.get_or_init(|| Tiers {
             regime: RwLock::new(Regime::leak(options)),
             queue: Queue::default(),
+            code_cache: CodeCache::default(),
             statistics: Mutex::default(),
             earlier_collections: AtomicU64::new(0),
             last_id: AtomicU64::new(0),
@@ -113,6 +118,12 @@ impl Tiers {
         let Regime { options, views, .. } = self.regime();
         views.started(options, task);
         task
+    }
+
+    fn has_room(&self, thread: &mut Thread) -> bool {
+        // The two kinds of code have a range each, and either kind may take all the room.
+        let most = ijen_abi::region::TEMPLATE_CODE.len().min(ijen_abi::region::OPTIMIZED_CODE.len()) / 8 * 7;
+        self.code_cache.admits(thread, self.regime().options.code_cache_bytes.min(most))
     }
 
     fn use_method_code(&self, method: MethodRef, level: Level) {
@@ -160,7 +171,9 @@ impl Tiers {
     fn optimize(&self, thread: &mut Thread, request: Request) {
         let (Request { method, osr_bci }, regime) = (request, self.regime());
         let progress = Progress(method);
-        if osr_bci.map_or(!progress.is_optimized(), |bci| optimized::osr_entry(method, bci).is_none()) {
+        if self.has_room(thread)
+            && osr_bci.map_or(!progress.is_optimized(), |bci| optimized::osr_entry(method, bci).is_none())
+        {
             regime.policy.before_optimizing(method);
             let task = self.begin(method, osr_bci, 4);
             match optimized::compile(thread, method, osr_bci, &Advisor { tiers: tiers(), regime, task }) {
@@ -199,6 +212,9 @@ impl Tiers {
                 progress.set_template_entry(ijen_templates::settle_in_interpreter(method));
             }
             return progress.grant(Budget::ENDLESS);
+        }
+        if !self.has_room(thread) {
+            return progress.grant(UNTIL_ROOM);
         }
         let decision = regime.policy.decide(Event { progress, bci, backlog: self.queue.backlog() });
         progress.count_event();
@@ -248,6 +264,9 @@ impl Executor for Tiers {
     }
 
     fn on_first_call(&self, method: MethodRef) {
+        if self.code_cache.wake(method) {
+            return;
+        }
         let (regime, progress) = (self.regime(), Progress(method));
         progress.grant(if regime.options.traces(method) {
             Budget::NONE
@@ -300,9 +319,7 @@ impl Executor for Tiers {
     }
 
     fn unload(&self, unloaded: &Unloaded) {
-        optimized::unload(unloaded);
-        // SAFETY: a method that has a frame or can be called is not unloaded.
-        unloaded.method_code().for_each(|code| unsafe { ijen_templates::free_method_code(code) });
+        self.code_cache.unload(unloaded);
     }
 
     fn stress(&self, thread: &mut Thread) -> Option<Collection> {

@@ -13,6 +13,7 @@ use crate::progress::{Phase, Progress};
 /// Sends the method back to the interpreter, to be profiled again.
 pub fn on_retired(code: &Installed) {
     let (tiers, method, progress) = (tiers(), code.method, Progress(code.method));
+    tiers.code_cache.wake(method);
     let interpreter = ijen_templates::interpreter_entry(method);
     let _ = method.header.entry.compare_exchange(region::offset(code.entry()), interpreter, AcqRel, Acquire);
     tiers.regime().views.retired(code.id);

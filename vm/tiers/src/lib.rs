@@ -4,6 +4,7 @@
 //! and does it: template code is compiled on the spot, level 4 through the `queue`.
 
 mod advice;
+mod code_cache;
 mod engine;
 mod events;
 mod log;

@@ -45,6 +45,8 @@ pub struct Options {
     pub pass_limit: Option<u32>,
     pub max_inline_size: u32,
     pub freq_inline_size: u32,
+    /// `-XX:ReservedCodeCacheSize`
+    pub code_cache_bytes: usize,
     pub print_compilation: bool,
     pub print_inlining: bool,
     pub views: ViewOptions,
@@ -69,6 +71,7 @@ impl Default for Options {
             pass_limit: None,
             max_inline_size: 35,
             freq_inline_size: 325,
+            code_cache_bytes: 240 << 20,
             print_compilation: false,
             print_inlining: false,
             views: ViewOptions::default(),

@@ -17,6 +17,8 @@ pub struct Statistics {
     pub deopts: u64,
     pub bailouts: u64,
     pub collections: u64,
+    /// Methods and level 4 compilations whose code a sweep has freed.
+    pub reclaimed: u64,
     /// Runs of optional passes, which is what `-XX:PassLimit` counts.
     pub pass_runs: u64,
     /// By group and name.
@@ -36,6 +38,7 @@ impl Statistics {
             ("deopts", self.deopts),
             ("bailouts", self.bailouts),
             ("collections", self.collections),
+            ("reclaimed", self.reclaimed),
             ("pass_runs", self.pass_runs),
         ];
         let levels = (1..=4).map(|level| (format!("compiled.level{level}"), self.compiled[level]));

@@ -21,7 +21,7 @@ const IGNORED_ADVANCED: &str = "\
     G1HeapWastePercent G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1RSetUpdatingPauseTimePercent \
     G1PeriodicGCInterval UseTLAB ResizeTLAB UseNUMA UseLargePages UseTransparentHugePages UseContainerSupport \
     UseCompressedOops UseCompressedClassPointers UseCompactObjectHeaders CompactStrings StringTableSize \
-    MetaspaceSize MaxMetaspaceSize CompressedClassSpaceSize ClassUnloading ReservedCodeCacheSize InitialCodeCacheSize \
+    MetaspaceSize MaxMetaspaceSize CompressedClassSpaceSize ClassUnloading InitialCodeCacheSize \
     UseCodeCacheFlushing SegmentedCodeCache CICompilerCount CompileThreshold MaxInlineLevel InlineSmallCode \
     OptimizeStringConcat DoEscapeAnalysis UseSuperWord UseAVX UseLibmIntrinsic UseCountedLoopSafepoints \
     DontCompileHugeMethods OmitStackTraceInFastThrow ShowCodeDetailsInExceptionMessages MaxJavaStackTraceDepth \

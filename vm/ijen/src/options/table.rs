@@ -174,6 +174,8 @@ const COMPILATION: &[Flag] = &[
         Valued("N", |s, v| Ok(s.execution.max_inline_size = number(v)?))),
     flag("FreqInlineSize", "the same at a hot call (325)",
         Valued("N", |s, v| Ok(s.execution.freq_inline_size = number(v)?))),
+    flag("ReservedCodeCacheSize", "how much compiled code is kept (240m)",
+        Valued("SIZE", |s, v| Ok(s.execution.code_cache_bytes = size(v)?))),
     flag("PrintCompilation", "print each compilation", Boolean(|s, on| s.execution.print_compilation = on)),
     flag("PrintInlining", "print each inlining decision", Boolean(|s, on| s.execution.print_inlining = on)),
     flag("PrintStatistics", "print the JIT's counters to standard error at the end",

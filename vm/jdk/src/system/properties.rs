@@ -48,10 +48,21 @@ fn physical_memory() -> usize {
     unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) as usize * libc::sysconf(libc::_SC_PAGESIZE) as usize }
 }
 
+/// Under `ulimit -v`, the heap, its young spaces and the rest of the process have to fit beside the rest of the region.
+fn address_space_share() -> usize {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call only writes to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    (limit.rlim_cur as usize).saturating_sub(ijen_abi::region::HEAP.start) / 4
+}
+
 pub fn max_heap(config: &Config) -> usize {
     const SMALLEST_DEFAULT: usize = 32 << 20;
     config.max_heap.unwrap_or_else(|| {
         let share = memory_limit().unwrap_or_else(physical_memory) as f64 * config.max_heap_percent / 100.0;
-        (share as usize).clamp(SMALLEST_DEFAULT, ijen_heap::MAX_HEAP_BYTES).max(config.initial_heap.unwrap_or(0))
+        (share as usize)
+            .min(address_space_share())
+            .clamp(SMALLEST_DEFAULT, ijen_heap::MAX_HEAP_BYTES)
+            .max(config.initial_heap.unwrap_or(0))
     })
 }

@@ -5,7 +5,6 @@
 //! anchor, and an anchor the cohort's constant slots. Those hold the cohort's mirrors, and the mirrors of the classes
 //! that it refers to. So ordinary tracing decides what can be unloaded.
 
-use std::ops::Range;
 use std::sync::Arc;
 
 use ijen_abi::{ObjectKind, Ref, object, region};
@@ -31,7 +30,6 @@ pub struct Cohort {
     constants: Mutex<Constants>,
     pub(crate) sites: Mutex<Sites>,
     pub(crate) flows: Mutex<FxHashMap<MethodRef, Arc<Flow>>>,
-    pub(super) method_code: Mutex<Vec<Range<usize>>>,
 }
 
 /// A chain of pinned arrays. The first element of each is the one before it.
@@ -57,13 +55,6 @@ impl Cohort {
 
     pub fn is_permanent(&self) -> bool {
         self.anchor.is_none()
-    }
-
-    /// Notes region offsets of code that is to be freed with the cohort.
-    pub fn own_code(&self, code: Range<usize>) {
-        if !self.is_permanent() {
-            self.method_code.lock().push(code);
-        }
     }
 
     /// The pinned objects of a permanent cohort, which has no anchor to hold them.

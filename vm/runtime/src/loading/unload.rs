@@ -1,6 +1,5 @@
 //! Class unloading: after a full collection, forgets and frees each cohort whose anchor has died.
 
-use std::ops::Range;
 use std::sync::atomic::Ordering;
 
 use rustc_hash::FxHashSet;
@@ -20,11 +19,6 @@ pub struct Unloaded {
 impl Unloaded {
     pub fn contains(&self, class: ClassRef) -> bool {
         self.class_ids.contains(&class.id())
-    }
-
-    /// What [`Cohort::own_code`] was told of.
-    pub fn method_code(&self) -> impl Iterator<Item = Range<usize>> {
-        self.cohorts.iter().flat_map(|cohort| cohort.method_code.lock().clone())
     }
 }
 

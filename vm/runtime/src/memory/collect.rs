@@ -7,7 +7,8 @@ use std::time::Instant;
 use ijen_abi::Ref;
 use ijen_heap::Roots;
 
-use crate::{ClassRef, Collection, Handle, Thread, Vm, World, vm};
+use crate::stack::continuation;
+use crate::{ClassRef, Collection, Frame, Handle, Thread, Vm, World, vm};
 
 /// The head of the list of references that the collector has cleared, chained through `discovered`.
 #[derive(Default)]
@@ -46,6 +47,30 @@ impl Roots for AllRoots<'_> {
     }
 }
 
+impl World<'_> {
+    fn collect(&self, kind: Collection, needed: usize) {
+        let (memory, started) = (&vm().memory, Instant::now());
+        self.threads().for_each(|thread| thread.give_up_tlab());
+        // SAFETY: the world is stopped and these are all its roots.
+        let report = unsafe { vm().heap.collect(kind, needed, &mut AllRoots(self)) };
+        let number = memory.collections.fetch_add(1, Ordering::Release);
+        memory.interned.lock().sweep(report.full);
+        if report.full {
+            vm().loaders.unload(self);
+        }
+        if vm().config.verbose_gc {
+            println!(
+                "[info][gc] GC({number}) Pause {} {}M->{}M({}M) {:.3}ms",
+                if report.full { "Full" } else { "Young" },
+                report.used_before >> 20,
+                report.used_after >> 20,
+                report.committed >> 20,
+                started.elapsed().as_secs_f64() * 1e3,
+            );
+        }
+    }
+}
+
 impl Vm {
     pub fn collections(&self) -> u64 {
         self.memory.collections.load(Ordering::Relaxed)
@@ -64,37 +89,39 @@ impl Thread {
 
     /// Returns false, having done nothing, if the number of collections is no longer `seen`.
     pub(super) fn collect_unless_done(&mut self, kind: Collection, needed: usize, seen: Option<u64>) -> bool {
-        let memory = &vm().memory;
-        let collected = self.stop_the_world(|world| {
-            if seen.is_some_and(|seen| seen != vm().collections()) {
-                return false;
-            }
-            let started = Instant::now();
-            world.threads().for_each(|thread| thread.give_up_tlab());
-            // SAFETY: the world is stopped and these are all its roots.
-            let report = unsafe { vm().heap.collect(kind, needed, &mut AllRoots(world)) };
-            let number = memory.collections.fetch_add(1, Ordering::Release);
-            if report.full {
-                memory.interned.lock().sweep();
-                vm().loaders.unload(world);
-            }
-            if vm().config.verbose_gc {
-                println!(
-                    "[info][gc] GC({number}) Pause {} {}M->{}M({}M) {:.3}ms",
-                    if report.full { "Full" } else { "Young" },
-                    report.used_before >> 20,
-                    report.used_after >> 20,
-                    report.committed >> 20,
-                    started.elapsed().as_secs_f64() * 1e3,
-                );
-            }
-            true
-        });
-        // Starting the reference handler runs Java code, which cannot happen with an exception pending.
-        if collected && self.has_pending_references() && self.check().is_ok() {
-            self.scope(|thread| vm().library().on_pending_references(thread));
+        let is_wanted = || seen.is_none_or(|seen| seen == vm().collections());
+        let collected = self.stop_the_world(|world| is_wanted().then(|| world.collect(kind, needed)).is_some());
+        if collected {
+            self.hand_over_references();
         }
         collected
+    }
+
+    fn hand_over_references(&mut self) {
+        // Starting the reference handler runs Java code, which cannot happen with an exception pending.
+        if self.has_pending_references() && self.check().is_ok() {
+            self.scope(|thread| vm().library().on_pending_references(thread));
+        }
+    }
+
+    /// Stops the world, and shows `body` every frame: those of threads, and those of suspended continuations.
+    pub fn with_all_frames(&mut self, body: impl FnOnce(&[Frame])) {
+        let collected = self.stop_the_world(|world| {
+            let chunk_class = continuation::chunk_class();
+            let mut frames = Vec::new();
+            if let Some(chunk_class) = chunk_class {
+                world.collect(Collection::Full, 0);
+                let add = |object| frames.extend(continuation::frames_of_chunk(object, chunk_class));
+                // SAFETY: the world is stopped.
+                unsafe { vm().heap.for_each_old_object(add) };
+            }
+            frames.extend(world.threads().flat_map(|thread| thread.frames()));
+            body(&frames);
+            chunk_class.is_some()
+        });
+        if collected {
+            self.hand_over_references();
+        }
     }
 
     /// Lets a stress mode act here. Returns whether one is on.

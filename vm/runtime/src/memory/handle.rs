@@ -198,7 +198,7 @@ impl Handle {
         self.store_ref(self.element_offset(index), value);
     }
 
-    pub(super) fn primitives<T: Primitive>(self) -> *mut [T] {
+    pub(crate) fn primitives<T: Primitive>(self) -> *mut [T] {
         let layout = self.class().header.layout;
         assert!(layout.kind == ObjectKind::PrimitiveArray && 1 << layout.element_shift == size_of::<T>());
         let start = self.current().address() + object::array_base(layout.element_shift) as usize;

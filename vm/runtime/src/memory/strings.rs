@@ -18,14 +18,22 @@ const UTF16: u8 = 1;
 
 /// By the hash of the contents.
 #[derive(Default)]
-pub(super) struct Interned(FxHashMap<u64, SmallVec<[Weak; 1]>>);
+pub(super) struct Interned {
+    by_hash: FxHashMap<u64, SmallVec<[Weak; 1]>>,
+    size_after_sweep: usize,
+}
 
 impl Interned {
-    pub(super) fn sweep(&mut self) {
-        self.0.retain(|_, strings| {
+    /// Drops dead strings after a full collection, or after a young one if the table has doubled.
+    pub(super) fn sweep(&mut self, full: bool) {
+        if !full && self.by_hash.len() < 2 * self.size_after_sweep {
+            return;
+        }
+        self.by_hash.retain(|_, strings| {
             strings.retain(|string| !string.is_cleared());
             !strings.is_empty()
         });
+        self.size_after_sweep = self.by_hash.len();
     }
 }
 
@@ -91,7 +99,7 @@ impl Thread {
 
     pub fn intern(&self, string: Handle) -> Handle {
         string.with_contents(|coder, bytes| {
-            let interned = &mut vm().memory.interned.lock().0;
+            let interned = &mut vm().memory.interned.lock().by_hash;
             let candidates = interned.entry(FxBuildHasher.hash_one(bytes)).or_default();
             let equal =
                 |other: &Handle| other.with_contents(|other_coder, other| (other_coder, other) == (coder, bytes));

@@ -56,7 +56,10 @@ impl CodeTable {
 
     /// For code that no frame runs any more.
     pub fn unregister(&self, start: usize) {
-        self.code.write().retain(|(addresses, _)| addresses.start != start);
+        let mut table = self.code.write();
+        if let Ok(index) = table.binary_search_by_key(&start, |(addresses, _)| addresses.start) {
+            table.remove(index);
+        }
     }
 
     /// A return address may be one past the end of its code.

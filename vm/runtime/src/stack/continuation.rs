@@ -6,14 +6,14 @@
 
 use std::cell::Cell;
 
-use ijen_abi::LockEntry;
 use ijen_abi::frame::{self, TemplateHeader};
+use ijen_abi::{LockEntry, Ref};
 use ijen_classfile::BasicType;
 
 use super::{Activation, Frame, Step, TemplateFrame};
 use crate::errors::ILLEGAL_STATE;
 use crate::loading::known::OBJECT;
-use crate::{BootField, BootMethod, Handle, JResult, Thread, ThreadState, vm};
+use crate::{BootField, BootMethod, ClassRef, Handle, JResult, Loader, Thread, ThreadState, vm};
 
 const CONTINUATION: &str = "jdk/internal/vm/Continuation";
 const CHUNK: &str = "jdk/internal/vm/StackChunk";
@@ -87,6 +87,23 @@ fn frames_in(words: &[u64], top: usize) -> impl Iterator<Item = (Frame, bool)> {
         let frame = Frame { fp, sp: start + 8 * callee + 16, pc: words[callee + 1] as usize, calls_java: callee != 0 };
         (frame, frame.template().is_some_and(TemplateFrame::is_replaced))
     })
+}
+
+/// `None` until a continuation has left a stack.
+pub(crate) fn chunk_class() -> Option<ClassRef> {
+    Loader::boot().find_initiated(CHUNK.as_bytes()).filter(|class| class.is_initialized())
+}
+
+/// The frames in an object, if it is a chunk that holds some. They are good until the next collection.
+pub(crate) fn frames_of_chunk(object: Ref, chunk_class: ClassRef) -> Vec<Frame> {
+    let object = Cell::new(object);
+    // SAFETY: nothing collects while these handles and the words are in use.
+    unsafe {
+        let Some(chunk) = Handle::from_slot(&object).filter(|it| it.class() == chunk_class) else { return Vec::new() };
+        let words = Cell::new(Ref(chunk.get(WORDS.offset())));
+        let Some(words) = Handle::from_slot(&words).map(|words| &*words.primitives::<u64>()) else { return Vec::new() };
+        frames_in(&words[PREAMBLE..], words[TOP] as usize).map(|(frame, _)| frame).collect()
+    }
 }
 
 impl ThreadState {
@@ -260,7 +277,7 @@ impl Thread {
         let then = [Return, EnterMonitor, EndWait, Reenter, ReenterUnnotified][preamble[RESUMPTION] as usize];
         for frame in self.frames_of_call() {
             frame.visit_references(&mut vm().memory.root_maps.lock(), &mut |slot| {
-                slot.set(saved.next().flatten().map_or(ijen_abi::Ref::NULL, Handle::current));
+                slot.set(saved.next().flatten().map_or(Ref::NULL, Handle::current));
             });
             // Optimized code that called the runtime expects its registers back, and they were not kept.
             if frame.is_optimized() && (!frame.calls_java || vm().code.find(frame.pc).is_invalid()) {

@@ -1,7 +1,7 @@
 //! The one frame walker, which serves the collector, exceptions, stack traces and deoptimization.
 
 mod code;
-mod continuation;
+pub(crate) mod continuation;
 mod roots;
 mod template;
 mod unwind;

@@ -19,7 +19,7 @@ pub use sites::link_site;
 use self::blocks::Blocks;
 use self::source::Constants;
 use self::watch::Watch;
-use crate::code::METHOD_SPACE;
+use crate::code::{METHOD_SPACE, record_piece};
 use crate::emitter::Emitter;
 use crate::masm::{Address, Label};
 use crate::method::{self, CODE};
@@ -95,7 +95,7 @@ pub fn compile(method: MethodRef, level: Level, watch: &mut Watch) -> Option<&'s
     }
 
     let installed = e.masm.install(&METHOD_SPACE)?;
-    method.holder().cohort().own_code(installed.range());
+    record_piece(method, installed.range());
     watch.installed(|label| region::address(installed.offset(label)));
     side_entries.sort_unstable_by_key(|entry| entry.0);
     let arena = method::arena(method);

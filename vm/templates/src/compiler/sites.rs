@@ -7,7 +7,7 @@ use ijen_runtime::{JResult, MethodRef, Thread};
 
 use super::Level;
 use super::source::Constants;
-use crate::code::METHOD_SPACE;
+use crate::code::{METHOD_SPACE, record_piece};
 use crate::emitter::{Emitter, Source, Value};
 use crate::masm::Masm;
 use crate::select::{self, Selected};
@@ -50,7 +50,7 @@ pub unsafe fn link_site(
     e.emit(&step);
     e.flush();
     e.masm.jump_to(region::address(end));
-    let installed = e.masm.install(&METHOD_SPACE).inspect(|code| method.holder().cohort().own_code(code.range()));
+    let installed = e.masm.install(&METHOD_SPACE).inspect(|code| record_piece(method, code.range()));
     let address = installed.map(|code| code.address());
     if let Some(address) = address {
         // SAFETY: the site passed the end of its jump.

@@ -36,6 +36,7 @@ pub struct Installed {
 #[derive(Default)]
 struct Registry {
     by_id: FxHashMap<u64, &'static Installed>,
+    code_bytes: usize,
     /// The entrant code for each method and loop.
     by_entry: FxHashMap<(MethodRef, Option<u32>), &'static Installed>,
 }
@@ -72,6 +73,7 @@ impl Installed {
             vm().code.register(installed.code.range.clone(), Arc::new(Tables(installed)));
             let registry = &mut *REGISTRY.write();
             registry.by_id.insert(installed.id, installed);
+            registry.code_bytes += installed.size();
             registry.by_entry.insert((installed.method, installed.osr_bci), installed);
             if installed.osr_bci.is_none() {
                 installed.method.header.entry.store(region::offset(installed.entry()), Ordering::Release);
@@ -82,7 +84,7 @@ impl Installed {
     }
 
     /// The code that a return address lies in.
-    pub(super) fn at(pc: usize) -> &'static Installed {
+    pub fn at(pc: usize) -> &'static Installed {
         let code: Arc<dyn Any> = vm().code.find(pc);
         code.downcast_ref::<Tables>().expect("all optimized code is installed here").0
     }
@@ -132,7 +134,7 @@ impl Installed {
 
 impl Drop for Installed {
     fn drop(&mut self) {
-        // SAFETY: code is dropped only if it was never installed, or by `free`.
+        // SAFETY: code is dropped only if it was never installed, or by `free_where`.
         unsafe { code_space().free(&self.code.range) };
     }
 }
@@ -142,28 +144,36 @@ pub(super) fn size_of_entry(method: MethodRef) -> Option<usize> {
     REGISTRY.read().by_entry.get(&(method, None)).map(|installed| installed.size())
 }
 
-/// Frees retired code.
+/// The bytes of all level 4 code.
+pub fn code_bytes() -> usize {
+    REGISTRY.read().code_bytes
+}
+
+/// Retires and frees the chosen code. Returns how many compilations that was.
 ///
 /// # Safety
-/// The world is stopped, and no frame runs any of the code.
-unsafe fn free(all: Vec<&'static Installed>) {
-    vm().assumptions.forget(&all.iter().map(|installed| installed.id).collect::<Vec<_>>());
-    for installed in all {
+/// The world is stopped, and no frame runs any of the chosen code.
+pub unsafe fn free_where(mut is_chosen: impl FnMut(&Installed) -> bool) -> usize {
+    let mut chosen: Vec<&Installed> = REGISTRY.read().by_id.values().copied().filter(|code| is_chosen(code)).collect();
+    chosen.sort_unstable_by_key(|installed| installed.id);
+    let ids: Vec<u64> = chosen.iter().map(|installed| installed.id).collect();
+    vm().assumptions.forget(&ids);
+    for installed in chosen {
+        installed.retire();
         vm().code.unregister(installed.entry());
-        REGISTRY.write().by_id.remove(&installed.id);
+        let registry = &mut *REGISTRY.write();
+        registry.by_id.remove(&installed.id);
+        registry.code_bytes -= installed.size();
         // SAFETY: `install` leaked the box, and the last tables that named it no longer do.
         drop(unsafe { Box::from_raw(std::ptr::from_ref(installed).cast_mut()) });
     }
+    ids.len()
 }
 
 /// Frees the code that relies on classes which are being unloaded.
 pub fn unload(unloaded: &Unloaded) {
-    let is_stale = |installed: &&Installed| installed.holdings.classes.iter().any(|&class| unloaded.contains(class));
-    let mut stale: Vec<&'static Installed> = REGISTRY.read().by_id.values().copied().filter(is_stale).collect();
-    stale.sort_unstable_by_key(|installed| installed.id);
-    stale.iter().for_each(|installed| installed.retire());
     // SAFETY: classes are unloaded with the world stopped, and a frame keeps its code's classes loaded.
-    unsafe { free(stale) };
+    unsafe { free_where(|installed| installed.holdings.classes.iter().any(|&class| unloaded.contains(class))) };
     failures::unload(unloaded);
 }
 

@@ -18,7 +18,7 @@ use ijen_optimizer::ir::{ClassId, Graph, MethodId};
 use ijen_runtime::{ClassRef, MethodRef, Thread};
 
 pub use deoptimize::reason_names;
-pub use installed::{Installed, ids_on_stack, invalidate, osr_entry, unload};
+pub use installed::{Installed, code_bytes, free_where, ids_on_stack, invalidate, osr_entry, unload};
 
 use self::environment::Compilation;
 use crate::Options;
