@@ -9,7 +9,7 @@ use super::Lowering;
 use crate::{Landing, Returned, Routine};
 
 /// A jump table takes at least this many runs of keys, and at most this many entries for each.
-const TABLE_RUNS: usize = 6;
+const TABLE_RUNS: usize = 12;
 const TABLE_SPREAD: i64 = 8;
 
 /// Consecutive keys that go to one block.
@@ -88,13 +88,18 @@ impl Lowering<'_> {
     }
 
     fn distance(&mut self, key: clif::Value, first: i32) -> clif::Value {
+        if first == 0 {
+            return key;
+        }
         let first = self.out.int(first as u32);
         self.out.ins().isub(key, first)
     }
 
     fn search(&mut self, key: clif::Value, runs: &[Run], default: Block) {
         if runs.len() <= 3 {
-            runs.iter().for_each(|&run| self.test_run(key, run));
+            let mut runs = runs.to_vec();
+            runs.sort_by(|a, b| self.graph[b.target].frequency.total_cmp(&self.graph[a.target].frequency));
+            runs.into_iter().for_each(|run| self.test_run(key, run));
             let default = self.branch_target(default);
             return self.out.jump(default, &[]);
         }
