@@ -58,6 +58,7 @@ intrinsics! {
         Ceil = b"ceil" b"",
         Rint = b"rint" b"",
         Fma = b"fma" b"",
+        MultiplyExact = b"multiplyExact" b"(JJ)J",
         MultiplyHigh = b"multiplyHigh" b"",
         UnsignedMultiplyHigh = b"unsignedMultiplyHigh" b"",
     }
@@ -89,6 +90,9 @@ intrinsics! {
     b"java/lang/ref/Reference" {
         RefersTo = b"refersTo0" b"",
         ReachabilityFence = b"reachabilityFence" b"",
+    }
+    b"jdk/internal/reflect/Reflection" {
+        GetCallerClass = b"getCallerClass" b"",
     }
     b"java/lang/reflect/Array" {
         NewArray = b"newArray" b"",

@@ -108,6 +108,8 @@ pub trait Runtime {
     fn array_class(&self, component: ClassId) -> Option<ClassId>;
     /// The instance field of a class or its superclasses that starts at an offset.
     fn field_at(&self, class: ClassId, offset: u32) -> Option<FieldInfo<'_>>;
+    /// Every field that an instance of the class has.
+    fn instance_fields(&self, class: ClassId) -> Vec<FieldInfo<'_>>;
 
     /// The class at an index in the method's pool, if resolving it is known to succeed.
     fn resolved_class(&self, method: MethodId, index: u16) -> Option<ClassId>;

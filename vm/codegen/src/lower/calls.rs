@@ -12,16 +12,18 @@ use cranelift_codegen::isa::CallConv;
 use ijen_abi::frame::SLOT_SIZE;
 use ijen_abi::object::CLASS_OFFSET;
 use ijen_abi::{ClassHeader, MethodHeader, SecondarySuper, ThreadHeader};
-use ijen_optimizer::ir::{Callee, Exit, MethodId, Node, OnThrow, Type, Value};
+use ijen_optimizer::ir::{Callee, Entry, Exit, MethodId, Node, OnThrow, Type, Value};
 
 use super::Lowering;
 use super::emitter::{MEMORY, Values, passed_type};
 use super::sites::{SiteId, state_of};
+use crate::space::OWN_ENTRY;
 use crate::{Landing, LinkCell, Returned, Routine};
 
 #[derive(Clone, Copy)]
 enum Target {
-    Stub(Routine),
+    /// The region offset of a stub, or [`OWN_ENTRY`].
+    Near(u32),
     Address(clif::Value),
 }
 
@@ -34,6 +36,10 @@ impl Lowering<'_> {
 
     pub(super) fn received(&mut self, passed: clif::Value, ty: Type) -> clif::Value {
         if ty == Type::Ref { self.out.decompress(passed) } else { passed }
+    }
+
+    fn routine(&self, routine: Routine) -> Target {
+        Target::Near(self.environment.stub(routine))
     }
 
     /// Calls a routine without regard to the live values.
@@ -65,12 +71,16 @@ impl Lowering<'_> {
         let mut args: Values = node.args.iter().map(|&arg| self.passed(arg)).collect();
         let (first, target) = match callee {
             Callee::Link => return self.link(on_throw, node),
-            Callee::Raise(exception) => (None, Target::Stub(Routine::Raise(exception))),
-            Callee::NewTracked => (None, Target::Stub(Routine::NewTracked)),
+            Callee::Raise(exception) => (None, self.routine(Routine::Raise(exception))),
+            Callee::NewTracked => (None, self.routine(Routine::NewTracked)),
             Callee::NewMultiArray => {
                 let lengths = args.drain(1..).collect::<Values>();
                 args.extend([self.out.int(lengths.len() as u32), self.store_lengths(&lengths)]);
-                (None, Target::Stub(Routine::NewMultiArray))
+                (None, self.routine(Routine::NewMultiArray))
+            }
+            // Code that must no longer run never gets as far as this call.
+            Callee::Direct(method) if method == self.graph.method && self.graph.entry == Entry::Call => {
+                (Some(self.out.long(method.0.into())), Target::Near(OWN_ENTRY))
             }
             Callee::Direct(method) => {
                 let id = self.out.long(method.0.into());
@@ -116,8 +126,8 @@ impl Lowering<'_> {
                 let handlers = [ExceptionTableItem::Default(dfg.block_call(pad, &[]))];
                 let table = dfg.exception_tables.push(ExceptionTableData::new(signature, normal, handlers));
                 let call = match target {
-                    Target::Stub(routine) => {
-                        let stub = self.out.stub(self.environment.stub(routine), signature);
+                    Target::Near(offset) => {
+                        let stub = self.out.stub(offset, signature);
                         self.out.ins().try_call(stub, args, table)
                     }
                     Target::Address(address) => self.out.ins().try_call_indirect(address, args, table),
@@ -127,8 +137,8 @@ impl Lowering<'_> {
             }
             _ => {
                 let call = match target {
-                    Target::Stub(routine) => {
-                        let stub = self.out.stub(self.environment.stub(routine), signature);
+                    Target::Near(offset) => {
+                        let stub = self.out.stub(offset, signature);
                         self.out.ins().call(stub, args)
                     }
                     Target::Address(address) => self.out.ins().call_indirect(signature, address, args),
@@ -213,7 +223,7 @@ impl Lowering<'_> {
         let (slow, is_empty) = (self.out.new_block(true), self.out.ins().icmp_imm_u(IntCC::Equal, word, 0));
         self.out.branch_if(is_empty, slow, &[]);
         let word = self.rejoin(slow, Some(word), |this| {
-            this.invoke(Target::Stub(Routine::Link), &[address], Some(I64), on_throw, node)
+            this.invoke(this.routine(Routine::Link), &[address], Some(I64), on_throw, node)
         })?;
         Some(match node.ty {
             Type::Void | Type::Vector => return None,

@@ -4,7 +4,7 @@
 
 use std::mem::offset_of;
 
-use cranelift_codegen::ir::types::{F32, F64, I8, I16, I32, I64};
+use cranelift_codegen::ir::types::{F32, F64, I8, I8X16, I16, I32, I64};
 use cranelift_codegen::ir::{self as clif, AtomicRmwOp, InstBuilder, MemFlagsData};
 use cranelift_codegen::isa::CallConv;
 use ijen_abi::ThreadHeader;
@@ -17,6 +17,9 @@ use ijen_optimizer::ir::{Access, Atomic, Constant, Kernel, Node, Order, Place, T
 use super::Lowering;
 use super::emitter::{MEMORY, Values, passed_type};
 use crate::kernels;
+
+/// A copy of a constant number of bytes up to this needs no call.
+const MAX_INLINE_COPY: i64 = 64;
 
 /// A place in memory, in the form that folds into an instruction.
 #[derive(Clone, Copy)]
@@ -162,9 +165,12 @@ impl Lowering<'_> {
     }
 
     fn mark_card(&mut self, slot: Address, stored: Value) {
-        if self.graph[stored].ty != Type::Ref || self.graph.as_constant(stored) == Some(Constant::Null) {
-            return;
+        if self.graph[stored].ty == Type::Ref && self.graph.as_constant(stored) != Some(Constant::Null) {
+            self.dirty_card(slot);
         }
+    }
+
+    fn dirty_card(&mut self, slot: Address) {
         let pointer = self.pointer(slot);
         let offset = self.out.offset(pointer);
         let card = self.out.ins().ushr_imm_u(offset, i64::from(CARD_SHIFT));
@@ -188,6 +194,21 @@ impl Lowering<'_> {
         self.out.decompress(compressed)
     }
 
+    /// Moves the widest pieces that fit, the last overlapping the one before. All are loaded before any is stored.
+    fn copy_inline(&mut self, from: clif::Value, to: clif::Value, bytes: i32, marks_cards: bool) {
+        let ty = [I8X16, I64, I32, I16].into_iter().find(|ty| ty.bytes() as i32 <= bytes).unwrap_or(I8);
+        let last = bytes - ty.bytes() as i32;
+        let offsets = (0..last).step_by(ty.bytes() as usize).chain([last]);
+        let pieces: Values = offsets.clone().map(|offset| self.out.ins().load(ty, MEMORY, from, offset)).collect();
+        for (piece, offset) in pieces.into_iter().zip(offsets) {
+            self.out.ins().store(MEMORY, piece, to, offset);
+        }
+        if marks_cards {
+            self.dirty_card(Address { base: to, displacement: 0 });
+            self.dirty_card(Address { base: to, displacement: bytes - 1 });
+        }
+    }
+
     pub(super) fn kernel(&mut self, kernel: Kernel, node: &Node) -> Option<clif::Value> {
         let mut args = Values::new();
         let mut operands = node.args.iter().copied();
@@ -196,6 +217,12 @@ impl Lowering<'_> {
                 Type::Ref => self.unsafe_address(operand, operands.next().expect("an offset follows each object")),
                 _ => self.value(operand),
             });
+        }
+        if matches!(kernel, Kernel::Copy | Kernel::CopyReferences)
+            && let Some(bytes @ 1..=MAX_INLINE_COPY) = self.out.known(args[2])
+        {
+            self.copy_inline(args[0], args[1], bytes as i32, kernel == Kernel::CopyReferences);
+            return None;
         }
         let signature = self.out.signature(CallConv::SystemV, &args, passed_type(node.ty));
         let address = self.out.long(kernels::address(kernel) as i64);

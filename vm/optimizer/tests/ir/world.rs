@@ -195,6 +195,12 @@ impl Runtime for World {
         self.search(class, &|class| self.fields(class).map(|field| field.1).find(|field| field.offset == offset))
     }
 
+    fn instance_fields(&self, class: ClassId) -> Vec<FieldInfo<'_>> {
+        let ancestry = std::iter::successors(Some(class), |&class| self.get(class).supers.first().copied());
+        let fields = ancestry.flat_map(|class| self.fields(class).map(|field| field.1));
+        fields.filter(|field| field.offset < field.holder.0 << 12).collect()
+    }
+
     fn resolved_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
         self.referenced_class(method, index, index)
     }

@@ -25,6 +25,10 @@ fn method_id(method: MethodRef) -> MethodId {
     MethodId(method.id())
 }
 
+fn instance_fields(class: ClassRef) -> impl Iterator<Item = FieldRef> {
+    class.ancestry().flat_map(|class| class.fields.links()).filter(|field| !field.access.is_static())
+}
+
 fn count(cell: &AtomicU32) -> u32 {
     cell.load(Ordering::Relaxed)
 }
@@ -78,6 +82,15 @@ fn only_initializers_write_finals(class: ClassRef) -> bool {
 }
 
 impl Compilation<'_> {
+    /// Whether the code may use a class without a test. While a class is being initialized, only the thread that does it
+    /// gets into its static methods.
+    fn is_ready(&self, class: ClassRef) -> bool {
+        match class.state() {
+            InitState::Initializing => self.method.access.is_static() && self.method.holder() == class,
+            state => state == InitState::Initialized,
+        }
+    }
+
     fn trust(&self, field: FieldRef) -> Trust {
         let holder = field.holder();
         let is_set_by_the_vm = holder.is_boot()
@@ -93,7 +106,8 @@ impl Compilation<'_> {
                     .entry(holder)
                     .or_insert_with(|| only_initializers_write_finals(holder))
         };
-        let is_final = field.is_trusted_final() || field.access.is_final() && has_trusted_finals(holder);
+        let is_final = (field.is_trusted_final() || field.access.is_final() && has_trusted_finals(holder))
+            && (holder.is_initialized() || !field.access.is_static());
         match field.flags.has(FieldFlags::STABLE) {
             _ if is_set_by_the_vm => Trust::Mutable,
             true => Trust::Stable,
@@ -149,7 +163,7 @@ impl Runtime for Compilation<'_> {
             name: &class.name,
             access: class.access,
             component: class.component().map(|component| (component.basic_type, class_id(component))),
-            is_initialized: class.is_initialized(),
+            is_initialized: self.is_ready(class.link()),
             is_tracked: class.header.has_finalizer
                 || !class.is_array() && class.header.layout.kind != ObjectKind::Instance,
         }
@@ -172,8 +186,11 @@ impl Runtime for Compilation<'_> {
     }
 
     fn field_at(&self, class: ClassId, offset: u32) -> Option<FieldInfo<'_>> {
-        let mut fields = class_of(class).ancestry().flat_map(|class| class.fields.links());
-        fields.find(|field| field.offset == offset && !field.access.is_static()).map(|field| self.field_info(field))
+        instance_fields(class_of(class)).find(|field| field.offset == offset).map(|field| self.field_info(field))
+    }
+
+    fn instance_fields(&self, class: ClassId) -> Vec<FieldInfo<'_>> {
+        instance_fields(class_of(class)).map(|field| self.field_info(field)).collect()
     }
 
     fn resolved_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
@@ -188,7 +205,7 @@ impl Runtime for Compilation<'_> {
             (false, false) => FieldUse::GetField,
         };
         let field = resolve::peek_field(method_of(method), index, usage)?;
-        (!is_static || field.holder().is_initialized()).then(|| self.field_info(field))
+        (!is_static || self.is_ready(field.holder())).then(|| self.field_info(field))
     }
 
     fn resolved_call(&self, site: Site, index: u16, kind: Option<InvokeKind>) -> Option<CallInfo> {
@@ -198,7 +215,7 @@ impl Runtime for Compilation<'_> {
             None => resolve::peek_dynamic_call(caller, site.bci, index)?,
         };
         let holder = call.method.holder();
-        if kind == Some(InvokeKind::Static) && !holder.is_initialized() {
+        if kind == Some(InvokeKind::Static) && !self.is_ready(holder) {
             return None;
         }
         let dispatch = match call.dispatch {

@@ -17,6 +17,9 @@ use crate::compilation::Rewrite;
 use crate::emit::Label;
 use crate::ir::*;
 
+/// Larger objects are cloned by the runtime.
+const MAX_CLONED_FIELDS: usize = 24;
+
 impl Parser<'_, '_> {
     /// `None`, with nothing emitted, if the call is better left as it is.
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, method: MethodId, call: Invocation) -> Option<Value> {
@@ -154,6 +157,24 @@ impl Parser<'_, '_> {
                 let args = [self.e.class(holder), args[0], self.e.constant(cache)];
                 self.restartable(Op::Box, Type::Ref, &args)
             }
+            I::Clone => self.clone_instance(args[0], slow)?,
+            I::GetCallerClass => {
+                let caller = self.runtime.method(self.e.graph[self.caller.state?].method);
+                // Reflection and method handles call on behalf of frames further down, which only the runtime knows.
+                let name = self.runtime.class(caller.holder).name;
+                let packages: [&[u8]; 3] = [b"java/lang/reflect/", b"java/lang/invoke/", b"jdk/internal/reflect/"];
+                if caller.force_inline || packages.iter().any(|package| name.starts_with(package)) {
+                    return None;
+                }
+                self.e.constant(Constant::Object(self.runtime.mirror(caller.holder)))
+            }
+            I::MultiplyExact => {
+                let [low, high] = [Binary::Mul, Binary::MulHigh].map(|binary| self.e.binary(binary, args[0], args[1]));
+                let sign = self.e.binary_with(Binary::Shr, low, 63);
+                let fits = self.e.compare(Relation::Eq, high, sign);
+                self.require(fits, true, slow);
+                low
+            }
             I::IsCompileConstant => self.e.int(self.e.graph.as_constant(args[0]).is_some().into()),
             I::ProfileBoolean => args[0],
             I::CheckIndex => {
@@ -165,6 +186,29 @@ impl Parser<'_, '_> {
             }
             _ => return None,
         })
+    }
+
+    /// Copies field by field, if the object is of just the class that it is known to have.
+    fn clone_instance(&mut self, original: Value, slow: &mut Label) -> Option<Value> {
+        let class = self.e.stamp(original).class.filter(|&class| self.is_instantiable(class))?;
+        let (cloneable, fields) =
+            (self.runtime.class_named(class, b"java/lang/Cloneable")?, self.runtime.instance_fields(class));
+        if !self.runtime.is_subclass(class, cloneable)
+            || self.runtime.class(class).is_tracked
+            || fields.len() > MAX_CLONED_FIELDS
+        {
+            return None;
+        }
+        let is_exact = self.e.has_class(original, class);
+        self.require(is_exact, true, slow);
+        let class = self.e.class(class);
+        let copy = self.restartable(Op::New, Type::Ref, &[class]);
+        for field in &fields {
+            let access = self.field_access(field, false);
+            let value = self.e.op(Op::Load(access), access.ty.into(), &[original]);
+            self.e.op(Op::Store(access), Type::Void, &[copy, value]);
+        }
+        Some(copy)
     }
 
     /// The static array that `valueOf` reads, once it has.
