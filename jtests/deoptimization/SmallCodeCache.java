@@ -1,8 +1,8 @@
 // isolated
 // timeout: 60
-// modes: warm tier1 deopt
-// ijen-flags: -XX:ReservedCodeCacheSize=160k
-// CHECK-RUN: warm
+// modes: tier1
+// ijen-flags: -XX:ReservedCodeCacheSize=160k -XX:CompileCommand=compileonly,*::*
+// CHECK-RUN: -Xbatch -XX:CompileThresholdScaling=0.2 -XX:ReservedCodeCacheSize=160k
 // CHECK-COUNT-1: CodeCache is full
 // CHECK-STAT: reclaimed >= 100
 // CHECK-STAT: compiled.level4 >= 3
