@@ -55,6 +55,12 @@ fn the_checkpoint_leaves_one_thread_beside_the_signal_dispatcher() {
 }
 
 #[test]
+fn reading_a_truncated_mapping_is_an_error_and_no_crash() {
+    agree(0, &["Truncated"]);
+    agree(0, &["-XX:-TieredCompilation", "-Xcomp", "-XX:CompileCommand=quiet", "-XX:CompileOnly=Truncated::*", "Truncated"]);
+}
+
+#[test]
 fn the_common_management_beans_answer() {
     agree(0, &["-Dmarker=1", "Beans"]);
 }

@@ -1,5 +1,9 @@
+import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.locks.ReentrantLock;
 import javax.management.ObjectName;
 
 /** Prints what must hold of the management beans on any VM. */
@@ -31,16 +35,57 @@ public class Beans {
                     + info.getStackTrace()[0].getMethodName());
         }
         System.out.println(lines);
+
+        ReentrantLock left = new ReentrantLock(), right = new ReentrantLock();
+        Thread three = lock(left, right, barrier);
+        lock(right, left, barrier);
+        while (threads.findDeadlockedThreads().length < 4) {
+            Thread.sleep(1);
+        }
+        for (var info : threads.dumpAllThreads(true, true)) {
+            if (info.getThreadName().equals("one") || info.getThreadId() == three.threadId()) {
+                System.out.println(info.getLockInfo().getClassName() + " " + info.getLockedSynchronizers().length);
+                for (var monitor : info.getLockedMonitors()) {
+                    System.out.println(monitor.getClassName() + " " + monitor.getLockedStackFrame());
+                }
+            }
+        }
+
+        var allocation = (com.sun.management.ThreadMXBean) threads;
+        long before = allocation.getCurrentThreadAllocatedBytes();
+        for (int i = 0; i < 1000; i++) {
+            kept = new byte[i % 100 == 0 ? 1_000_000 : 1000];
+        }
+        System.out.println((allocation.getCurrentThreadAllocatedBytes() - before) / 500_000);
+
+        var dump = Files.createTempDirectory(Path.of("").toAbsolutePath(), "dump").resolve("threads");
+        ManagementFactory.getPlatformMXBean(HotSpotDiagnosticMXBean.class)
+                .dumpThreads(dump.toString(), HotSpotDiagnosticMXBean.ThreadDumpFormat.TEXT_PLAIN);
+        System.out.println(Files.readAllLines(dump).stream().filter(line -> line.contains("lock <java.lang.String")).count());
+    }
+
+    static Object kept;
+
+    static Thread lock(ReentrantLock first, ReentrantLock second, CyclicBarrier barrier) {
+        return Thread.ofPlatform().daemon().start(() -> {
+            first.lock();
+            meet(barrier);
+            second.lock();
+        });
+    }
+
+    static void meet(CyclicBarrier barrier) {
+        try {
+            barrier.await();
+        } catch (Exception e) {
+            throw new AssertionError(e);
+        }
     }
 
     static void lock(String name, Object first, Object second, CyclicBarrier barrier) {
         Thread.ofPlatform().name(name).daemon().start(() -> {
             synchronized (first) {
-                try {
-                    barrier.await();
-                } catch (Exception e) {
-                    throw new AssertionError(e);
-                }
+                meet(barrier);
                 synchronized (second) {
                     System.out.println("no deadlock");
                 }

@@ -1,4 +1,4 @@
-//! The common beans of `java.lang.management`. What they call optional is reported as unsupported, except CPU times.
+//! The common beans of `java.lang.management`.
 
 mod memory;
 mod thread_info;
@@ -21,7 +21,7 @@ pub const NATIVES: Natives = natives! {
         "initOptionalSupportFields" => declare_support,
         "isThreadContentionMonitoringEnabled" => no,
         "isThreadCpuTimeEnabled" => yes,
-        "isThreadAllocatedMemoryEnabled" => no,
+        "isThreadAllocatedMemoryEnabled" => yes,
         "getTotalClassCount" => |_: &mut Thread| (vm().class_count() + vm().unloaded_class_count()) as i64,
         "getUnloadedClassCount" => |_: &mut Thread| vm().unloaded_class_count() as i64,
         "getVerboseClass" => |_: &mut Thread| vm().config.verbose_class,
@@ -60,7 +60,14 @@ fn daemon_count(_: &mut Thread) -> i32 {
 
 fn declare_support(thread: &mut Thread) -> JResult<()> {
     let statics = java::load(thread, MANAGEMENT)?.get().mirror();
-    for field in ["currentThreadCpuTimeSupport", "otherThreadCpuTimeSupport"] {
+    let supported = [
+        "currentThreadCpuTimeSupport",
+        "otherThreadCpuTimeSupport",
+        "objectMonitorUsageSupport",
+        "synchronizerUsageSupport",
+        "threadAllocatedMemorySupport",
+    ];
+    for field in supported {
         statics.set(BootField::new(MANAGEMENT, field).offset(), 1_u8);
     }
     Ok(())

@@ -1,123 +1,135 @@
-//! The thread bean: snapshots of threads, deadlocks on monitors, and CPU times.
+//! The thread bean: snapshots of threads, deadlocks, CPU times and allocation.
 
-use ijen_runtime::{Activation, Handle, JResult, Thread, ThreadStatus, Value};
+use ijen_classfile::BasicType;
+use ijen_runtime::{Handle, JResult, Thread, Value};
 
 use crate::natives::{Natives, natives, nothing};
+use crate::threads::snapshot::{self, SYNCHRONIZER, SYNCHRONIZER_OWNER, Snapshot, Waits};
 use crate::threads::{self, THREAD};
 use crate::{java, traces};
 
 const INFO: &str = "java/lang/management/ThreadInfo";
+const OBJECT: &str = "java/lang/Object";
 
 pub const NATIVES: Natives = natives! {
     "sun/management/ThreadImpl" {
         "getThreadInfo1" => fill_infos,
-        "dumpThreads0" => dump,
-        "findMonitorDeadlockedThreads0" => deadlocked,
-        "findDeadlockedThreads0" => deadlocked,
+        "dumpThreads0" => infos,
+        "findMonitorDeadlockedThreads0" => |thread: &mut Thread| deadlocked(thread, &[Waits::ToLock]),
+        "findDeadlockedThreads0" => |thread: &mut Thread| deadlocked(thread, &[Waits::ToLock, Waits::Parked]),
         "resetPeakThreadCount0" => |_: &mut Thread| threads::reset_peak(),
         "setThreadCpuTimeEnabled0" => nothing,
-        "getThreadTotalCpuTime0" => |thread: &mut Thread, id: i64| cpu_time(thread, id, Clock::Total),
-        "getThreadUserCpuTime0" => |thread: &mut Thread, id: i64| cpu_time(thread, id, Clock::User),
-        "getThreadTotalCpuTime1" => |thread: &mut Thread, ids: Handle, times: Handle| cpu_times(thread, ids, times, Clock::Total),
-        "getThreadUserCpuTime1" => |thread: &mut Thread, ids: Handle, times: Handle| cpu_times(thread, ids, times, Clock::User),
+        "setThreadAllocatedMemoryEnabled0" => nothing,
+        "getThreadTotalCpuTime0" => total_time,
+        "getThreadUserCpuTime0" => user_time,
+        "getThreadAllocatedMemory0" => allocated,
+        "getThreadTotalCpuTime1" => |thread: &mut Thread, ids: Handle, out: Handle| each(thread, ids, out, total_time),
+        "getThreadUserCpuTime1" => |thread: &mut Thread, ids: Handle, out: Handle| each(thread, ids, out, user_time),
+        "getThreadAllocatedMemory1" => |thread: &mut Thread, ids: Handle, out: Handle| each(thread, ids, out, allocated),
+        "getTotalThreadAllocatedMemory" => allocated_by_all,
     }
 };
 
-struct Snapshot {
-    thread: Handle,
-    status: i32,
-    /// The monitor that the thread is blocked or waiting on, and the index of its owner's snapshot.
-    monitor: Option<Handle>,
-    owner: Option<usize>,
-    stack: Vec<Activation>,
-}
-
-/// Of all live threads, at one instant.
-fn snapshots(thread: &mut Thread, max_depth: usize) -> Vec<Snapshot> {
-    let live = threads::live(thread);
-    // SAFETY: the copy only makes handles, and only while the world is stopped.
-    let own = unsafe { Thread::from_header(&thread.header) };
-    thread.stop_the_world(|_| {
-        let states: Vec<_> = live.iter().map(|&java| threads::state_of(java)).collect();
-        let snapshot = |(&java, state): (&Handle, &Option<&ijen_runtime::ThreadState>)| {
-            let pending = state.map(|state| state.pending_monitor().get()).filter(|monitor| !monitor.is_null());
-            // A waiting thread keeps the monitor on its lock stack without owning it.
-            let owns = |other: &ijen_runtime::ThreadState| {
-                Some(other.pending_monitor().get()) != pending
-                    && (0..other.lock_count()).any(|index| Some(other.locked_object(index).get()) == pending)
-            };
-            Snapshot {
-                thread: java,
-                status: threads::status_of(&own, java),
-                // SAFETY: the cell is a root.
-                monitor: pending.and_then(|monitor| unsafe { own.root(monitor) }),
-                owner: states.iter().position(|other| other.is_some_and(owns)),
-                stack: state.iter().flat_map(|state| state.activations_for(&own)).take(max_depth).collect(),
-            }
-        };
-        live.iter().zip(&states).map(snapshot).collect()
-    })
+fn by_id(thread: &Thread, id: i64) -> Option<Handle> {
+    threads::live(thread).into_iter().find(|&java| threads::id_of(java) == id)
 }
 
 /// One for each id, or for each thread if there are none. A negative depth means no limit.
-fn infos(thread: &mut Thread, ids: Option<Handle>, max_depth: i32) -> JResult<Handle> {
-    let all = snapshots(thread, max_depth as usize);
-    let by_id = |id: &i64| all.iter().find(|snapshot| threads::id_of(snapshot.thread) == *id);
-    let chosen: Vec<_> =
-        ids.map_or_else(|| all.iter().map(Some).collect(), |ids| ids.elements(thread).iter().map(by_id).collect());
+fn infos(thread: &mut Thread, ids: Option<Handle>, monitors: bool, synchronizers: bool, depth: i32) -> JResult<Handle> {
+    let synchronizer = java::load(thread, SYNCHRONIZER)?;
+    let synchronizers = if synchronizers { thread.instances_of(synchronizer) } else { Vec::new() };
+    let live = threads::live(thread);
+    let all = snapshot::take(thread, &live);
+    let with_id = |id: &i64| all.iter().find(|snapshot| threads::id_of(snapshot.thread) == *id);
+    let chosen: Vec<_> = match ids {
+        Some(ids) => ids.elements(thread).iter().map(with_id).collect(),
+        None => all.iter().map(Some).collect(),
+    };
     java::array(thread, INFO, &chosen, |thread, snapshot| {
-        let Some(snapshot) = snapshot else { return Ok(None) };
-        let owner = snapshot.owner.map(|index| all[index].thread);
-        let head = [snapshot.thread.into(), snapshot.status.into(), snapshot.monitor.into(), owner.into()];
-        let counts_and_times = [0, -1, 0, -1].map(Value::Long);
-        let arguments = [&head[..], &counts_and_times, &[traces::elements(thread, &snapshot.stack)?.into()]].concat();
-        let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V";
-        java::construct(thread, INFO, descriptor, &arguments).map(Some)
+        snapshot.map(|snapshot| info(thread, snapshot, depth as usize, monitors, &synchronizers)).transpose()
     })
 }
 
+fn info(thread: &mut Thread, of: &Snapshot, depth: usize, monitors: bool, synchronizers: &[Handle]) -> JResult<Handle> {
+    let stack = &of.stack[..of.stack.len().min(depth).min(traces::MAX_DEPTH)];
+    let monitors = if monitors { &of.monitors[..] } else { &[] };
+    let frame = |frame: Option<usize>| frame.filter(|&frame| frame < stack.len()).map_or(-1, |frame| frame as i32);
+    let frames: Vec<i32> = monitors.iter().map(|monitor| frame(monitor.1)).collect();
+    let is_owned = |lock: &&Handle| Handle::same(lock.get_ref(thread, SYNCHRONIZER_OWNER.offset()), Some(of.thread));
+    let owned: Vec<Handle> = synchronizers.iter().filter(is_owned).copied().collect();
+
+    let (blocker, owner) = (of.blocker.map(|blocker| blocker.object), of.blocker.and_then(|blocker| blocker.owner));
+    let mut arguments = vec![of.thread.into(), of.status.into(), blocker.into(), owner.into()];
+    // How often and how long the thread has been blocked and has waited is not counted.
+    arguments.extend([0, -1, 0, -1].map(Value::Long));
+    let arrays = [
+        traces::elements(thread, stack)?,
+        java::array(thread, OBJECT, monitors, |_, monitor| Ok(Some(monitor.0)))?,
+        thread.new_primitive_array(BasicType::Int, &frames)?,
+        java::array(thread, OBJECT, &owned, |_, &lock| Ok(Some(lock)))?,
+    ];
+    arguments.extend(arrays.map(Value::from));
+    let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
+        [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
+    java::construct(thread, INFO, descriptor, &arguments)
+}
+
 fn fill_infos(thread: &mut Thread, ids: Handle, max_depth: i32, result: Handle) -> JResult<()> {
-    let infos = infos(thread, Some(ids), max_depth)?;
+    let infos = infos(thread, Some(ids), false, false, max_depth)?;
     (0..infos.length()).for_each(|index| result.set_element(index, infos.element(thread, index)));
     Ok(())
 }
 
-fn dump(thread: &mut Thread, ids: Option<Handle>, _monitors: bool, _locks: bool, max_depth: i32) -> JResult<Handle> {
-    infos(thread, ids, max_depth)
-}
-
-fn deadlocked(thread: &mut Thread) -> JResult<Option<Handle>> {
-    let all = snapshots(thread, 0);
-    let blocker = |&index: &usize| all[index].owner.filter(|_| all[index].status == ThreadStatus::Blocked as i32);
-    let is_in_cycle =
-        |&start: &usize| std::iter::successors(blocker(&start), blocker).take(all.len()).any(|at| at == start);
-    let stuck: Vec<usize> = (0..all.len()).filter(is_in_cycle).collect();
-    let array = java::array(thread, THREAD, &stuck, |_, &index| Ok(Some(all[index].thread)))?;
+/// The threads in cycles of these kinds of waiting.
+fn deadlocked(thread: &mut Thread, kinds: &[Waits]) -> JResult<Option<Handle>> {
+    let live = threads::live(thread);
+    let owner = |snapshot: &Snapshot| {
+        let owner = snapshot.blocker.filter(|blocker| kinds.contains(&blocker.how))?.owner?;
+        live.iter().position(|java| java.is(owner))
+    };
+    let owners: Vec<_> = snapshot::take(thread, &live).iter().map(owner).collect();
+    let chain = |start: usize| std::iter::successors(owners[start], |&at| owners[at]).take(live.len());
+    let stuck: Vec<usize> = (0..live.len()).filter(|&start| chain(start).any(|at| at == start)).collect();
+    let array = java::array(thread, THREAD, &stuck, |_, &index| Ok(Some(live[index])))?;
     Ok((!stuck.is_empty()).then_some(array))
 }
 
-/// The low bits of the id of a thread's clock in Linux.
-#[derive(Clone, Copy)]
-enum Clock {
-    User = 5,
-    Total = 6,
-}
+// In what follows, the id zero is the calling thread, and -1 is the answer for a thread that is not alive.
 
-/// Zero is the calling thread, and -1 the answer for a thread that is not alive.
-fn cpu_time(thread: &mut Thread, id: i64, clock: Clock) -> i64 {
-    let os_thread = match id {
-        0 => Some(0),
-        id => match threads::live(thread).into_iter().find(|&java| threads::id_of(java) == id) {
-            Some(java) => threads::os_thread_of(java),
-            None => return -1,
-        },
-    };
-    os_thread.map_or(0, |os_thread| crate::system::read_clock(!os_thread << 3 | clock as i32).unwrap_or(-1))
-}
-
-fn cpu_times(thread: &mut Thread, ids: Handle, times: Handle, clock: Clock) {
+fn each(thread: &mut Thread, ids: Handle, results: Handle, measure: fn(&mut Thread, i64) -> i64) {
     for index in 0..ids.length() {
         let id = ids.elements::<i64>(thread)[index];
-        times.write_elements(index, &[cpu_time(thread, id, clock)]);
+        results.write_elements(index, &[thread.scope(|thread| measure(thread, id))]);
     }
+}
+
+fn total_time(thread: &mut Thread, id: i64) -> i64 {
+    cpu_time(thread, id, 6)
+}
+
+fn user_time(thread: &mut Thread, id: i64) -> i64 {
+    cpu_time(thread, id, 5)
+}
+
+/// Linux names a thread's clock by the complement of its id and three bits of `kind`.
+fn cpu_time(thread: &mut Thread, id: i64, kind: i32) -> i64 {
+    let os_thread = if id == 0 { Some(Some(0)) } else { by_id(thread, id).map(threads::os_thread_of) };
+    let read = |os_thread: i32| crate::system::read_clock(!os_thread << 3 | kind).unwrap_or(-1);
+    os_thread.map_or(-1, |os_thread| os_thread.map_or(0, read))
+}
+
+fn allocated(thread: &mut Thread, id: i64) -> i64 {
+    if id == 0 {
+        return thread.allocated_bytes() as i64;
+    }
+    let Some(java) = by_id(thread, id) else { return -1 };
+    thread.stop_the_world(|_| threads::state_of(java).map_or(0, |state| state.allocated_bytes() as i64))
+}
+
+fn allocated_by_all(thread: &mut Thread) -> i64 {
+    let live = threads::live(thread);
+    thread.stop_the_world(|_| {
+        let by_live: usize = live.iter().filter_map(|&java| threads::state_of(java)).map(|it| it.allocated_bytes()).sum();
+        (by_live + threads::counts().allocated_by_ended) as i64
+    })
 }

@@ -29,7 +29,10 @@ pub fn install() {
     }
 }
 
-extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &libc::ucontext_t) {
+extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
+    if super::mapped_files::recover(signal, info, context) {
+        return;
+    }
     let name = SIGNALS.iter().position(|&known| known == signal).map_or("A signal", |index| SIGNAL_NAMES[index]);
     let registers = context.uc_mcontext.gregs.map(|register| register as usize);
     let (fp, pc) = (registers[libc::REG_RBP as usize], registers[libc::REG_RIP as usize]);

@@ -2,6 +2,7 @@
 
 pub mod crash;
 pub mod exit;
+mod mapped_files;
 pub mod properties;
 pub mod signals;
 

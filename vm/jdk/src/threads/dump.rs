@@ -1,11 +1,10 @@
 //! The stacks of other threads.
 
-use std::fmt::Write;
-
 use ijen_classfile::mutf8;
-use ijen_runtime::{Activation, BootField, Handle, JResult, Thread, ThreadState, ThreadStatus};
+use ijen_runtime::{Activation, Handle, JResult, Thread, ThreadStatus};
 
-use super::{id_of, is_daemon, live, name_of, state_of, status_of};
+use super::snapshot::{self, Snapshot, Waits};
+use super::{id_of, is_daemon, live, name_of};
 use crate::{java, traces};
 
 const STATES: [(ThreadStatus, &str); 6] = [
@@ -17,54 +16,47 @@ const STATES: [(ThreadStatus, &str); 6] = [
     (ThreadStatus::Blocked, "BLOCKED (on object monitor)"),
 ];
 
-static CARRIER: BootField = BootField::new("java/lang/VirtualThread", "carrierThread");
-
-/// The frames of each thread at one instant. One that is not alive, or virtual and not mounted, has none.
-fn stacks(thread: &mut Thread, java_threads: &[Handle]) -> Vec<Vec<Activation>> {
-    // SAFETY: the copy only makes handles, and only while the world is stopped.
-    let own = unsafe { Thread::from_header(&thread.header) };
-    let stack = |&java: &Handle| {
-        let is_virtual = *java.class().name == *b"java/lang/VirtualThread";
-        let state = if is_virtual { java.get_ref(&own, CARRIER.offset()).and_then(state_of) } else { state_of(java) };
-        let runs_it =
-            |state: &&ThreadState| !is_virtual || state.header.current_thread.get() == java.raw(&own).reference();
-        state.filter(runs_it).iter().flat_map(|state| state.activations_for(&own)).collect()
-    };
-    thread.stop_the_world(|_| java_threads.iter().map(stack).collect())
-}
-
 pub fn stack_trace(thread: &mut Thread, java_thread: Handle) -> JResult<Handle> {
-    let stack = stacks(thread, &[java_thread]).concat();
-    traces::elements(thread, &stack)
+    let snapshot = snapshot::take(thread, &[java_thread]).remove(0);
+    traces::elements(thread, &snapshot.stack)
 }
 
 pub fn stack_traces(thread: &mut Thread, array: Handle) -> JResult<Handle> {
     let java_threads: Vec<_> = (0..array.length()).filter_map(|index| array.element(thread, index)).collect();
-    let stacks = stacks(thread, &java_threads);
-    java::array(thread, "[Ljava/lang/StackTraceElement;", &stacks, |thread, stack| {
-        traces::elements(thread, stack).map(Some)
+    let snapshots = snapshot::take(thread, &java_threads);
+    java::array(thread, "[Ljava/lang/StackTraceElement;", &snapshots, |thread, snapshot| {
+        traces::elements(thread, &snapshot.stack).map(Some)
     })
 }
 
 /// The dump that `SIGQUIT` prints.
 pub fn all(thread: &mut Thread) -> String {
     let java_threads = live(thread);
-    let stacks = stacks(thread, &java_threads);
-    let mut text = format!("Full thread dump ijen ({}):\n\n", env!("CARGO_PKG_VERSION"));
-    for (java, stack) in java_threads.into_iter().zip(stacks) {
-        let status = status_of(thread, java);
-        let state = STATES.iter().find(|(known, _)| *known as i32 == status).map_or("RUNNABLE", |(_, state)| state);
-        let daemon = if is_daemon(thread, java) { " daemon" } else { "" };
-        let _ = writeln!(
-            text,
-            "\"{}\" #{}{daemon}\n   java.lang.Thread.State: {state}",
-            name_of(thread, java),
-            id_of(java)
-        );
-        stack.into_iter().for_each(|activation| _ = writeln!(text, "\tat {}", place(activation)));
-        text.push('\n');
+    let snapshots = snapshot::take(thread, &java_threads);
+    let mut lines = vec![format!("Full thread dump ijen ({}):", env!("CARGO_PKG_VERSION"))];
+    lines.extend(snapshots.iter().flat_map(|snapshot| describe(thread, snapshot)));
+    lines.join("\n") + "\n\n"
+}
+
+fn describe(thread: &Thread, snapshot: &Snapshot) -> Vec<String> {
+    let java = snapshot.thread;
+    let state = STATES.iter().find(|(known, _)| *known as i32 == snapshot.status).map_or("RUNNABLE", |(_, state)| state);
+    let daemon = if is_daemon(thread, java) { " daemon" } else { "" };
+    let lock = |verb, object: Handle| format!("\t- {verb} <{:#010x}> (a {})", thread.identity_hash(object), object.class().get());
+
+    let mut lines = vec![format!("\n\"{}\" #{}{daemon}", name_of(thread, java), id_of(java))];
+    lines.push(format!("   java.lang.Thread.State: {state}"));
+    for (depth, &activation) in snapshot.stack.iter().enumerate() {
+        lines.push(format!("\tat {}", place(activation)));
+        lines.extend(snapshot.blocker.filter(|_| depth == 0).map(|blocker| match blocker.how {
+            Waits::Parked => lock("parking to wait for ", blocker.object),
+            Waits::ToLock => lock("waiting to lock", blocker.object),
+            Waits::ForNotification => lock("waiting on", blocker.object),
+        }));
+        let taken_here = snapshot.monitors.iter().filter(|(_, frame)| frame.unwrap_or(0) == depth);
+        lines.extend(taken_here.map(|&(monitor, _)| lock("locked", monitor)));
     }
-    text
+    lines
 }
 
 /// As in a stack trace: `p.C.m(C.java:7)`.

@@ -4,6 +4,7 @@ pub mod continuations;
 pub mod daemons;
 pub mod dump;
 pub mod natives;
+pub mod snapshot;
 
 use std::collections::BTreeMap;
 use std::io;
@@ -35,7 +36,7 @@ const MIN_STACK_SIZE: usize = 136 << 10;
 
 /// The threads that are alive, by id.
 static LIVE: Mutex<BTreeMap<i64, Global>> = Mutex::new(BTreeMap::new());
-static COUNTS: Mutex<Counts> = Mutex::new(Counts { live: 0, non_daemon: 0, peak: 0, started: 0 });
+static COUNTS: Mutex<Counts> = Mutex::new(Counts { live: 0, non_daemon: 0, peak: 0, started: 0, allocated_by_ended: 0 });
 static THREAD_ENDED: Condvar = Condvar::new();
 
 #[derive(Clone, Copy)]
@@ -44,6 +45,8 @@ pub struct Counts {
     pub non_daemon: usize,
     pub peak: usize,
     pub started: usize,
+    /// In bytes.
+    pub allocated_by_ended: usize,
 }
 
 pub fn counts() -> Counts {
@@ -201,6 +204,7 @@ pub fn end(thread: &mut Thread, outcome: JResult<()>) {
         thread.set_status(ThreadStatus::Terminated);
         java_thread.set(RECORD.offset(), 0_u64);
         unregister(thread, java_thread);
+        COUNTS.lock().allocated_by_ended += thread.allocated_bytes();
         thread.monitor_notify(java_thread, true)
     });
     notified.expect("the thread holds the lock");

@@ -38,6 +38,9 @@ pub const NATIVES: Natives = natives! {
         "park" => park,
         "unpark" => unpark,
     }
+    "jdk/internal/vm/ThreadSnapshot" {
+        "create" => super::snapshot::for_library,
+    }
     "sun/management/ThreadImpl" {
         "getThreads" => all_threads,
     }

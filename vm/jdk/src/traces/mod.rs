@@ -14,7 +14,7 @@ use crate::java;
 use crate::natives::{Natives, natives};
 use crate::reflect::{boot_fields, name_of};
 
-const MAX_DEPTH: usize = 1024;
+pub const MAX_DEPTH: usize = 1024;
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
 

@@ -35,7 +35,9 @@ impl Thread {
         while bytes <= heap.max() {
             let collections = memory.collections.load(Ordering::Acquire);
             let last_resort = || (attempts.len() <= 1).then(|| heap.allocate_old(bytes)).flatten();
+            let allocated = self.allocated_bytes();
             if let Some(object) = heap.allocate(&self.header.tlab, bytes).or_else(last_resort) {
+                self.claimed_bytes.set(allocated + bytes + self.tlab_left());
                 if stressed {
                     self.shorten_tlab();
                 }

@@ -124,6 +124,24 @@ impl Thread {
         }
     }
 
+    /// Every live instance of a class, found by collecting the whole heap.
+    pub fn instances_of(&mut self, class: crate::ClassRef) -> Vec<Handle> {
+        let mut found = Vec::new();
+        self.stop_the_world(|world| {
+            world.collect(Collection::Full, 0);
+            // SAFETY: the world is stopped, so nothing moves while the cell is a handle's slot.
+            unsafe {
+                vm().heap.for_each_old_object(|object| {
+                    let cell = Cell::new(object);
+                    let instance = Handle::from_slot(&cell).filter(|object| object.is_instance(class));
+                    found.extend(instance.map(crate::Global::new));
+                });
+            }
+        });
+        self.hand_over_references();
+        found.iter().map(|object| self.local(object.handle())).collect()
+    }
+
     /// Lets a stress mode act here. Returns whether one is on.
     pub fn apply_stress(&mut self) -> bool {
         let stressed = vm().memory.stressed.load(Ordering::Relaxed);

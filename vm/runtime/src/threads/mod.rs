@@ -48,6 +48,7 @@ pub struct ThreadState {
     running: AtomicBool,
     /// `stack_limit` when no safepoint is wanted.
     overflow_limit: AtomicUsize,
+    has_faulted: AtomicBool,
     extra_stack: Cell<bool>,
     locks: RefCell<Vec<LockEntry>>,
     /// The monitor that the thread is queued for or waits on.
@@ -66,6 +67,8 @@ pub struct ThreadState {
     pub(crate) hash_state: Cell<u32>,
     /// The true end of the TLAB while a stress mode shows generated code a nearer one.
     pub(crate) hidden_tlab_end: Cell<usize>,
+    /// The bytes that the thread has allocated, plus those left in its TLAB.
+    pub(crate) claimed_bytes: Cell<usize>,
 }
 
 // SAFETY: the cells are used by the thread itself, or by another while the thread is stopped or queued.
@@ -101,6 +104,8 @@ impl Thread {
         let id = threads.started.fetch_add(1, Ordering::Relaxed) + 1;
         state.id.store(id, Ordering::Relaxed);
         state.hash_state.set(id.wrapping_mul(0x9E37_79B9));
+        state.claimed_bytes.set(0);
+        state.has_faulted.store(false, Ordering::Relaxed);
         state.reserve_locks(0);
         state.set_overflow_limit(stack_pointer().saturating_sub(stack_bytes));
         threads.attached.lock().push(state);
@@ -198,7 +203,17 @@ impl ThreadState {
         stack_pointer < self.overflow_limit.load(Ordering::Relaxed)
     }
 
+    /// For the calling thread, or for any while the world is stopped.
+    pub fn allocated_bytes(&self) -> usize {
+        self.claimed_bytes.get() - self.tlab_left()
+    }
+
+    pub(crate) fn tlab_left(&self) -> usize {
+        self.header.tlab.end.get().max(self.hidden_tlab_end.get()).saturating_sub(self.header.tlab.top.get())
+    }
+
     pub(crate) fn give_up_tlab(&self) {
+        self.claimed_bytes.set(self.allocated_bytes());
         [&self.header.tlab.top, &self.header.tlab.end, &self.hidden_tlab_end].into_iter().for_each(|cell| cell.set(0));
     }
 

@@ -22,9 +22,19 @@ impl ThreadState {
     pub(super) fn set_overflow_limit(&self, limit: usize) {
         self.overflow_limit.store(limit, Relaxed);
         self.header.stack_limit.store(limit, SeqCst);
-        if vm().threads.stopping.load(SeqCst) {
+        if vm().threads.stopping.load(SeqCst) || self.has_faulted.load(Relaxed) {
             self.request_poll();
         }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.running.load(Relaxed)
+    }
+
+    /// An unsafe access to memory has failed: the thread's next call throws.
+    pub fn note_fault(&self) {
+        self.has_faulted.store(true, Relaxed);
+        self.request_poll();
     }
 
     /// Makes the thread call the runtime at its next prologue or back edge.
@@ -81,7 +91,11 @@ impl Thread {
         if self.overflows(stack_pointer) {
             return Err(self.throw_stack_overflow());
         }
+        let has_faulted = self.has_faulted.swap(false, Relaxed);
         self.on_poll();
+        if has_faulted {
+            return Err(self.throw(crate::errors::INTERNAL, "a fault occurred in an unsafe memory access operation"));
+        }
         Ok(())
     }
 
@@ -104,7 +118,7 @@ impl Thread {
             }
         }
         let result = body(&World(&attached));
-        for thread in attached.iter() {
+        for thread in attached.iter().filter(|thread| !thread.has_faulted.load(Relaxed)) {
             thread.header.stack_limit.store(thread.overflow_limit.load(Relaxed), Relaxed);
         }
         self.running.store(true, SeqCst);
