@@ -57,7 +57,10 @@ fn the_checkpoint_leaves_one_thread_beside_the_signal_dispatcher() {
 #[test]
 fn reading_a_truncated_mapping_is_an_error_and_no_crash() {
     agree(0, &["Truncated"]);
-    agree(0, &["-XX:-TieredCompilation", "-Xcomp", "-XX:CompileCommand=quiet", "-XX:CompileOnly=Truncated::*", "Truncated"]);
+    agree(
+        0,
+        &["-XX:-TieredCompilation", "-Xcomp", "-XX:CompileCommand=quiet", "-XX:CompileOnly=Truncated::*", "Truncated"],
+    );
 }
 
 #[test]

@@ -46,7 +46,7 @@ public class Beans {
             if (info.getThreadName().equals("one") || info.getThreadId() == three.threadId()) {
                 System.out.println(info.getLockInfo().getClassName() + " " + info.getLockedSynchronizers().length);
                 for (var monitor : info.getLockedMonitors()) {
-                    System.out.println(monitor.getClassName() + " " + monitor.getLockedStackFrame());
+                    System.out.println(monitor.getClassName() + " " + monitor.getLockedStackFrame().getMethodName());
                 }
             }
         }

@@ -129,7 +129,8 @@ fn allocated(thread: &mut Thread, id: i64) -> i64 {
 fn allocated_by_all(thread: &mut Thread) -> i64 {
     let live = threads::live(thread);
     thread.stop_the_world(|_| {
-        let by_live: usize = live.iter().filter_map(|&java| threads::state_of(java)).map(|it| it.allocated_bytes()).sum();
+        let by_live: usize =
+            live.iter().filter_map(|&java| threads::state_of(java)).map(|it| it.allocated_bytes()).sum();
         (by_live + threads::counts().allocated_by_ended) as i64
     })
 }

@@ -27,6 +27,8 @@ fn instruction_length(code: &[u8]) -> Option<usize> {
     match code {
         // The decoder is built without AVX-512, whose moves `memcpy` uses. After the opcode they look like `movups`.
         [0x62, _, _, _, _, operands @ ..] => Some(instruction_length(&[&[0x0F, 0x10], operands].concat())? + 3),
-        _ => Some(Decoder::new(64, code, DecoderOptions::NONE).decode()).filter(|it| !it.is_invalid()).map(|it| it.len()),
+        _ => {
+            Some(Decoder::new(64, code, DecoderOptions::NONE).decode()).filter(|it| !it.is_invalid()).map(|it| it.len())
+        }
     }
 }

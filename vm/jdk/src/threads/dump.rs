@@ -40,9 +40,12 @@ pub fn all(thread: &mut Thread) -> String {
 
 fn describe(thread: &Thread, snapshot: &Snapshot) -> Vec<String> {
     let java = snapshot.thread;
-    let state = STATES.iter().find(|(known, _)| *known as i32 == snapshot.status).map_or("RUNNABLE", |(_, state)| state);
+    let state =
+        STATES.iter().find(|(known, _)| *known as i32 == snapshot.status).map_or("RUNNABLE", |(_, state)| state);
     let daemon = if is_daemon(thread, java) { " daemon" } else { "" };
-    let lock = |verb, object: Handle| format!("\t- {verb} <{:#010x}> (a {})", thread.identity_hash(object), object.class().get());
+    let lock = |verb, object: Handle| {
+        format!("\t- {verb} <{:#010x}> (a {})", thread.identity_hash(object), object.class().get())
+    };
 
     let mut lines = vec![format!("\n\"{}\" #{}{daemon}", name_of(thread, java), id_of(java))];
     lines.push(format!("   java.lang.Thread.State: {state}"));

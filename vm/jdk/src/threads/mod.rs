@@ -36,7 +36,8 @@ const MIN_STACK_SIZE: usize = 136 << 10;
 
 /// The threads that are alive, by id.
 static LIVE: Mutex<BTreeMap<i64, Global>> = Mutex::new(BTreeMap::new());
-static COUNTS: Mutex<Counts> = Mutex::new(Counts { live: 0, non_daemon: 0, peak: 0, started: 0, allocated_by_ended: 0 });
+static COUNTS: Mutex<Counts> =
+    Mutex::new(Counts { live: 0, non_daemon: 0, peak: 0, started: 0, allocated_by_ended: 0 });
 static THREAD_ENDED: Condvar = Condvar::new();
 
 #[derive(Clone, Copy)]

@@ -50,7 +50,8 @@ pub fn take(thread: &mut Thread, java_threads: &[Handle]) -> Vec<Snapshot> {
     // SAFETY: the copy only makes handles, and only while the world is stopped.
     let own = unsafe { Thread::from_header(&thread.header) };
     thread.stop_the_world(|world| {
-        let owners = world.threads().flat_map(|state| held(state).map(|(_, lock)| (lock, state.header.current_thread.get())));
+        let owners =
+            world.threads().flat_map(|state| held(state).map(|(_, lock)| (lock, state.header.current_thread.get())));
         let stopped = Stopped { own: &own, owners: owners.collect() };
         java_threads.iter().map(|&java| stopped.snapshot(java)).collect()
     })
@@ -81,11 +82,14 @@ impl Stopped<'_> {
     fn snapshot(&self, java: Handle) -> Snapshot {
         let own = self.own;
         let carrier = if is_virtual(java) { java.get_ref(own, CARRIER.offset()) } else { Some(java) };
-        let runs_it = |state: &&ThreadState| !is_virtual(java) || state.header.current_thread.get() == java.raw(own).reference();
+        let runs_it =
+            |state: &&ThreadState| !is_virtual(java) || state.header.current_thread.get() == java.raw(own).reference();
         let state = carrier.and_then(state_of).filter(runs_it);
         let mut stack: Vec<Activation> = match (state, carrier) {
             (Some(state), _) => state.activations_for(own).into_iter().collect(),
-            (None, None) => java.get_ref(own, CONTINUATION.offset()).map_or(Vec::new(), |it| own.frozen_activations(it)),
+            (None, None) => {
+                java.get_ref(own, CONTINUATION.offset()).map_or(Vec::new(), |it| own.frozen_activations(it))
+            }
             (None, Some(_)) => Vec::new(),
         };
         stack.retain(|activation| !traces::is_hidden(activation.method));
