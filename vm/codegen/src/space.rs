@@ -15,9 +15,6 @@ use crate::Error;
 /// Methods start on a cache line, so that the speed of their loops does not depend on what was compiled before.
 const ALIGNMENT: usize = 64;
 
-/// In place of a region offset, names the function that imports it.
-pub(crate) const OWN_ENTRY: u32 = 0;
-
 /// Executable memory. Clones share it.
 #[derive(Clone)]
 pub struct CodeSpace(Arc<Pool>);
@@ -52,13 +49,9 @@ impl CodeSpace {
         let compiled = context.compiled_code().expect("the function was compiled");
         let relocations = compiled.buffer.relocs().iter().map(|relocation| {
             let mut relocation = ModuleReloc::from_mach_reloc(relocation, &context.func, function);
-            match relocation.name {
-                ModuleRelocTarget::User { index: OWN_ENTRY, .. } => relocation.name = function.into(),
-                ModuleRelocTarget::User { index, .. } => {
-                    relocation.name = region.into();
-                    relocation.addend += i64::from(index);
-                }
-                _ => {}
+            if let ModuleRelocTarget::User { index, .. } = relocation.name {
+                relocation.name = region.into();
+                relocation.addend += i64::from(index);
             }
             relocation
         });

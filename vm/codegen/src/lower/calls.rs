@@ -12,17 +12,16 @@ use cranelift_codegen::isa::CallConv;
 use ijen_abi::frame::SLOT_SIZE;
 use ijen_abi::object::CLASS_OFFSET;
 use ijen_abi::{ClassHeader, MethodHeader, SecondarySuper, ThreadHeader};
-use ijen_optimizer::ir::{Callee, Entry, Exit, MethodId, Node, OnThrow, Type, Value};
+use ijen_optimizer::ir::{Callee, Exit, MethodId, Node, OnThrow, Type, Value};
 
 use super::Lowering;
 use super::emitter::{MEMORY, Values, passed_type};
 use super::sites::{SiteId, state_of};
-use crate::space::OWN_ENTRY;
 use crate::{Landing, LinkCell, Returned, Routine};
 
 #[derive(Clone, Copy)]
 enum Target {
-    /// The region offset of a stub, or [`OWN_ENTRY`].
+    /// The region offset of a stub.
     Near(u32),
     Address(clif::Value),
 }
@@ -77,10 +76,6 @@ impl Lowering<'_> {
                 let lengths = args.drain(1..).collect::<Values>();
                 args.extend([self.out.int(lengths.len() as u32), self.store_lengths(&lengths)]);
                 (None, self.routine(Routine::NewMultiArray))
-            }
-            // Code that must no longer run never gets as far as this call.
-            Callee::Direct(method) if method == self.graph.method && self.graph.entry == Entry::Call => {
-                (Some(self.out.long(method.0.into())), Target::Near(OWN_ENTRY))
             }
             Callee::Direct(method) => {
                 let id = self.out.long(method.0.into());

@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::{I32, I64};
+use cranelift_codegen::ir::types::I32;
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use ijen_abi::object::{ALIGNMENT, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, array_base, array_size};
 use ijen_abi::{ClassHeader, DISPLAY_DEPTH, SecondarySuper, ThreadHeader};

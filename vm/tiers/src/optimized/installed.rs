@@ -26,7 +26,6 @@ pub struct Installed {
     pub osr_bci: Option<u32>,
     /// How often the optimizer applied each of its rewrites.
     pub rewrites: Vec<(&'static str, u32)>,
-    pub inlined_bytes: u32,
     pub(super) code: Code,
     pub(super) holdings: Holdings,
     is_entrant: AtomicBool,
@@ -52,13 +51,12 @@ impl Installed {
         holdings: Holdings,
         compiled: Compiled,
     ) -> Installed {
-        let Compiled { rewrites, inlined_bytes, .. } = compiled;
+        let Compiled { rewrites, .. } = compiled;
         Installed {
             id,
             method,
             osr_bci,
             rewrites,
-            inlined_bytes,
             code,
             holdings,
             is_entrant: AtomicBool::new(true),
