@@ -206,6 +206,7 @@ impl Running<'_> {
         for run in &judgement.runs {
             summary.add_run(run);
         }
+        summary.note_duration(&case.name, judgement.runs.iter().map(|run| run.elapsed.as_secs_f64()).sum());
         for opcode in Opcode::ALL {
             summary::add(&mut summary.coverage, &format!("opcode.{}", opcode.name()), opcodes[opcode as usize]);
         }

@@ -11,6 +11,7 @@ use anyhow::Result;
 use crate::build::Program;
 use crate::case::Case;
 use crate::engine::{Counters, Engine, Mode, Run, Setup};
+use crate::interrupt;
 use rig::Rig;
 use rules::{Kind, Symptom};
 
@@ -105,6 +106,9 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
                 // The other modes would mostly hang too, each for the whole limit.
                 break;
             }
+        }
+        if interrupt::requested() {
+            break;
         }
     }
     let verdict = if suspects.is_empty() {

@@ -16,6 +16,7 @@ pub const MODE_COUNTERS: [&str; 6] = ["runs", "compiled", "osr_entries", "deopts
 
 /// The timeline is thinned to this many points, so that a long run's summary stays small.
 const MOST_SAMPLES: usize = 400;
+const SLOWEST_LISTED: usize = 10;
 
 #[derive(Clone, Debug, Default, Serialize, Deserialize)]
 #[serde(default)]
@@ -42,6 +43,8 @@ pub struct Summary {
     pub coverage: Counters,
     /// Seconds since the start, and the cases done by then.
     pub timeline: Vec<(f64, u64)>,
+    /// The cases whose runs took longest, with their seconds.
+    pub slowest: Vec<(String, f64)>,
     pub findings: Vec<FindingEntry>,
     /// The first cases that were invalid or not comparable.
     pub skipped: Vec<Skipped>,
@@ -83,9 +86,15 @@ impl Summary {
         add(mode, "runs", 1);
         add(mode, "microseconds", run.elapsed.as_micros() as u64);
         for (name, &amount) in &run.counters {
-            let per_mode = !name.contains('.') || name.starts_with("compiled.") || name.starts_with("output.");
+            let per_mode = !name.contains('.') || name.starts_with("compiled.");
             add(if per_mode { mode } else { &mut self.coverage }, name, amount);
         }
+    }
+
+    pub fn note_duration(&mut self, case: &str, seconds: f64) {
+        let place = self.slowest.partition_point(|(_, slower)| *slower >= seconds);
+        self.slowest.insert(place, (case.to_owned(), seconds));
+        self.slowest.truncate(SLOWEST_LISTED);
     }
 
     /// Notes how many cases are done `seconds` after the start.
@@ -123,6 +132,9 @@ impl Summary {
         }
         add_all(&mut self.stage_microseconds, &shard.stage_microseconds);
         add_all(&mut self.coverage, &shard.coverage);
+        for (case, seconds) in &shard.slowest {
+            self.note_duration(case, *seconds);
+        }
         self.skipped.extend(shard.skipped.iter().cloned());
     }
 
