@@ -4,3 +4,4 @@ mod commands;
 mod native_code;
 mod process;
 mod support;
+mod views;

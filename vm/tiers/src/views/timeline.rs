@@ -95,13 +95,15 @@ impl Page<'_> {
             match &compilation.outcome {
                 Some((at, Ok(code))) => {
                     let lane = if osr_bci.is_some() { " loop" } else { "" };
-                    self.mark(&format!("level{level}{lane}"), *at, Some(self.end))?;
+                    self.mark(&format!("level{level}{lane}"), *at, compilation.retired.or(Some(self.end)))?;
                     story.push((
                         *at,
                         format!("{what}: {} bytes, compiled in {}", code.len(), millis(at - compilation.started)),
                     ));
                     if let Some(at) = compilation.retired {
-                        self.mark(&format!("level0{lane}"), at, Some(self.end))?;
+                        if osr_bci.is_none() {
+                            self.mark("level0", at, Some(self.end))?;
+                        }
                         story.push((at, format!("{what} made not entrant")));
                     }
                 }

@@ -41,7 +41,7 @@ pub fn write(journal: &Journal, out: &mut dyn Write) -> Result<()> {
     let methods = journal.compilations.values().map(|compilation| &compilation.method).chain(callees);
     // JITWatch builds its model of the classes from these lines.
     for class in methods.map(|method| &method.holder).collect::<BTreeSet<_>>() {
-        writeln!(out, "[Loaded {} from the class path]", escaped(class))?;
+        writeln!(out, "[Loaded {} from -]", escaped(class))?;
     }
     let mut events: Vec<(f64, String)> =
         journal.compilations.iter().flat_map(|(&id, compilation)| events(id, compilation)).collect();

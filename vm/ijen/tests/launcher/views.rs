@@ -1,0 +1,100 @@
+//! The ways to watch the JIT, and `ijen javap`.
+
+use std::fs;
+
+use crate::support::{FOLDER, ijen, summary, tool};
+
+fn output(arguments: &str) -> String {
+    let (status, out, err) = summary(ijen().args(arguments.split(' ')).output().unwrap());
+    assert_eq!((status, err.as_str()), (Some(0), ""), "{arguments}");
+    out
+}
+
+/// A line without what changes from run to run or with tuning: a leading time, and numbers of several digits.
+fn steady(line: &str) -> String {
+    let is_time = |word: &&str| line.starts_with(' ') && word.bytes().all(|byte| byte.is_ascii_digit());
+    let mut words = line.split_whitespace().peekable();
+    words.next_if(is_time);
+    let blur = |word: &str| word.bytes().filter(u8::is_ascii_digit).count() > 1 && word != line;
+    words.map(|word| if blur(word) { "#" } else { word }).collect::<Vec<_>>().join(" ")
+}
+
+#[test]
+fn the_guide_shows_real_output() {
+    let examples: Vec<&str> =
+        include_str!("../../../../docs/watching-the-jit.md").split("```console\n$ ijen ").skip(1).collect();
+    assert_eq!(examples.len(), 4);
+    for example in examples {
+        let (command, shown) = example.split_once("```").unwrap().0.split_once('\n').unwrap();
+        let printed = output(command);
+        let mut lines = printed.lines().filter(|line| !line.is_empty()).map(steady);
+        let mut may_skip = false;
+        for line in shown.lines() {
+            let is_there = line == "..."
+                || lines.by_ref().take(if may_skip { usize::MAX } else { 1 }).any(|it| it == steady(line));
+            assert!(is_there, "{command} did not print\n{line}\nbut\n{printed}");
+            may_skip = line == "...";
+        }
+    }
+}
+
+#[test]
+fn the_log_the_timeline_and_the_graphs_tell_of_a_deoptimization() {
+    let files = "-XX:+LogCompilation -XX:LogFile=log.xml -XX:TimelineFile=timeline.html -XX:GraphFolder=graphs";
+    assert_eq!(output(&format!("-Xbatch {files} -XX:CompileCommand=print,Watch::size Watch size")), "200000\n");
+    let log = fs::read_to_string(FOLDER.join("log.xml")).unwrap();
+    for tag in ["task_queued", "nmethod", "uncommon_trap", "make_not_entrant", "task"] {
+        let is_it =
+            |line: &str| line.starts_with(&format!("<{tag} ")) && line.contains("level='4' method='Watch size (");
+        assert!(log.lines().any(is_it), "{tag}");
+    }
+    let mut open = Vec::new();
+    for tag in log
+        .lines()
+        .skip(1)
+        .filter_map(|line| line.strip_prefix('<')?.strip_suffix('>'))
+        .filter(|tag| !tag.ends_with('/'))
+    {
+        match tag.strip_prefix('/') {
+            Some(name) => assert_eq!(open.pop(), Some(name)),
+            None => open.extend(tag.split(' ').next()),
+        }
+    }
+    assert!(open.is_empty() && log.contains("<inline_success reason='accessor'/>") && !log.contains("<init>"));
+    let timeline = fs::read_to_string(FOLDER.join("timeline.html")).unwrap();
+    assert!(
+        timeline.contains("<b>deoptimized: type-profile</b> in Watch::size(List) @ 1")
+            && timeline.contains("OSR entry, first")
+    );
+    let graph = fs::read_to_string(FOLDER.join("graphs").read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
+    assert!(graph.starts_with("digraph {") && graph.contains("b0 [label=\"b0 "), "{graph}");
+}
+
+#[test]
+fn the_perf_map_names_methods() {
+    let mut command = ijen();
+    let child = command
+        .args(["-Xbatch", "-XX:+DumpPerfMapAtExit", "Watch", "area"])
+        .stdout(std::process::Stdio::piped())
+        .spawn()
+        .unwrap();
+    let path = format!("/tmp/perf-{}.map", child.id());
+    assert!(child.wait_with_output().unwrap().status.success());
+    let map = fs::read_to_string(&path).unwrap();
+    fs::remove_file(path).unwrap();
+    assert!(map.contains(" int Watch.area(int, int) [level 4]\n"), "{map}");
+}
+
+#[test]
+fn javap_finds_classes_and_reports_mistakes_as_the_jdk_does() {
+    for arguments in [
+        "-c -p Watch",
+        "-s classes/Watch.class java.sql.Date",
+        "-cp classes Watch$Point",
+        "java.util.Map.Entry",
+        "Missing",
+    ] {
+        let ours = summary(ijen().arg("javap").args(arguments.split(' ')).output().unwrap());
+        assert_eq!(ours, summary(tool("javap").args(arguments.split(' ')).output().unwrap()), "{arguments}");
+    }
+}
