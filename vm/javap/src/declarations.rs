@@ -155,7 +155,7 @@ impl<'a> Printer<'a> {
         if self.options.verbose {
             self.attributes(field.metadata.attributes, None)?;
         }
-        self.end_details();
+        self.end_details(self.options.verbose);
         Ok(())
     }
 
@@ -194,7 +194,7 @@ impl<'a> Printer<'a> {
             Some(code) if self.options.code => self.code(method, code)?,
             _ => {}
         }
-        self.end_details();
+        self.end_details(self.options.descriptors);
         Ok(())
     }
 
@@ -209,9 +209,9 @@ impl<'a> Printer<'a> {
         }
     }
 
-    fn end_details(&mut self) {
+    fn end_details(&mut self, is_long: bool) {
         self.page.depth -= 1;
-        if self.options.code || self.options.lines || self.options.descriptors {
+        if self.options.code || self.options.lines || is_long {
             self.page.end_line();
         }
     }

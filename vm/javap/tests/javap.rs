@@ -39,7 +39,7 @@ fn listings_match_the_jdk_and_damage_never_panics() {
     let files = samples(&jdk, folder.path());
     assert!(files.len() > 50);
     let mut options = Options::default();
-    for flags in ["-package", "-c -p", "-protected -c -l -s -constants", "-v -p"] {
+    for flags in ["-package", "-s", "-c -p", "-protected -c -l -s -constants", "-v -p"] {
         options = Options::default();
         assert!(flags.split(' ').all(|flag| options.set(flag)));
         let mut javap = Command::new(jdk.tool("javap"));

@@ -75,12 +75,6 @@ impl<'a, 'o> Parser<'a, 'o> {
         if !reader.rest.is_empty() {
             return Err(format_error(format!("Extra bytes at the end of class file {}", parser.name())));
         }
-        let extends_object = parser.class.super_name() == Some(b"java/lang/Object");
-        ensure!(
-            parser,
-            extends_object || !parser.class.access.is_interface(),
-            "Interfaces must have java.lang.Object as superclass"
-        );
         Ok(parser.class)
     }
 

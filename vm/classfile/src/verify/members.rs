@@ -59,7 +59,7 @@ impl Machine<'_, '_> {
         let descriptor = MethodDescriptor(method.descriptor);
         let is_constructor = method.name == b"<init>";
         if kind == Some(InvokeKind::Special) && !is_constructor {
-            self.check_special_owner(index, method)?;
+            self.check_special_owner(method)?;
         }
         let parameters: SmallVec<[Type; 8]> = descriptor.parameters().map(|each| self.types.described(each)).collect();
         parameters.iter().rev().try_for_each(|&parameter| self.pop(parameter).map(drop))?;
@@ -81,7 +81,7 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn check_special_owner(&mut self, index: u16, method: MemberRef) -> Checked {
+    fn check_special_owner(&mut self, method: MemberRef) -> Checked {
         let Some(class) = self.class else { return Ok(()) };
         let owner = self.types.class_at(method.class);
         let is_direct = owner == self.types.this
@@ -98,7 +98,7 @@ impl Machine<'_, '_> {
             "Bad invokespecial instruction: current class isn't assignable to reference class.",
         )?;
         require(
-            self.pool().tag(index) != Tag::InterfaceMethodref && self.types.is_superclass(owner)?,
+            self.types.is_superclass(owner)?,
             "Bad invokespecial instruction: interface method to invoke is not in a direct superinterface.",
         )
     }

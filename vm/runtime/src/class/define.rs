@@ -61,7 +61,7 @@ impl Thread {
             false => loader.cohort(),
         };
         let source = Source { file: &file, loader, cohort, how: &how, bytes: cohort.arena().copy(bytes) };
-        let (class, statics) = source.build(name, superclass, &interfaces).map_err(|error| self.raise(error))?;
+        let (class, statics) = source.build(name, superclass, &interfaces);
         self.check_supertypes(class)?;
         self.create_mirror(class, statics, source.modifiers(), &how)?;
         match &cohort.anchor {
@@ -94,24 +94,43 @@ impl Thread {
             self.check_stack()?;
         }
         self.defining.borrow_mut().push((loader.id(), name.into()));
-        let mut load = |index: u16| self.load_class(loader, file.class_name(index));
-        let interfaces: JResult<Vec<ClassRef>> = file.interfaces.iter().map(&mut load).collect();
-        let supertypes = interfaces.and_then(|interfaces| Ok((file.super_class.map(load).transpose()?, interfaces)));
+        let supertypes = self.load_each_supertype(loader, name, file);
         self.defining.borrow_mut().pop();
-        let (superclass, interfaces) = supertypes?;
-        let name = || file::mutf8::to_str(name).replace('/', ".");
-        let complaint = match (superclass, interfaces.iter().find(|interface| !interface.is_interface())) {
-            (_, Some(&class)) => {
+        supertypes
+    }
+
+    /// In HotSpot's order, which decides the error of a class with several faults.
+    fn load_each_supertype(
+        &mut self,
+        loader: &'static Loader,
+        name: &[u8],
+        file: &ClassFile,
+    ) -> JResult<(Option<ClassRef>, Vec<ClassRef>)> {
+        let dotted = || file::mutf8::to_str(name).replace('/', ".");
+        let mut interfaces = Vec::with_capacity(file.interfaces.len());
+        for index in file.interfaces.iter() {
+            let class = self.load_class(loader, file.class_name(index))?;
+            if !class.is_interface() {
                 let place = access::describe_location(class);
-                format!("class {} can not implement {class}, because it is not an interface ({place})", name())
+                let message =
+                    format!("class {} can not implement {class}, because it is not an interface ({place})", dotted());
+                return Err(self.throw(INCOMPATIBLE_CLASS_CHANGE, message));
             }
-            (Some(class), _) if class.is_interface() => {
-                format!("class {} has interface {class} as super class", name())
+            interfaces.push(class);
+        }
+        if file.access.is_interface() && file.super_name() != Some(b"java/lang/Object") {
+            let message = format!(
+                "Interfaces must have java.lang.Object as superclass in class file {}",
+                file::mutf8::to_str(name)
+            );
+            return Err(self.raise(file::ClassError::new(file::ErrorKind::ClassFormat, message)));
+        }
+        let complaint = match file.super_name().map(|name| self.load_class(loader, name)).transpose()? {
+            Some(class) if class.is_interface() => format!("class {} has interface {class} as super class", dotted()),
+            Some(class) if class.access.is_final() => {
+                format!("class {} cannot inherit from final class {class}", dotted())
             }
-            (Some(class), _) if class.access.is_final() => {
-                format!("class {} cannot inherit from final class {class}", name())
-            }
-            _ => return Ok((superclass, interfaces)),
+            superclass => return Ok((superclass, interfaces)),
         };
         Err(self.throw(INCOMPATIBLE_CLASS_CHANGE, complaint))
     }
@@ -136,7 +155,12 @@ impl Thread {
                 return Err(self.throw(ILLEGAL_ACCESS, message));
             }
         }
-        Ok(())
+        match class.overridden_final_method() {
+            Some(method) => {
+                Err(self.throw(INCOMPATIBLE_CLASS_CHANGE, format!("class {class} overrides final method {method:?}")))
+            }
+            None => Ok(()),
+        }
     }
 }
 
@@ -240,7 +264,7 @@ impl Source<'_> {
         name: &[u8],
         superclass: Option<ClassRef>,
         direct_interfaces: &[ClassRef],
-    ) -> Result<(ClassRef, layout::Statics), crate::Raise> {
+    ) -> (ClassRef, layout::Statics) {
         let (file, arena) = (self.file, self.cohort.arena());
         let is_interface = file.access.is_interface();
         let boot_name = if self.loader.is_boot() && !self.how.hidden { name } else { b"" };
@@ -273,8 +297,7 @@ impl Source<'_> {
             dispatched.enumerate().for_each(|(index, method)| method.header.dispatch_index = index as i32);
             Vec::new()
         } else {
-            Subclass { name, loader: self.loader.id(), superclass, interfaces: &interfaces, arena }
-                .vtable(&mut methods)?
+            Subclass { name, loader: self.loader.id(), superclass, interfaces: &interfaces, arena }.vtable(&mut methods)
         };
         let finalizer = methods.iter().find(|method| *method.name == *b"finalize" && *method.descriptor == *b"()V");
         let has_finalizer = match finalizer.filter(|method| method.is_virtual()) {
@@ -330,7 +353,7 @@ impl Source<'_> {
             Slot::Own(index) => class.methods.link(index),
             Slot::Inherited(method) => method,
         }));
-        Ok((class, statics))
+        (class, statics)
     }
 }
 

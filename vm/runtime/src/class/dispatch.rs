@@ -7,8 +7,8 @@ use ijen_abi::{ClassHeader, Meta};
 use ijen_classfile::Access;
 
 use super::{member, package_of};
-use crate::errors::INCOMPATIBLE_CLASS_CHANGE;
-use crate::{Arena, Class, ClassRef, Method, MethodFlags, MethodRef, Raise};
+
+use crate::{Arena, Class, ClassRef, Method, MethodFlags, MethodRef};
 
 /// What a vtable slot holds while its class does not exist yet.
 #[derive(Clone, Copy)]
@@ -45,7 +45,7 @@ impl Subclass<'_> {
     }
 
     /// Also sets the methods' dispatch indices.
-    pub(super) fn vtable(&self, methods: &mut [Method]) -> Result<Vec<Slot>, Raise> {
+    pub(super) fn vtable(&self, methods: &mut [Method]) -> Vec<Slot> {
         let inherited: Vec<MethodRef> = self.superclass.into_iter().flat_map(|class| class.get().vtable()).collect();
         let mut hashes: Vec<u32> = inherited.iter().map(|method| method.hash).collect();
         let mut slots: Vec<Slot> = inherited.iter().copied().map(Slot::Inherited).collect();
@@ -54,11 +54,7 @@ impl Subclass<'_> {
                 if !inherited[slot].has_signature_of(method) || !self.overrides(slot) {
                     continue;
                 }
-                if inherited[slot].access.is_final() {
-                    let name = ijen_classfile::mutf8::to_str(self.name).replace('/', ".");
-                    let message = format!("class {name} overrides final method {:?}", inherited[slot]);
-                    return Err(Raise::new(INCOMPATIBLE_CLASS_CHANGE, message));
-                }
+
                 slots[slot] = Slot::Own(index);
                 // A slot serves this method only if nothing can take it over without overriding this method too.
                 if !is_package_private(method.access) || self.occupants(slot).all(|old| is_package_private(old.access))
@@ -73,7 +69,7 @@ impl Subclass<'_> {
             }
         }
         self.add_interface_methods(methods, &mut slots, &mut hashes);
-        Ok(slots)
+        slots
     }
 
     /// Only the methods of interfaces that the superclass lacks can change what is selected.
@@ -134,6 +130,16 @@ fn maximally_specific(interfaces: &[ClassRef], name: &[u8], descriptor: &[u8]) -
 impl Class {
     pub fn maximally_specific(&self, name: &[u8], descriptor: &[u8]) -> Vec<MethodRef> {
         maximally_specific(&self.all_interfaces, name, descriptor)
+    }
+
+    /// A final method that the class overrides. Taking over the slot of one that it cannot access is no fault.
+    pub(super) fn overridden_final_method(&self) -> Option<MethodRef> {
+        let is_accessible =
+            |method: &MethodRef| !is_package_private(method.access) || method.holder().same_package(self);
+        let own_slots = self.vtable().enumerate().filter(|(_, method)| method.holder() == self.link());
+        let mut earlier =
+            own_slots.flat_map(|(slot, _)| self.ancestry().skip(1).map_while(move |class| class.vtable_entry(slot)));
+        earlier.find(|method| method.access.is_final() && is_accessible(method))
     }
 
     /// For a class that nobody else has seen yet.

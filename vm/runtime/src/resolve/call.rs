@@ -133,16 +133,17 @@ fn select_special(caller: Option<ClassRef>, class: ClassRef, resolved: MethodRef
     }
     let is_upward = |caller: &ClassRef| !class.is_interface() && *caller != class && caller.is_subtype_of(class);
     let start = caller.filter(is_upward).and_then(|caller| caller.superclass).unwrap_or(class);
-    let selected = start.find_method(&resolved.name, &resolved.descriptor).unwrap_or(resolved);
+    let find = |class: ClassRef| class.find_method(&resolved.name, &resolved.descriptor);
+    // A static method on the way up hides nothing.
+    let mut found = std::iter::successors(find(start), |method| find(method.holder().superclass?));
+    let selected = found.find(|method| !method.access.is_static()).unwrap_or(resolved);
     if selected.holder().is_interface() && selected.holder() != start {
         let candidates = start.maximally_specific(&selected.name, &selected.descriptor);
         if candidates.iter().filter(|method| !method.access.is_abstract()).count() > 1 {
             return Err(crate::invoke::conflicting_defaults(start, selected).into());
         }
     }
-    if selected.access.is_static() {
-        return incompatible(format!("Expected instance not static method '{}'", selected.external_name()));
-    }
+
     if selected.access.is_abstract() {
         return Err(Raise::new(ABSTRACT_METHOD, format!("'{}'", selected.external_name())).into());
     }
