@@ -3,18 +3,24 @@
 #![no_main]
 
 use ijen_classfile::analysis::{Flow, Locking, MethodView};
-use ijen_classfile::{
-    Ancestry, ClassFile, Classes, LoadFailed, ParseOptions, inline_subroutines, instructions, verify,
-};
+use ijen_classfile::{ClassFile, Classes, LoadFailed, ParseOptions, inline_subroutines, instructions, verify};
 
 /// Every class exists and is a `Throwable`, which lets the most code through.
 struct Lenient;
 
 impl Classes for Lenient {
-    fn ancestry(&mut self, name: &[u8]) -> Result<Ancestry, LoadFailed> {
+    fn is_interface(&mut self, _: &[u8]) -> Result<bool, LoadFailed> {
+        Ok(false)
+    }
+
+    fn is_subclass(&mut self, name: &[u8], superclass: &[u8]) -> Result<bool, LoadFailed> {
+        Ok(name == superclass || self.superclasses(name)?.iter().any(|class| class == superclass))
+    }
+
+    fn superclasses(&mut self, name: &[u8]) -> Result<Vec<Vec<u8>>, LoadFailed> {
         let chain = [b"java/lang/Throwable".to_vec(), b"java/lang/Object".to_vec()];
         let above = chain.iter().position(|class| class == name).map_or(0, |position| position + 1);
-        Ok(Ancestry { is_interface: false, superclasses: chain[above..].to_vec() })
+        Ok(chain[above..].to_vec())
     }
 
     fn is_protected_elsewhere(&mut self, _: &[u8], _: &[u8], _: &[u8]) -> Result<bool, LoadFailed> {
@@ -24,11 +30,12 @@ impl Classes for Lenient {
 
 libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
     let Ok(class) = ClassFile::parse(bytes, ParseOptions::default()) else { return };
-    if verify(&class, &mut Lenient).is_err() {
+    if verify(&class, class.name(), &mut Lenient).is_err() {
         return;
     }
-    for method in class.methods.iter().filter_map(|method| MethodView::of(class.pool(), method)) {
-        let Ok(inlined) = inline_subroutines(method, Default::default()) else { continue };
+    for method in &class.methods {
+        let inlined = inline_subroutines(&class, method);
+        let Some(method) = MethodView::of(class.pool(), method) else { continue };
         let method = match &inlined {
             Some(code) => MethodView { bytecode: &code.bytecode, handlers: code.handlers(), ..method },
             None => method,

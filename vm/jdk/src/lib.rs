@@ -6,7 +6,7 @@ mod boxes;
 mod c;
 mod config;
 mod foreign;
-mod image;
+pub mod image;
 mod invoke;
 mod java;
 mod jni;
