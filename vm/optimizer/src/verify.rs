@@ -107,6 +107,10 @@ impl Verifier<'_> {
             fields.clone().all(|field| graph[field.value].ty == field.ty.into()),
             "a virtual field has the wrong type",
         )?;
+        for fields in objects.iter().map(|object| &object.fields) {
+            let is_repeated = |at: usize| fields[..at].iter().any(|earlier| earlier.offset == fields[at].offset);
+            require(!(0..fields.len()).any(is_repeated), "two virtual fields have one offset")?;
+        }
         for frame in graph.chain(state).map(|state| &graph[state]) {
             require(usize::from(frame.locals) + usize::from(frame.stack) <= frame.slots.len(), "a frame lacks slots")?;
             require(frame.locks().iter().all(|&lock| graph[lock].ty == Type::Ref), "a lock is no object")?;

@@ -100,16 +100,12 @@ impl Walk<'_, '_> {
     fn carry(&mut self, header: Block, from: Block, entering: Id, param: Option<usize>, stores: &[Access]) -> Carried {
         let (shape, mut contents) = (self.identities[entering].shape, (*self.contents(from, entering)).clone());
         let mut stored = Vec::new();
-        for &access in stores {
+        for &access in stores.iter().filter(|&&access| shape.admits(self.compilation, access)) {
             match (access.place, shape.array) {
-                (Place::Field(offset, holder, _), None)
-                    if self.compilation.runtime.is_subclass(shape.class, holder) =>
-                {
+                (Place::Field(offset, ..), None) => {
                     stored.push((offset, access));
                 }
-                (Place::Element, Some((element, length)))
-                    if element.size() == access.ty.size() && Type::from(element) == access.ty.into() =>
-                {
+                (Place::Element, Some((element, length))) => {
                     stored.extend((0..length).map(|index| (element_offset(element, index), access)));
                 }
                 _ => {}

@@ -210,9 +210,10 @@ impl Walk<'_, '_> {
 
     /// Where in a tracked object an access goes, if that is known.
     fn offset(&self, block: Block, id: Id, access: Access, args: &[Value]) -> Option<u32> {
-        match (access.place, self.identities[id].shape.array) {
+        let shape = Some(self.identities[id].shape).filter(|shape| shape.admits(self.compilation, access))?;
+        match (access.place, shape.array) {
             (Place::Field(offset, ..), None) => Some(offset),
-            (Place::Element, Some((element, length))) if element.size() == access.ty.size() => {
+            (Place::Element, Some((element, length))) => {
                 let Item::Value(index) = self.item(block, args[1]) else { return None };
                 let index = self.graph.as_integer(index).filter(|index| (0..length.into()).contains(index))?;
                 Some(element_offset(element, index as u32))

@@ -39,6 +39,16 @@ pub(super) struct Shape {
 }
 
 impl Shape {
+    /// Whether an access can be to such an object. Byte and boolean arrays share their instructions.
+    pub fn admits(self, compilation: &Compilation, access: Access) -> bool {
+        match (access.place, self.array) {
+            (Place::Field(_, holder, _), None) => compilation.runtime.is_subclass(self.class, holder),
+            (Place::Element, Some((BasicType::Boolean, _))) => access.ty == BasicType::Byte,
+            (Place::Element, Some((element, _))) => access.ty == element,
+            _ => false,
+        }
+    }
+
     /// What a node allocates, if that can be tracked.
     pub fn of(compilation: &Compilation, graph: &Graph, node: &Node) -> Option<Shape> {
         let array = match node.op {
@@ -76,7 +86,7 @@ pub(super) struct Field {
     pub item: Item,
 }
 
-/// Fields that are not listed are zero. Code that never runs may use one offset with several types.
+/// Fields that are not listed are zero.
 #[derive(Clone, Default)]
 pub(super) struct Contents {
     pub fields: Vec<Field>,
