@@ -27,6 +27,11 @@ fn jni() {
 }
 
 #[test]
+fn closing_an_arena_stops_a_compiled_reader() {
+    agree(0, &["-Xbatch", "Closing"]);
+}
+
+#[test]
 fn foreign_functions() {
     run("Foreign");
 }

@@ -3,7 +3,7 @@
 mod downcall;
 mod upcall;
 
-use ijen_runtime::{BootField, Handle, MethodFlags, Thread, ThreadState};
+use ijen_runtime::{BootField, Handle, MethodFlags, Thread, ThreadState, vm};
 
 use crate::natives::{Natives, natives, yes};
 
@@ -84,8 +84,17 @@ fn await_accesses(thread: &mut Thread) {
     while inside.as_ref().is_none_or(|inside| !inside.is_empty()) {
         let was_inside = |state: &ThreadState| inside.as_ref().is_none_or(|inside| inside.contains(&state.id()));
         inside = Some(thread.stop_the_world(|world| {
+            world.threads().for_each(leave_optimized_code);
             world.threads().filter(|state| was_inside(state) && is_inside(state)).map(ThreadState::id).collect()
         }));
         thread.suspended(std::thread::yield_now);
+    }
+}
+
+/// Optimized code may check the mark once before a whole loop, though never across a call.
+fn leave_optimized_code(state: &ThreadState) {
+    let innermost = state.frames().next().filter(|frame| frame.is_optimized());
+    if let Some((frame, &stub)) = innermost.zip(vm().code.lazy_deoptimization.get()) {
+        state.redirect_return(frame, stub);
     }
 }

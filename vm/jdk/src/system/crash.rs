@@ -5,7 +5,7 @@ use std::ffi::{c_int, c_void};
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ijen_abi::region;
-use ijen_runtime::{Frame, Thread};
+use ijen_runtime::{Frame, Thread, vm};
 
 use crate::library;
 use crate::threads::dump::place;
@@ -85,7 +85,7 @@ fn print_frame(frame: Frame, is_at_call: bool) {
     };
     // Optimized code knows what it has inlined only at its calls.
     if frame.is_optimized() && !is_at_call {
-        return eprintln!("#  [{level}] at {:#x}", frame.pc);
+        return eprintln!("#  [{level}] {:?}, or a method inlined in it", vm().code.find(frame.pc + 1).root());
     }
     for activation in frame.activations() {
         eprintln!("#  [{level}] {} @ {}", place(activation), activation.bci);

@@ -21,6 +21,9 @@ pub enum Landing {
 
 /// One compilation at level 4. Each `pc` is the return address of one of its calls.
 pub trait OptimizedCode: Any + Send + Sync {
+    /// The method that was compiled.
+    fn root(&self) -> crate::MethodRef;
+
     /// Visits, once each, the offset from the frame pointer of every 8-byte slot that holds a live reference. Such a
     /// slot holds the object's offset in the region.
     fn references(&self, pc: usize, visit: &mut dyn FnMut(i32));

@@ -179,6 +179,10 @@ pub fn unload(unloaded: &Unloaded) {
 struct Tables(&'static Installed);
 
 impl OptimizedCode for Tables {
+    fn root(&self) -> MethodRef {
+        self.0.method
+    }
+
     fn references(&self, pc: usize, visit: &mut dyn FnMut(i32)) {
         self.0.code.references(self.0.site(pc)).for_each(visit);
     }
