@@ -98,7 +98,8 @@ impl Tiers {
 
     /// Writes the logs that wait for the end of the program.
     pub fn finish_views(&self) {
-        self.regime().views.finish();
+        let Regime { options, views, .. } = self.regime();
+        views.finish(options);
     }
 
     pub(crate) fn regime(&self) -> &'static Regime {

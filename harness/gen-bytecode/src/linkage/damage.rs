@@ -20,7 +20,7 @@ pub fn classes(mut draw: Draw) -> Vec<Class> {
         .and_then(|class| Class::read(&class).ok())
         .expect("generated classes can be read");
     // Only the hierarchy matters to verification, and `Main` is about to be replaced.
-    classes.retain(|class| !matches!(&class.name[..], b"Main" | b"Old" | b"Check" | b"Boot" | b"State"));
+    classes.retain(|class| *class.name != *b"Main");
     classes.iter_mut().for_each(|class| class.methods.clear());
     let mut probes = Class::new(Access::PUBLIC | Access::SUPER, "Linker");
     for number in 0..8 {

@@ -26,12 +26,21 @@ pub fn classes(mut draw: Draw) -> Vec<Class> {
     for _ in 0..draw.below(3) {
         nest_or_seal(draw, &mut classes);
     }
-    let mut neutral = ["p/Caller", "q/Caller"].map(|name| Class::new(Access::PUBLIC | Access::SUPER, name)).to_vec();
+    // The order in which a class's methods are verified is open, so each class gets at most one probe.
+    let mut free: Vec<bool> = classes.iter().map(|class| class.access.is_public()).collect();
+    let mut neutral = Vec::new();
     for number in 0..draw.between(10, 24) as usize {
         let inside =
-            draw.percent(45).then(|| draw.below(classes.len())).filter(|&index| classes[index].access.is_public());
+            draw.percent(60).then(|| draw.below(classes.len())).filter(|&index| std::mem::take(&mut free[index]));
         let code = access(draw, &classes, inside);
-        inside.map_or(&mut neutral[number % 2], |index| &mut classes[index]).methods.push(probe(number, code));
+        let holder = match inside {
+            Some(index) => &mut classes[index],
+            None => neutral.push_mut(Class::new(
+                Access::PUBLIC | Access::SUPER,
+                format!("{}/Caller{number}", ["p", "q"][number % 2]),
+            )),
+        };
+        holder.methods.push(probe(number, code));
     }
     classes.extend(neutral);
     classes

@@ -190,6 +190,8 @@ const VIEWS: &[Flag] = &[
         Boolean(|s, on| s.execution.views.print_method_data = on)),
     flag("PrintAssembly", "print machine code; only of the methods that `print` names, if it names any",
         Boolean(|s, on| s.execution.views.print_assembly = on)),
+    flag("PrintCodeCache", "print how full the code cache is at the end",
+        Boolean(|s, on| s.execution.views.print_code_cache = on)),
     flag("GraphFolder", "write the IR that `print` asks for there, for Graphviz",
         Valued("DIR", |s, v| Ok(s.execution.views.graph_folder = Some(v.into())))),
     flag("LogCompilation", "write a log for JITWatch", Boolean(|s, on| s.execution.views.log_compilation = on)),

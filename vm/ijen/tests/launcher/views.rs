@@ -98,3 +98,9 @@ fn javap_finds_classes_and_reports_mistakes_as_the_jdk_does() {
         assert_eq!(ours, summary(tool("javap").args(arguments.split(' ')).output().unwrap()), "{arguments}");
     }
 }
+
+#[test]
+fn the_code_cache_is_summed_up_at_the_end() {
+    let printed = output("-Xbatch -XX:ReservedCodeCacheSize=8m -XX:+PrintCodeCache Watch area");
+    assert!(printed.contains("\nCodeCache: size=8192Kb, used=") && !printed.contains("Kb, used=0Kb"), "{printed}");
+}

@@ -62,6 +62,8 @@ pub struct Compilation {
     pub started: Seconds,
     /// When it ended, and with which code or failure.
     pub outcome: Option<(Seconds, Result<Range<usize>, String>)>,
+    /// The bytes in the code cache when it ended.
+    pub cache_used: usize,
     pub calls: Vec<Call>,
     pub loop_entries: Vec<Seconds>,
     pub deoptimizations: Vec<Deoptimization>,
@@ -115,6 +117,7 @@ impl Journal {
             level,
             started: self.now(),
             outcome: None,
+            cache_used: 0,
             calls: Vec::new(),
             loop_entries: Vec::new(),
             deoptimizations: Vec::new(),
@@ -136,8 +139,10 @@ impl Journal {
         self.update(task.id, |compilation, _| compilation.calls.push(call));
     }
 
-    pub fn finish(&mut self, task: Task, code: Result<Range<usize>, String>) {
-        self.update(task.id, |compilation, now| compilation.outcome = Some((now, code)));
+    pub fn finish(&mut self, task: Task, code: Result<Range<usize>, String>, used: usize) {
+        self.update(task.id, |compilation, now| {
+            (compilation.outcome, compilation.cache_used) = (Some((now, code)), used)
+        });
     }
 
     pub fn enter_loop(&mut self, method: MethodRef, bci: u32) {

@@ -34,6 +34,7 @@ pub struct ViewOptions {
     pub graph_folder: Option<String>,
     pub perf_map: bool,
     pub print_assembly: bool,
+    pub print_code_cache: bool,
     pub print_method_data: bool,
     pub trace_bytecodes: bool,
 }
@@ -163,7 +164,7 @@ impl Views {
     }
 
     pub fn compiled(&self, options: &Options, task: Task, listing: Listing) {
-        self.record(|journal| journal.finish(task, Ok(listing.range.clone())));
+        self.ended(task, || Ok(listing.range.clone()));
         self.name_code(listing.range.clone(), || format!("{} [level {}]", task.method.external_name(), task.level));
         if Views::prints_assembly(options, task.method) {
             log::print(assembly::text(task, listing));
@@ -171,7 +172,14 @@ impl Views {
     }
 
     pub fn failed(&self, task: Task, reason: impl ToString) {
-        self.record(|journal| journal.finish(task, Err(reason.to_string())));
+        self.ended(task, || Err(reason.to_string()));
+    }
+
+    fn ended(&self, task: Task, outcome: impl FnOnce() -> Result<Range<usize>, String>) {
+        if let Some(journal) = &self.journal {
+            let used = crate::code_cache::used_bytes();
+            journal.lock().finish(task, outcome(), used);
+        }
     }
 
     pub fn entered_loop(&self, method: MethodRef, bci: u32) {
@@ -186,8 +194,17 @@ impl Views {
         self.record(|journal| journal.deoptimize(id, reason, at));
     }
 
-    /// Writes the files that wait for the end of the program.
-    pub fn finish(&self) {
+    /// Writes what waits for the end of the program.
+    pub fn finish(&self, options: &Options) {
+        if options.views.print_code_cache {
+            let [templates, optimized] =
+                [ijen_templates::method_code_bytes(), crate::optimized::code_bytes()].map(|bytes| bytes / 1024);
+            let (size, used) = (options.code_cache_bytes / 1024, templates + optimized);
+            log::print(format_args!(
+                "CodeHeap 'non-profiled nmethods': used={optimized}Kb\nCodeHeap 'profiled nmethods': used={templates}Kb"
+            ));
+            log::print(format_args!("CodeCache: size={size}Kb, used={used}Kb, free={}Kb", size.saturating_sub(used)));
+        }
         self.record(|journal| {
             for (file, render) in &self.renderings {
                 let mut out = BufWriter::new(file);

@@ -62,13 +62,14 @@ impl Page<'_> {
     }
 
     fn code_size(&mut self, journal: &Journal) -> Result<()> {
-        let mut installed: Vec<_> = journal.compilations.values().filter_map(Compilation::code).collect();
-        installed.sort_by(|one, other| one.0.total_cmp(&other.0));
-        let total: usize = installed.iter().map(|(_, code)| code.len()).sum();
-        write!(self.out, "<div class=row><span>Machine code installed, {} KiB in all</span>", total.div_ceil(1024))?;
-        write!(self.out, "<svg viewBox='0 0 100 {0}' preserveAspectRatio=none><path d='M0 {0}", total.max(1))?;
-        installed.iter().try_for_each(|(at, code)| write!(self.out, "H{:.2}v-{}", self.percent(*at), code.len()))?;
-        write!(self.out, "H100V{}z'/></svg></div>\n<div class='row axis'><span></span><div>", total.max(1))?;
+        let mut fill: Vec<_> =
+            journal.compilations.values().filter_map(|each| Some((each.code()?.0, each.cache_used))).collect();
+        fill.sort_by(|one, other| one.0.total_cmp(&other.0));
+        let peak = fill.iter().map(|&(_, used)| used).max().unwrap_or(0).max(1);
+        write!(self.out, "<div class=row><span>Code cache, {} KiB at its fullest</span>", peak.div_ceil(1024))?;
+        write!(self.out, "<svg viewBox='0 0 100 {peak}' preserveAspectRatio=none><path d='M0 {peak}")?;
+        fill.iter().try_for_each(|&(at, used)| write!(self.out, "H{:.2}V{}", self.percent(at), peak - used))?;
+        write!(self.out, "H100V{}z'/></svg></div>\n<div class='row axis'><span></span><div>", peak)?;
         (0..=4)
             .try_for_each(|quarter| write!(self.out, "<span>{}</span>", millis(self.end * f64::from(quarter) / 4.0)))?;
         writeln!(self.out, "</div></div>")
