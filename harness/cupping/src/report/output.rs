@@ -55,23 +55,18 @@ impl Output {
     /// Counts a finding with the one of the same cause, or else gives it the folder that `fill` writes and returns its
     /// index.
     pub fn add(&mut self, finding: Finding, fill: impl FnOnce(&Finding, &Path) -> Result<()>) -> Result<Option<usize>> {
-        let shared = |(index, known): (usize, &Finding)| Some((index, known.cause.shared_with(&finding.cause)?));
-        let Some((index, cause)) = self.findings.iter().enumerate().find_map(shared) else {
+        let Some(index) = self.findings.iter().position(|known| known.cause == finding.cause) else {
             store::create_folder(&self.folder_of(&finding), |folder| fill(&finding, folder))?;
             self.findings.push(finding);
             self.save()?;
             return Ok(Some(self.findings.len() - 1));
         };
-        let mut known = self.findings[index].clone();
-        let old_folder = self.folder_of(&known);
-        // Findings of one place share no opcode, so the narrower cause is not that of another.
-        known.cause = cause;
+        let folder = self.folder_of(&finding);
+        let known = &mut self.findings[index];
         known.count += finding.count;
         known.cases.extend(finding.cases);
         known.cases.truncate(MOST_CASES_LISTED);
-        known.save(&old_folder)?;
-        fs::rename(old_folder, self.folder_of(&known))?;
-        self.findings[index] = known;
+        known.save(&folder)?;
         self.save()?;
         Ok(None)
     }

@@ -1,6 +1,5 @@
 //! Tells bugs apart without reducing each case that hits one.
 
-use std::collections::BTreeSet;
 use std::fmt;
 
 use anyhow::Result;
@@ -17,8 +16,6 @@ use crate::generate::mutate;
 
 /// An opcode is needed if the failure goes away with each of this many substitutes; with one it may do so by chance.
 const SUBSTITUTES_TRIED: usize = 3;
-/// A failure that needs more opcodes than this depends on rare values, not on an opcode.
-const MOST_OPCODES: usize = 3;
 /// Loops count with these, and would not end without them.
 const COUNTING_OPCODES: [&str; 5] = ["iadd", "isub", "ladd", "lsub", "lcmp"];
 
@@ -27,30 +24,18 @@ pub struct Cause {
     /// The kind of failure and the crash site, pass or part of the JVM to blame.
     pub place: String,
     pub pass: Option<String>,
-    /// Where no pass is to blame, the opcodes that the failure cannot do without.
-    pub opcodes: BTreeSet<String>,
+    /// Where no pass is to blame, the one opcode that the failure cannot do without.
+    pub opcode: Option<String>,
 }
 
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        let opcodes: Vec<&str> = self.opcodes.iter().map(String::as_str).collect();
-        if opcodes.is_empty() {
-            f.write_str(&self.place)
-        } else {
-            write!(f, "{} at {}", self.place, opcodes.join(", "))
-        }
+        f.write_str(&self.place)?;
+        self.opcode.iter().try_for_each(|opcode| write!(f, " at {opcode}"))
     }
 }
 
-impl Cause {
-    /// What the two have in common, if they are the same bug.
-    pub fn shared_with(&self, other: &Cause) -> Option<Cause> {
-        let opcodes = &self.opcodes & &other.opcodes;
-        let same = self.place == other.place && (!opcodes.is_empty() || self.opcodes == other.opcodes);
-        same.then(|| Cause { opcodes, ..self.clone() })
-    }
-}
-
+/// The cause depends on the case alone, so that neither `--jobs` nor shards change the findings.
 pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Failure) -> Result<Cause> {
     let (kind, detail) = (failure.symptom.kind, &failure.symptom.detail);
     let pass = match probe {
@@ -64,7 +49,7 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
         place += &format!(" ({detail})");
     }
     let has_site = kind == Kind::Assertion || detail.contains(" at ");
-    let mut opcodes = BTreeSet::new();
+    let mut opcode = None;
     if let Some(pass) = &pass {
         place += &format!(" in pass {}", pass.name);
     } else if !has_site {
@@ -73,13 +58,13 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
             // Programs that people wrote test different things.
             place += &format!(" with {}", case.stem());
         } else if let Some(probe) = probe.filter(|_| kind == Kind::WrongOutput && failure.mode <= Mode::Warm) {
-            opcodes = needed_opcodes(probe, program)?;
+            opcode = needed_opcode(probe, program)?;
         }
     }
-    Ok(Cause { place, pass: pass.map(|pass| pass.name), opcodes })
+    Ok(Cause { place, pass: pass.map(|pass| pass.name), opcode })
 }
 
-fn needed_opcodes(probe: &Probe, program: &Program) -> Result<BTreeSet<String>> {
+fn needed_opcode(probe: &Probe, program: &Program) -> Result<Option<String>> {
     let sites = classes::sites(&program.files);
     let lines = |output: &[u8]| output.iter().filter(|&&byte| byte == b'\n').count();
     let agreeing = |expected: &Run, actual: &Run| {
@@ -98,7 +83,7 @@ fn needed_opcodes(probe: &Probe, program: &Program) -> Result<BTreeSet<String>> 
         Ok(!probe.shows_failure(&expected, &actual) || agreeing(&expected, &actual) > first_wrong_line)
     };
 
-    let mut needed = BTreeSet::new();
+    let mut needed = None;
     let candidates = Opcode::ALL.into_iter().filter(|opcode| !COUNTING_OPCODES.contains(&opcode.name()));
     'opcodes: for opcode in candidates.filter(|&opcode| sites.iter().any(|site| site.opcode == opcode)) {
         let mut substitutes = mutate::substitutes(opcode);
@@ -110,9 +95,9 @@ fn needed_opcodes(probe: &Probe, program: &Program) -> Result<BTreeSet<String>> 
                 continue 'opcodes;
             }
         }
-        needed.extend(substitutes.first().map(|_| opcode.name().to_owned()));
-        if needed.len() > MOST_OPCODES {
-            return Ok(BTreeSet::new());
+        if !substitutes.is_empty() && needed.replace(opcode.name().to_owned()).is_some() {
+            // A failure that needs several opcodes depends on rare values, and any of them may only supply those.
+            return Ok(None);
         }
     }
     Ok(needed)

@@ -26,7 +26,7 @@ fn a_fault_is_found_named_and_reduced() {
         .exits(1);
     let folder = sandbox.finding("out", "wrong-output");
     let finding = sandbox.json(&format!("{folder}/finding.json"));
-    assert!(finding["cause"]["opcodes"].as_array().unwrap().contains(&"lshr".into()), "{finding:#}");
+    assert_eq!(finding["cause"]["opcode"], "lshr", "{finding:#}");
     let reduced = sandbox.read(&format!("{folder}/reduced/Main.java"));
     assert!(reduced.contains(">>") && finding["reduction"]["lines"].as_u64().unwrap() <= 20, "{reduced}");
 }
