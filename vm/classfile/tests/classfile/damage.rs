@@ -14,6 +14,9 @@ fn verdict(name: &[u8], bytes: &[u8]) -> String {
     };
     // A VM inlines subroutines before it verifies.
     class.methods.iter().for_each(|method| _ = inline_subroutines(&class, method));
+    if class.access.is_interface() && class.interfaces.is_empty() && class.super_name() != Some(b"java/lang/Object") {
+        return "java.lang.ClassFormatError".into();
+    }
     if !class.interfaces.iter().chain(class.super_class).all(|index| LIBRARY.contains_key(class.class_name(index))) {
         return MISSING.into();
     }
