@@ -48,7 +48,8 @@ public final class Compiler {
         return answer;
     }
 
-    private boolean compile(List<String> options, List<JavaFileObject> sources, StringWriter errors) throws IOException {
+    private boolean compile(List<String> options, List<JavaFileObject> sources, StringWriter errors)
+            throws IOException {
         DiagnosticListener<JavaFileObject> listener = diagnostic -> {
             if (diagnostic.getKind() == Diagnostic.Kind.ERROR) {
                 errors.append(diagnostic + "\n");
@@ -102,7 +103,8 @@ public final class Compiler {
     private JavaFileManager inMemory() {
         return new ForwardingJavaFileManager<>(javac.getStandardFileManager(null, Locale.ROOT, null)) {
             @Override
-            public JavaFileObject getJavaFileForOutput(Location to, String name, JavaFileObject.Kind kind, FileObject from) {
+            public JavaFileObject getJavaFileForOutput(
+                    Location to, String name, JavaFileObject.Kind kind, FileObject from) {
                 return new SimpleJavaFileObject(URI.create("memory:/class"), kind) {
                     @Override
                     public OutputStream openOutputStream() {

@@ -3,8 +3,10 @@ import java.util.*;
 
 /** The Java end of the socket on standard input: messages that are lists of byte strings. */
 final class Wire {
-    private final DataInputStream in = new DataInputStream(new BufferedInputStream(new FileInputStream(FileDescriptor.in)));
-    private final DataOutputStream out = new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.in)));
+    private final DataInputStream in =
+            new DataInputStream(new BufferedInputStream(new FileInputStream(FileDescriptor.in)));
+    private final DataOutputStream out =
+            new DataOutputStream(new BufferedOutputStream(new FileOutputStream(FileDescriptor.in)));
 
     Deque<byte[]> receive() throws IOException {
         Deque<byte[]> parts = new ArrayDeque<>();

@@ -18,7 +18,8 @@ public final class Runner {
             Capture out = new Capture();
             System.setOut(new PrintStream(out, false, "UTF-8"));
             Throwable thrown = run(request);
-            String errors = thrown == null ? "" : "Exception in thread \"main\" " + thrown.getClass().getName() + ": " + thrown.getMessage();
+            String errors = thrown == null ? ""
+                    : "Exception in thread \"main\" " + thrown.getClass().getName() + ": " + thrown.getMessage();
             wire.send(Arrays.asList(out.toByteArray(), Wire.bytes(errors)));
         }
     }

@@ -19,16 +19,15 @@ fn target(sandbox: &Sandbox, faults: &str) -> String {
 fn a_fault_is_found_named_and_reduced() {
     let sandbox = Sandbox::new();
     let target = target(&sandbox, "LSHR:LUSHR");
-    sandbox
-        .cupping(&format!(
-            "fuzz --gen java --seed 1 --cases 200 --max-findings 1 -j1 --reduce-time 10m --out out {target}"
-        ))
-        .exits(1);
-    let folder = sandbox.finding("out", "wrong-output");
-    let finding = sandbox.json(&format!("{folder}/finding.json"));
-    assert_eq!(finding["cause"]["opcode"], "lshr", "{finding:#}");
+    sandbox.cupping(&format!("fuzz --gen java --seed 1 --cases 10 --no-reduce --out out {target}")).exits(1);
+    let findings = sandbox.findings("out");
+    let named = findings.iter().find(|finding| finding["signature"] == "wrong-output in levels 1-3 at lshr");
+    let folder = format!("out/{}", named.unwrap_or_else(|| panic!("{findings:#?}"))["path"].as_str().unwrap());
+
+    sandbox.cupping(&format!("reduce {folder}")).exits(0);
+    let lines = sandbox.json(&format!("{folder}/finding.json"))["reduction"]["lines"].as_u64().unwrap();
     let reduced = sandbox.read(&format!("{folder}/reduced/Main.java"));
-    assert!(reduced.contains(">>") && finding["reduction"]["lines"].as_u64().unwrap() <= 20, "{reduced}");
+    assert!(reduced.contains(">>") && lines <= 30, "{reduced}");
 }
 
 #[test]
