@@ -110,6 +110,12 @@ fn matching(hashes: &[u32], hash: u32) -> impl DoubleEndedIterator<Item = usize>
     (0..hashes.len()).filter(move |&slot| hashes[slot] == hash)
 }
 
+/// Package-private methods can give one signature several slots. An interface call selects the lowest declaration.
+fn nearest(slots: impl Iterator<Item = (usize, MethodRef)>) -> Option<(usize, MethodRef)> {
+    let is_lower = |one: ClassRef, other: ClassRef| !one.is_interface() && one != other && one.is_subtype_of(other);
+    slots.reduce(|best, next| if is_lower(best.1.holder(), next.1.holder()) { best } else { next })
+}
+
 fn throwing_stand_in(arena: &Arena, like: MethodRef, reason: MethodFlags) -> MethodRef {
     let mut method =
         Method::bodiless(like.header.holder, like.name, like.descriptor, Access::PUBLIC | Access::ABSTRACT);
@@ -169,7 +175,8 @@ impl Class {
         if !method.holder().is_interface() {
             return method.header.dispatch_index.try_into().ok();
         }
-        self.vtable().rposition(|entry| entry.has_signature_of(&method)).map(|slot| slot as u32)
+        let candidates = self.vtable().enumerate().filter(|(_, entry)| entry.has_signature_of(&method));
+        nearest(candidates).map(|(slot, _)| slot as u32)
     }
 
     /// What an instance of this class runs for a call of `method`; `None` if it does not have the method's class. Where
@@ -196,8 +203,10 @@ impl Class {
         let (arena, vtable) = (self.cohort().arena(), self.vtable().collect::<Vec<_>>());
         let hashes: Vec<u32> = vtable.iter().map(|method| method.hash).collect();
         let select = |method: MethodRef| {
-            let slot = matching(&hashes, method.hash).rfind(|&slot| vtable[slot].has_signature_of(&method));
-            let selected = vtable[slot.expect("the vtable has every interface method")];
+            let candidates = matching(&hashes, method.hash)
+                .map(|slot| (slot, vtable[slot]))
+                .filter(|(_, entry)| entry.has_signature_of(&method));
+            let (_, selected) = nearest(candidates).expect("the vtable has every interface method");
             if selected.access.is_public() {
                 selected
             } else {
