@@ -52,7 +52,7 @@ pub fn set_stack_size(config: &mut Config, bytes: usize) -> Result<(), Invalid> 
     match bytes {
         0 => config.stack_size = Config::default().stack_size,
         MIN_STACK_SIZE..=0x4000_0000 => config.stack_size = bytes,
-        ..MIN_STACK_SIZE => {
+        1..MIN_STACK_SIZE => {
             let message = "\nThe Java thread stack size specified is too small. Specify at least 136k";
             return Err(OptionError::Vm(message.to_owned()).into());
         }

@@ -88,9 +88,11 @@ fn define_from_buffer(
 ) -> JResult<ClassRef> {
     static ADDRESS: BootField = BootField::new("java/nio/Buffer", "address");
     let address = buffer.get::<u64>(ADDRESS.offset()) as usize + start as usize;
-    // SAFETY: the library passes the remaining bytes of a direct buffer, which it keeps from being freed meanwhile.
-    let bytes =
-        if length > 0 { unsafe { std::slice::from_raw_parts(address as *const u8, length as usize) } } else { &[] };
+    let bytes = match usize::try_from(length) {
+        // SAFETY: the library passes the remaining bytes of a direct buffer, which it keeps from being freed meanwhile.
+        Ok(length @ 1..) => unsafe { std::slice::from_raw_parts(address as *const u8, length) },
+        _ => &[],
+    };
     let (name, source) = (name.map(internal_name), source.map(Handle::to_rust_string));
     define(thread, loader, name.as_deref(), &Vec::from(bytes), domain, source.as_deref())
 }

@@ -86,7 +86,7 @@ impl Stopped<'_> {
             |state: &&ThreadState| !is_virtual(java) || state.header.current_thread.get() == java.raw(own).reference();
         let state = carrier.and_then(state_of).filter(runs_it);
         let mut stack: Vec<Activation> = match (state, carrier) {
-            (Some(state), _) => state.activations_for(own).into_iter().collect(),
+            (Some(state), _) => state.activations_for(own).collect(),
             (None, None) => {
                 java.get_ref(own, CONTINUATION.offset()).map_or(Vec::new(), |it| own.frozen_activations(it))
             }
