@@ -170,6 +170,15 @@ impl Class {
         (0..self.vtable_length as usize).map(|slot| self.vtable_entry(slot).expect("the slot is in range"))
     }
 
+    /// An abstract method of this class that dispatches through `slot`, for a virtual call of a method that the class
+    /// has only from an interface. The itable will not do for that: it refuses an override that is not public.
+    pub fn slot_method(&self, like: MethodRef, slot: u32) -> MethodRef {
+        let mut method =
+            Method::bodiless(self.link().id(), like.name, like.descriptor, Access::PUBLIC | Access::ABSTRACT);
+        method.header.dispatch_index = slot as i32;
+        self.cohort().arena().put(method)
+    }
+
     /// The slot through which instances of this class dispatch `method`, which may be an interface's.
     pub fn vtable_index(&self, method: MethodRef) -> Option<u32> {
         if !method.holder().is_interface() {

@@ -218,15 +218,17 @@ impl Runtime for Compilation<'_> {
         if kind == Some(InvokeKind::Static) && !self.is_ready(holder) {
             return None;
         }
-        let dispatch = match call.dispatch {
-            resolve::Dispatch::Direct => Dispatch::Direct,
-            // The method alone does not tell the vtable slot that a class gave it, but its itable selects the same.
-            _ if holder.is_interface() => Dispatch::Interface,
-            _ => Dispatch::Virtual,
+        let (dispatch, method) = match call.dispatch {
+            resolve::Dispatch::Direct => (Dispatch::Direct, call.method),
+            resolve::Dispatch::Interface(_) => (Dispatch::Interface, call.method),
+            resolve::Dispatch::Virtual(slot) if holder.is_interface() => {
+                (Dispatch::Virtual, call.named_class.slot_method(call.method, slot))
+            }
+            resolve::Dispatch::Virtual(_) => (Dispatch::Virtual, call.method),
         };
         let named_interface = (kind == Some(InvokeKind::Interface)).then_some(call.named_class);
         Some(CallInfo {
-            method: method_id(call.method),
+            method: method_id(method),
             dispatch,
             receiver_class: call.receiver_check.or(named_interface).map(class_id),
             appendix: call.appendix.and_then(|slot| self.object_in(slot)),
