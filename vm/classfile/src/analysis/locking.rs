@@ -40,6 +40,11 @@ impl Locking {
         self.depths.get(bci as usize).copied().flatten().unwrap_or(0).into()
     }
 
+    /// Whether only a throwing `monitorexit` leads to the instruction, so that it never runs and has no depth.
+    pub fn rules_out(&self, bci: u32) -> bool {
+        self.depths.get(bci as usize).is_some_and(Option::is_none)
+    }
+
     pub fn max_depth(&self) -> usize {
         self.depths.iter().flatten().max().copied().unwrap_or(0).into()
     }

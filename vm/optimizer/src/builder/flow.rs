@@ -117,12 +117,16 @@ impl Parser<'_, '_> {
         let paths = self.e.switch(packed[layout.len()], &cases, 0, &vec![1.0 / targets.len() as f32; targets.len()]);
         for (&target, path) in targets.iter().zip(paths) {
             let bci = self.method.flow.blocks()[target].start;
+            self.e.resume(path);
+            if self.method.locking.rules_out(bci) {
+                self.e.finish(Exit::Unreachable);
+                continue;
+            }
             let count = self.frame.locals.len() + self.method.flow.stack_depth(bci) + self.method.locks_at(bci);
             let mut slots = vec![Value::DEAD; count];
             for slot in self.live_slots(target) {
                 slots[slot.0] = packed[layout.partition_point(|&other| other < slot)];
             }
-            self.e.resume(path);
             self.load_slots(bci, &slots);
             self.restartable(Op::Poll, Type::Void, &[]);
             self.goto(bci);
