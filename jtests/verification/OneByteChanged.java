@@ -1,6 +1,7 @@
 // Library classes with one byte changed link, or fail with an error, as they do on HotSpot.
-// The optional argument is the number of classes.
+// The optional arguments are the number of classes, and any word to have the messages printed.
 // modes: interp
+import java.nio.ByteBuffer;
 import java.util.Random;
 
 public class OneByteChanged extends ClassLoader {
@@ -9,6 +10,23 @@ public class OneByteChanged extends ClassLoader {
         "sun.net.util.URLUtil", "sun.security.x509.RDN", "sun.text.IntHashtable", "sun.invoke.util.BytecodeName",
         "sun.net.www.protocol.http.AuthScheme", "jdk.internal.util.ClassFileDumper",
     };
+
+    static int poolEnd(byte[] bytes) {
+        var buffer = ByteBuffer.wrap(bytes).position(8);
+        for (int left = buffer.getChar() - 1; left > 0; left--) {
+            byte tag = buffer.get();
+            int size = switch (tag) {
+                case 1 -> buffer.getChar();
+                case 7, 8, 16 -> 2;
+                case 15 -> 3;
+                case 5, 6 -> 8;
+                default -> 4;
+            };
+            if (tag == 5 || tag == 6) left--;
+            buffer.position(buffer.position() + size);
+        }
+        return buffer.position();
+    }
 
     public static void main(String[] args) throws Exception {
         byte[][] originals = new byte[NAMES.length][];
@@ -30,9 +48,10 @@ public class OneByteChanged extends ClassLoader {
                 // Asking for the public fields links the class and runs none of it.
                 defined.getFields();
             } catch (LinkageError error) {
-                // One byte can break two methods, and HotSpot verifies them in the order of their names' addresses.
-                boolean dependsOnOrder = defined != null && error instanceof ClassFormatError && args.length == 0;
-                verdict = (dependsOnOrder ? VerifyError.class : error.getClass()).getName();
+                // A byte of the pool can break two methods, which HotSpot verifies in the order of their names' addresses.
+                boolean dependsOnOrder = defined != null && at < poolEnd(originals[which]) && args.length == 0;
+                verdict = (dependsOnOrder && error instanceof ClassFormatError ? VerifyError.class : error.getClass()).getName();
+                if (args.length > 1) verdict += ": " + error.getMessage();
             }
             System.out.println(NAMES[which] + " " + at + " " + verdict);
         }

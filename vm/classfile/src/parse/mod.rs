@@ -54,6 +54,11 @@ impl<'a> ClassFile<'a> {
         Parser::run(bytes, options, false)
     }
 
+    /// Parses no further than the supertypes.
+    pub fn parse_head(bytes: &'a [u8], options: ParseOptions) -> Parsed<ClassFile<'a>> {
+        Ok(Parser::head(&mut Reader::new(bytes), options, false)?.class)
+    }
+
     /// Parses a class or module of any version, with its flags as they are written.
     pub fn parse_for_display(bytes: &'a [u8]) -> Parsed<ClassFile<'a>> {
         Parser::run(bytes, ParseOptions::default(), true)
@@ -61,14 +66,19 @@ impl<'a> ClassFile<'a> {
 }
 
 impl<'a, 'o> Parser<'a, 'o> {
-    fn run(bytes: &'a [u8], options: ParseOptions<'o>, for_display: bool) -> Parsed<ClassFile<'a>> {
-        let mut parser =
-            Parser { class: ClassFile { bytes, ..ClassFile::default() }, options, for_display, bootstraps_needed: 0 };
-        let reader = &mut Reader::new(bytes);
+    fn head(reader: &mut Reader<'a>, options: ParseOptions<'o>, for_display: bool) -> Parsed<Self> {
+        let class = ClassFile { bytes: reader.rest, ..ClassFile::default() };
+        let mut parser = Parser { class, options, for_display, bootstraps_needed: 0 };
         parser.version(reader)?;
         let module_tag = parser.pool(reader)?;
         parser.identity(reader, module_tag)?;
         parser.supertypes(reader)?;
+        Ok(parser)
+    }
+
+    fn run(bytes: &'a [u8], options: ParseOptions<'o>, for_display: bool) -> Parsed<ClassFile<'a>> {
+        let reader = &mut Reader::new(bytes);
+        let mut parser = Parser::head(reader, options, for_display)?;
         parser.fields(reader)?;
         parser.methods(reader)?;
         parser.class_attributes(reader)?;

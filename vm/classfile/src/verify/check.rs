@@ -4,7 +4,7 @@ use super::execute::Machine;
 use super::frame::{Frame, append};
 use super::operands::Starts;
 use super::types::Type;
-use super::{Checked, Fault, malformed, reject, require};
+use super::{Checked, Fault, Reason, malformed, reject_for, require};
 use crate::{Code, FrameShape, FrameType, Opcode, StackMapError, StackMapFrame, Tag, stack_map_entries};
 use std::rc::Rc;
 
@@ -16,12 +16,26 @@ struct Declared {
     this_uninitialized: bool,
 }
 
-fn declared_at(frames: &[Declared], bci: u32) -> Option<&Declared> {
-    frames.binary_search_by_key(&bci, |frame| frame.bci).ok().map(|index| &frames[index])
+#[derive(Clone, Copy)]
+enum Misfit {
+    StackSize,
+    Local(usize),
+    Operand(usize),
+    Flags,
+}
+
+const MISSING_FRAME: &str = "Expected stackmap frame at this location.";
+
+fn declared_at(frames: &[Declared], target: u32) -> Checked<&Declared> {
+    frames.binary_search_by_key(&target, |frame| frame.bci).map(|index| &frames[index]).or_else(|_| {
+        let message = format!("Expecting a stackmap frame at branch target {}", target as i32);
+        reject_for(message, Reason::plain(MISSING_FRAME))
+    })
 }
 
 impl Machine<'_, '_> {
-    pub fn check(&mut self, code: &Code) -> Checked {
+    /// Checks the code, or only what comes before the instruction at `stop`.
+    pub fn check(&mut self, code: &Code, stop: Option<u32>) -> Checked {
         let starts = self.find_starts()?;
         self.check_handler_table(&starts)?;
         for variable in code.local_variables().iter() {
@@ -37,13 +51,19 @@ impl Machine<'_, '_> {
         let mut flows_in = true;
         while (self.bci as usize) < code.bytecode.len() {
             if let Some(declared) = upcoming.next_if(|frame| frame.bci == self.bci) {
-                require(!flows_in || self.fits(declared, None)?, "Instruction type does not match stack map")?;
+                if flows_in && let Some(misfit) = self.misfit(declared, None)? {
+                    let reason = self.explain(misfit, declared, Some(self.frame.clone()));
+                    return reject_for("Instruction type does not match stack map", reason);
+                }
                 let Frame { locals, stack, this_uninitialized } = &mut self.frame;
                 declared.locals[..].clone_into(locals);
                 stack.clone_from(&declared.stack);
                 *this_uninitialized = declared.this_uninitialized;
-            } else {
-                require(flows_in, "Expecting a stack map frame")?;
+            } else if !flows_in {
+                return reject_for("Expecting a stack map frame", Reason::plain(MISSING_FRAME));
+            }
+            if stop == Some(self.bci) {
+                return Ok(());
             }
             let (instruction, next) = self.checked_instruction()?;
             let was_uninitialized = self.frame.this_uninitialized;
@@ -64,41 +84,67 @@ impl Machine<'_, '_> {
         require(!flows_in, "Control flow falls through code end")
     }
 
-    /// Whether the current frame may flow into `target`, with its stack replaced by an exception if one is given.
-    fn fits(&mut self, target: &Declared, exception: Option<Type>) -> Checked<bool> {
+    /// Why the current frame may not flow into `target`, with its stack replaced by an exception if one is given.
+    fn misfit(&mut self, target: &Declared, exception: Option<Type>) -> Checked<Option<Misfit>> {
         let stack = if exception.is_some() { exception.as_slice() } else { &self.frame.stack };
         if stack.len() != target.stack.len() {
-            return Ok(false);
+            return Ok(Some(Misfit::StackSize));
         }
-        let locals = target.locals.iter().enumerate().map(|(index, &to)| (self.frame.local(index), to));
-        for (from, to) in locals.chain(stack.iter().copied().zip(target.stack.iter().copied())) {
-            if !self.types.is_assignable(from, to)? {
-                return Ok(false);
+        for (index, &to) in target.locals.iter().enumerate() {
+            if !self.types.is_assignable(self.frame.local(index), to)? {
+                return Ok(Some(Misfit::Local(index)));
             }
         }
-        Ok(target.this_uninitialized || !self.frame.this_uninitialized)
+        for (index, (&from, &to)) in stack.iter().zip(&target.stack).enumerate() {
+            if !self.types.is_assignable(from, to)? {
+                return Ok(Some(Misfit::Operand(index)));
+            }
+        }
+        Ok((self.frame.this_uninitialized && !target.this_uninitialized).then_some(Misfit::Flags))
+    }
+
+    /// `shown` stands in for the frame that the instruction started with.
+    #[cold]
+    fn explain(&self, misfit: Misfit, target: &Declared, shown: Option<Frame>) -> Reason {
+        let Declared { bci, this_uninitialized, .. } = *target;
+        let declared = Frame { locals: target.locals.to_vec(), stack: target.stack.clone(), this_uninitialized };
+        let current = shown.as_ref().unwrap_or(&self.frame);
+        let mismatch = |part: &str, index: usize, slots: [&[Type]; 2]| {
+            let [from, to] = slots.map(|slots| self.types.display_slot(slots, index));
+            format!(
+                "Type {from} (current frame, {part}[{index}]) is not assignable to {to} (stack map, {part}[{index}])"
+            )
+        };
+        let text = match misfit {
+            Misfit::StackSize => "Current frame's stack size doesn't match stackmap.".to_owned(),
+            Misfit::Local(index) => mismatch("locals", index, [&current.locals, &declared.locals]),
+            Misfit::Operand(index) => mismatch("stack", index, [&current.stack, &declared.stack]),
+            Misfit::Flags => "Current frame's flags are not assignable to stack map frame's.".to_owned(),
+        };
+        let reason = match shown {
+            Some(frame) => Reason::plain(text).showing(self.types.display_frame("Current", self.bci, &frame)),
+            None => Reason::with_frame(text),
+        };
+        reason.showing(self.types.display_frame("Stackmap", bci, &declared))
     }
 
     fn check_jump(&mut self, frames: &[Declared], target: u32) -> Checked {
-        let Some(declared) = declared_at(frames, target) else {
-            return reject(format!("Expecting a stackmap frame at branch target {}", target as i32));
-        };
-        if !self.fits(declared, None)? {
-            return reject(format!("Inconsistent stackmap frames at branch target {target}"));
-        }
-
-        Ok(())
+        let declared = declared_at(frames, target)?;
+        self.misfit(declared, None)?.map_or(Ok(()), |misfit| {
+            let message = format!("Inconsistent stackmap frames at branch target {target}");
+            reject_for(message, self.explain(misfit, declared, None))
+        })
     }
 
     fn check_handlers(&mut self, frames: &[Declared], this_uninitialized: bool) -> Checked {
         let bci = self.bci;
         for handler in self.method.handlers.iter().filter(|handler| handler.covers(bci)) {
-            let Some(declared) = declared_at(frames, handler.handler.into()) else {
-                return reject(format!("Expecting a stackmap frame at branch target {}", handler.handler));
-            };
-            let caught = self.caught(handler);
-            if !self.fits(declared, Some(caught))? || (this_uninitialized && !declared.this_uninitialized) {
-                return reject(format!("Stack map does not match the one at exception handler {}", handler.handler));
+            let (declared, caught) = (declared_at(frames, handler.handler.into())?, self.caught(handler));
+            let flags = (this_uninitialized && !declared.this_uninitialized).then_some(Misfit::Flags);
+            if let Some(misfit) = self.misfit(declared, Some(caught))?.or(flags) {
+                let shown = Frame { stack: vec![caught], locals: self.frame.locals.clone(), this_uninitialized };
+                let message = format!("Stack map does not match the one at exception handler {}", handler.handler);
+                return reject_for(message, self.explain(misfit, declared, Some(shown)));
             }
         }
         Ok(())
@@ -112,7 +158,14 @@ impl Machine<'_, '_> {
             let locals = self.next_locals(previous, &entry.frame, starts)?;
             let mut stack = Vec::new();
             self.declare(&mut stack, &entry.frame.stack, self.method.max_stack, starts)?;
-            require(starts.contains(entry.bci), "StackMapTable error: bad offset")?;
+            if !starts.contains(entry.bci) {
+                let frame = Frame { locals: locals.to_vec(), stack, this_uninitialized: false };
+                let reason = Reason::plain("Invalid stackmap specification.");
+                return reject_for(
+                    "StackMapTable error: bad offset",
+                    reason.showing(self.types.display_frame("Current", entry.bci, &frame)),
+                );
+            }
             let this_uninitialized =
                 locals.contains(&Type::UninitializedThis) || stack.contains(&Type::UninitializedThis);
             frames.push(Declared { bci: entry.bci, locals, stack, this_uninitialized });

@@ -69,7 +69,7 @@ impl<'t, 'a> Machine<'t, 'a> {
                 self.push(constant)
             }
             Load(kind, local) => self.push(self.load(kind, local)?),
-            Store(kind, local) => self.pop_kind(kind).map(|value| self.store(local, value)),
+            Store(kind, local) => self.pop_kind(kind).and_then(|value| self.store(kind, local, value)),
             Increment { local, .. } => self.load(Kind::Int, local).map(drop),
             ArrayLoad(element) => {
                 let component = self.pop_indexed_array(element)?;
@@ -80,7 +80,7 @@ impl<'t, 'a> Machine<'t, 'a> {
                 self.pop_indexed_array(element).map(drop)
             }
             Stack(operation) => self.shuffle(operation),
-            Jsr(_) | Ret(_) => reject("Bad instruction"),
+            Jsr(_) | Ret(_) => reject(format!("Bad instruction: {:x}", self.opcode() as u8)),
             Return(kind) => self.execute_return(kind),
             GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => self.access_field(index),
             Invoke(kind, index) => self.invoke(Some(kind), index),
@@ -102,7 +102,9 @@ impl<'t, 'a> Machine<'t, 'a> {
             }
             ArrayLength => {
                 let array = self.pop_reference()?;
-                require(array == Type::Null || array.dimensions() > 0, "Bad type on operand stack in arraylength")?;
+                if array != Type::Null && array.dimensions() == 0 {
+                    return self.invalid_operand("Bad type on operand stack in arraylength", array);
+                }
                 self.push(Type::Int)
             }
             Throw => self.pop(Type::THROWABLE).map(drop),
@@ -139,13 +141,24 @@ impl<'t, 'a> Machine<'t, 'a> {
     fn pop_indexed_array(&mut self, element: BasicType) -> Checked<Type> {
         self.pop(Type::Int)?;
         let value = element.kind().map(Type::of);
-        let component = match (self.pop_reference()?, element) {
+        let array = self.pop_reference()?;
+        let component = match (array, element) {
             (Type::Null, BasicType::Reference) => Some(Type::Null),
             (array, BasicType::Reference) => array.component(),
             (Type::Null, _) | (Type::PrimitiveArray(1, BasicType::Boolean), BasicType::Byte) => value,
             (array, _) => value.filter(|_| array == Type::PrimitiveArray(1, element)),
         };
-        component.map_or_else(|| reject(format!("{BAD_OPERAND} in {}", self.opcode().name())), Ok)
+        component.map_or_else(|| self.bad_array(array, element), Ok)
+    }
+
+    #[cold]
+    fn bad_array(&self, found: Type, element: BasicType) -> Checked<Type> {
+        let message = format!("{BAD_OPERAND} in {}", self.opcode().name());
+        match element {
+            BasicType::Byte => self.invalid_operand(&message, found),
+            BasicType::Reference => self.bad_operand(&message, found, "reference type"),
+            _ => self.bad_operand(&message, found, &self.types.display(Type::PrimitiveArray(1, element))),
+        }
     }
 
     fn new_array(&mut self, lengths: u8, array: Type) -> Checked {
@@ -160,11 +173,13 @@ impl<'t, 'a> Machine<'t, 'a> {
             return require(!too_early, "Constructor must call super() or this() before return");
         };
         let value = self.pop_kind(kind)?;
-        require(self.result != Type::Top, "Method does not expect a return value")?;
+        if self.result == Type::Top {
+            return self.bad_operand("Method does not expect a return value", value, "top (from method signature)");
+        }
         if self.is_assignable(value, self.result)? {
             return Ok(());
         }
         let expected = format!("{} (from method signature)", self.types.display(self.result));
-        self.mismatch("Bad return type", value, format!("stack[{}]", self.frame.stack.len()), &expected)
+        self.bad_operand("Bad return type", value, &expected)
     }
 }

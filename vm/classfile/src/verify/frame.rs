@@ -2,7 +2,7 @@
 
 use super::execute::Machine;
 use super::types::Type;
-use super::{Checked, Fault, reject, require};
+use super::{Checked, Reason, reject_for, require};
 use crate::{Kind, StackOp};
 
 /// A long or a double is followed by [`Type::Second`].
@@ -42,19 +42,37 @@ impl Frame {
     }
 }
 
+const LOCALS_OVERFLOW: &str = "Local variable table overflow";
 pub(super) const BAD_OPERAND: &str = "Bad type on operand stack";
 
 impl Machine<'_, '_> {
     #[cold]
-    pub fn mismatch<T>(&self, message: &str, found: Type, place: String, expected: &str) -> Checked<T> {
-        let reason =
-            format!("Type {} (current frame, {place}) is not assignable to {expected}", self.types.display(found));
-        Err(Box::new(Fault::Verify { message: message.into(), reason: Some(reason) }))
+    fn wrong_type<T>(&self, message: &str, found: &str, place: String, expected: &str) -> Checked<T> {
+        let text = format!("Type {found} (current frame, {place}) is not assignable to {expected}");
+        reject_for(message, Reason::with_frame(text))
     }
 
+    /// For the value that was just popped. Its last slot is the one at fault.
     #[cold]
-    fn bad_operand<T>(&self, found: Type, expected: &str) -> Checked<T> {
-        self.mismatch(BAD_OPERAND, found, format!("stack[{}]", self.frame.stack.len()), expected)
+    pub fn bad_operand<T>(&self, message: &str, found: Type, expected: &str) -> Checked<T> {
+        let last = usize::from(found.is_wide());
+        let place = format!("stack[{}]", self.frame.stack.len() + last);
+        self.wrong_type(message, &self.types.display_slot(&[found, Type::Second], last), place, expected)
+    }
+
+    /// For the value that was just popped, where no one type was expected.
+    #[cold]
+    pub fn invalid_operand<T>(&self, message: &str, found: Type) -> Checked<T> {
+        let (found, index) = (self.types.display(found), self.frame.stack.len());
+        reject_for(message, Reason::with_frame(format!("Invalid type: {found} (current frame, stack[{index}])")))
+    }
+
+    #[inline]
+    fn check_height(&self) -> Checked {
+        if self.frame.stack.len() <= self.method.max_stack.into() {
+            return Ok(());
+        }
+        reject_for("Operand stack overflow", Reason::with_frame("Exceeded max stack size."))
     }
 
     /// The writer knows too few classes to tell whether one reference type fits another.
@@ -69,31 +87,45 @@ impl Machine<'_, '_> {
     #[inline]
     pub fn push(&mut self, value: Type) -> Checked {
         append(&mut self.frame.stack, value);
-        require(self.frame.stack.len() <= self.method.max_stack.into(), "Operand stack overflow")
+        self.check_height()
     }
 
     #[inline]
     pub fn pop_slot(&mut self) -> Checked<Type> {
-        self.frame.stack.pop().map_or_else(|| reject("Operand stack underflow"), Ok)
+        let underflow = || reject_for("Operand stack underflow", Reason::with_frame("Attempt to pop empty stack."));
+        self.frame.stack.pop().map_or_else(underflow, Ok)
+    }
+
+    #[inline]
+    fn pop_value(&mut self) -> Checked<Type> {
+        match self.pop_slot()? {
+            Type::Second => self.pop_slot(),
+            value => Ok(value),
+        }
     }
 
     #[inline]
     pub fn pop(&mut self, expected: Type) -> Checked<Type> {
-        let mut found = self.pop_slot()?;
-        if found == Type::Second {
-            found = self.pop_slot()?;
-        }
+        let found = self.pop_value()?;
         if self.is_assignable(found, expected)? {
             Ok(found)
+        } else if expected.is_wide() && !found.is_wide() && self.opcode().length() == Some(1) {
+            // For the simple instructions HotSpot reports the slot below.
+            let below = self.pop_value()?;
+            self.bad_operand(BAD_OPERAND, below, &self.types.display(expected))
         } else {
-            self.bad_operand(found, &self.types.display(expected))
+            self.bad_operand(
+                BAD_OPERAND,
+                found,
+                &self.types.display_slot(&[expected, Type::Second], expected.is_wide().into()),
+            )
         }
     }
 
     /// Pops any reference, initialized or not.
     pub fn pop_reference(&mut self) -> Checked<Type> {
-        let found = self.pop_slot()?;
-        if found.is_reference() { Ok(found) } else { self.bad_operand(found, "reference type") }
+        let found = self.pop_value()?;
+        if found.is_reference() { Ok(found) } else { self.bad_operand(BAD_OPERAND, found, "reference type") }
     }
 
     pub fn shuffle(&mut self, operation: StackOp) -> Checked {
@@ -106,11 +138,16 @@ impl Machine<'_, '_> {
         let splits = [0, pushes.first().copied().unwrap_or(0)].iter().any(|&start| popped[start] == Type::Second);
         require(!splits && !popped[..pops].contains(&Type::Top), BAD_OPERAND)?;
         self.frame.stack.extend(pushes.iter().map(|&from| popped[from]));
-        require(self.frame.stack.len() <= self.method.max_stack.into(), "Operand stack overflow")
+        self.check_height()
     }
 
     #[inline]
     pub fn load(&self, kind: Kind, local: u16) -> Checked<Type> {
+        self.check_local(
+            kind,
+            local,
+            if kind.slots() == 1 { LOCALS_OVERFLOW } else { "get long/double overflows locals" },
+        )?;
         let found = self.frame.local(local.into());
         match kind {
             Kind::Reference if found.is_reference() => Ok(found),
@@ -118,12 +155,14 @@ impl Machine<'_, '_> {
             _ => {
                 let expected =
                     if kind == Kind::Reference { "reference type".into() } else { self.types.display(Type::of(kind)) };
-                self.mismatch("Bad local variable type", found, format!("locals[{local}]"), &expected)
+                let found = self.types.display_slot(&self.frame.locals, local.into());
+                self.wrong_type("Bad local variable type", &found, format!("locals[{local}]"), &expected)
             }
         }
     }
 
-    pub fn store(&mut self, local: u16, value: Type) {
+    pub fn store(&mut self, kind: Kind, local: u16, value: Type) -> Checked {
+        self.check_local(kind, local, LOCALS_OVERFLOW)?;
         let (first, locals) = (usize::from(local), &mut self.frame.locals);
         let last = first + usize::from(value.is_wide());
         if locals.len() <= last {
@@ -138,5 +177,6 @@ impl Machine<'_, '_> {
         }
         locals[last] = Type::Second;
         locals[first] = value;
+        Ok(())
     }
 }

@@ -3,10 +3,12 @@
 use super::execute::Machine;
 use super::frame::Frame;
 use super::types::{Type, Types};
-use super::{Checked, Classes, Fault, reject, require};
+use super::{Checked, Classes, Fault, malformed, reject, require};
 use crate::analysis::MethodView;
-use crate::{FrameType, InlinedCode, Instruction, LineNumber, Table, decode, subroutines};
+use crate::{FrameType, InlinedCode, Instruction, Kind, LineNumber, Table, decode, subroutines};
 use std::collections::{BTreeMap, BTreeSet};
+
+const ILLEGAL_LOCAL: &str = "Illegal local variable number";
 
 /// The fixed point under construction.
 #[derive(Default)]
@@ -39,6 +41,15 @@ impl Machine<'_, '_> {
         let mut has_subroutines = false;
         while (self.bci as usize) < self.method.bytecode.len() {
             let (instruction, next) = self.checked_instruction()?;
+            match instruction {
+                Instruction::Load(kind, local) | Instruction::Store(kind, local) => {
+                    self.check_local(kind, local, ILLEGAL_LOCAL)?
+                }
+                Instruction::Increment { local, .. } | Instruction::Ret(local) => {
+                    self.check_local(Kind::Int, local, ILLEGAL_LOCAL)?
+                }
+                _ => {}
+            }
             let mut targets_start = true;
             instruction.for_each_target(|target| targets_start &= starts.contains(target));
             require(targets_start, "Illegal target of jump or branch")?;
@@ -47,6 +58,9 @@ impl Machine<'_, '_> {
         }
         self.bci = 0;
         self.check_handler_table(&starts)?;
+        if self.class.is_some() && self.method.handlers.iter().any(|handler| handler.handler == 0) {
+            return malformed("Illegal exception table handler");
+        }
         has_subroutines.then(|| subroutines::inline(self.method, lines).or_else(reject)).transpose()
     }
 
@@ -80,6 +94,7 @@ impl Machine<'_, '_> {
             let (instruction, next) = decode(self.method.bytecode, self.bci);
             solution.max_stack = solution.max_stack.max(self.frame.stack.len());
             self.flow_into_handlers(solution, locals_changed)?;
+            self.refuse_uninitialized(&instruction)?;
             self.execute(&instruction)?;
             if self.class.is_none() && self.initializes(&instruction) {
                 self.flow_into_handlers(solution, true)?;
@@ -106,6 +121,17 @@ impl Machine<'_, '_> {
             }
             self.bci = next;
         }
+    }
+
+    /// Unlike type checking, inference lets no object be locked or compared before its constructor has run.
+    fn refuse_uninitialized(&self, instruction: &Instruction) -> Checked {
+        let count = match instruction {
+            Instruction::MonitorEnter | Instruction::MonitorExit => 1,
+            Instruction::IfRefCompare(..) => 2,
+            _ => 0,
+        };
+        let is_uninitialized = self.frame.stack.iter().rev().take(count).any(|operand| operand.is_uninitialized());
+        require(self.class.is_none() || !is_uninitialized, "Expecting to find object/array on stack")
     }
 
     /// While the locals stay the same, only a handler whose range starts here has anything to learn.
@@ -181,7 +207,7 @@ pub(crate) fn infer_frames(
     let solution = machine.with_plain_code(|machine| machine.solve(include_dead_code)).map_err(|fault| {
         let location = format!("at {} ({})", machine.bci, machine.opcode().name());
         match *fault {
-            Fault::Verify { message, reason: Some(reason) } => format!("{location}: {message}: {reason}"),
+            Fault::Verify { message, reason: Some(reason) } => format!("{location}: {message}: {}", reason.text),
             Fault::Verify { message, reason: None } | Fault::Format(message) => format!("{location}: {message}"),
             Fault::Undecodable(error) => format!("{location}: {error}"),
             Fault::LoadFailed => format!("{location}: a class could not be loaded"),

@@ -4,6 +4,7 @@
 //! a fixed point, for old class files and for the writer, which makes its frames from the result.
 
 mod check;
+mod details;
 mod execute;
 mod frame;
 mod infer;
@@ -16,6 +17,7 @@ pub(crate) use infer::{Inferred, infer_frames};
 use crate::analysis::MethodView;
 use crate::symbolic::Hierarchy;
 use crate::{ClassError, ClassFile, ErrorKind, InlinedCode, Method, Opcode, mutf8};
+use details::Reason;
 use execute::Machine;
 use types::Types;
 
@@ -49,7 +51,7 @@ pub enum VerifyFailure {
 pub(crate) enum Fault {
     Verify {
         message: String,
-        reason: Option<String>,
+        reason: Option<Reason>,
     },
     Format(String),
     /// A `StackMapTable` that cannot be decoded, which even version 50 does not get away with.
@@ -68,6 +70,11 @@ pub(crate) type Checked<T = ()> = Result<T, Box<Fault>>;
 #[cold]
 pub(crate) fn reject<T>(message: impl Into<String>) -> Checked<T> {
     Err(Box::new(Fault::Verify { message: message.into(), reason: None }))
+}
+
+#[cold]
+fn reject_for<T>(message: impl Into<String>, reason: Reason) -> Checked<T> {
+    Err(Box::new(Fault::Verify { message: message.into(), reason: Some(reason) }))
 }
 
 #[inline]
@@ -95,10 +102,12 @@ pub fn verify(class: &ClassFile, name: &[u8], classes: &mut dyn Classes) -> Resu
         class.methods.iter().try_for_each(|method| {
             let (Some(view), Some(code)) = (MethodView::of(class.pool(), method), &method.code) else { return Ok(()) };
             let mut machine = Machine::new(&mut types, Some(class), view, method.name);
-            let outcome = if by_inference { machine.verify_by_inference() } else { machine.check(code) };
+            let outcome = if by_inference { machine.verify_by_inference() } else { machine.check(code, None) };
             outcome.map_err(|fault| {
                 may_fall_back.set(may_fall_back.get() && !matches!(*fault, Fault::Undecodable(_)));
-                locate(*fault, class, method, machine.bci, by_inference)
+                let (bci, mut again) = (machine.bci, Machine::new(machine.types, Some(class), view, method.name));
+                let details = |reason| again.details(method, bci, reason);
+                locate(*fault, class, method, by_inference, details)
             })
         })
     };
@@ -125,7 +134,13 @@ pub fn inline_subroutines(class: &ClassFile, method: &Method) -> Option<InlinedC
 }
 
 /// Words a fault as HotSpot's two verifiers do.
-fn locate(fault: Fault, class: &ClassFile, method: &Method, bci: u32, by_inference: bool) -> VerifyFailure {
+fn locate(
+    fault: Fault,
+    class: &ClassFile,
+    method: &Method,
+    by_inference: bool,
+    details: impl FnOnce(Option<Reason>) -> String,
+) -> VerifyFailure {
     let [class, name, descriptor] = [class.name(), method.name, method.descriptor].map(mutf8::to_str);
     let (kind, message) = match fault {
         Fault::LoadFailed => return VerifyFailure::LoadFailed,
@@ -134,12 +149,7 @@ fn locate(fault: Fault, class: &ClassFile, method: &Method, bci: u32, by_inferen
         Fault::Verify { message, .. } if by_inference => {
             (ErrorKind::Verify, format!("(class: {class}, method: {name} signature: {descriptor}) {message}"))
         }
-        Fault::Verify { message, reason } => {
-            let opcode = method.code.as_ref().and_then(|code| Opcode::from_byte(*code.bytecode.get(bci as usize)?));
-            let location = format!("{class}.{name}{descriptor} @{bci}: {}", opcode.map_or("<illegal>", Opcode::name));
-            let reason = reason.map(|reason| format!("  Reason:\n    {reason}\n")).unwrap_or_default();
-            (ErrorKind::Verify, format!("{message}\nException Details:\n  Location:\n    {location}\n{reason}"))
-        }
+        Fault::Verify { message, reason } => (ErrorKind::Verify, format!("{message}\n{}", details(reason))),
     };
     VerifyFailure::Rejected(ClassError::new(kind, message))
 }

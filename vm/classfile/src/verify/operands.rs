@@ -2,7 +2,7 @@
 
 use super::execute::Machine;
 use super::types::Type;
-use super::{Checked, malformed, reject, require};
+use super::{Checked, Reason, malformed, reject, reject_for, require};
 use crate::{Instruction, InvokeKind, Kind, MethodDescriptor, Opcode, Switch, Tag, mutf8, try_decode};
 
 /// Where instructions start.
@@ -85,7 +85,8 @@ impl<'t> Machine<'t, '_> {
         } else {
             "constant pool index"
         };
-        reject(format!("Illegal {fault} {index} in class {}", mutf8::to_str(&class).replace('/', ".")))
+        let message = format!("Illegal {fault} {index} in class {}", mutf8::to_str(&class).replace('/', "."));
+        reject_for(message, Reason::plain(format!("Constant pool index {index} is invalid")))
     }
 
     fn class_operand(&mut self, index: u16) -> Checked<Type> {
@@ -93,11 +94,15 @@ impl<'t> Machine<'t, '_> {
         Ok(self.types.class_at(index))
     }
 
-    fn check_local(&self, kind: Kind, local: u16) -> Checked {
-        require(usize::from(local) + kind.slots() <= self.method.max_locals.into(), "Illegal local variable number")
+    #[inline]
+    pub fn check_local(&self, kind: Kind, local: u16, message: &'static str) -> Checked {
+        if usize::from(local) + kind.slots() <= self.method.max_locals.into() {
+            return Ok(());
+        }
+        reject_for(message, Reason::plain(format!("Local index {local} is invalid")))
     }
 
-    /// Decodes the instruction at `bci` and checks its operands, apart from its targets.
+    /// Decodes the instruction at `bci` and checks its operands, apart from its targets and locals.
     pub fn checked_instruction(&mut self) -> Checked<(Instruction<'t>, u32)> {
         use Instruction::*;
 
@@ -109,8 +114,6 @@ impl<'t> Machine<'t, '_> {
         };
         let pool = self.pool();
         match instruction {
-            Load(kind, local) | Store(kind, local) => self.check_local(kind, local)?,
-            Increment { local, .. } | Ret(local) => self.check_local(Kind::Int, local)?,
             Ldc(index) => {
                 let slots = 1 + usize::from(self.opcode() == Opcode::Ldc2W);
                 let is_too_new = pool.tag(index) == Tag::Class && self.version() < 49;

@@ -3,7 +3,9 @@
 //! Each instruction is copied once for every set of return addresses that can be alive at it. In a copy, `ret` has one
 //! possible target. `jsr` pushes null in place of the address, so the stack and the locals keep their layout.
 
-use crate::analysis::{Graph, MethodView};
+mod nesting;
+
+use crate::analysis::MethodView;
 use crate::layout::{Label, Layout, MAX_CODE_LENGTH};
 use crate::{Handler, Instruction, Kind, LineNumber, Opcode, Row, Table, decode, instructions};
 use rustc_hash::{FxHashMap, FxHashSet};
@@ -25,7 +27,6 @@ impl InlinedCode {
 
 /// Needs only code that meets the static constraints, and refuses any misuse of a return address.
 pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<InlinedCode, String> {
-    check_recursion(method)?;
     let mut copier = Copier {
         method,
         awaited: awaited_addresses(method)?,
@@ -33,48 +34,19 @@ pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<Inl
         labels: BTreeMap::new(),
         copies: Vec::new(),
         returns: FxHashMap::default(),
+        left_by: FxHashMap::default(),
+        depths: FxHashMap::default(),
         pending: Vec::new(),
     };
     copier.reach(0, 0, Vec::new())?;
     while let Some((label, calls)) = copier.pending.pop() {
         copier.follow(label, calls)?;
     }
+    nesting::check(&copier)?;
     copier.emit(lines)
 }
 
 const TOO_LARGE: &str = "Method is too large once its subroutines are inlined";
-
-/// Refuses a `jsr` that can be reached only from inside the subroutine that it calls.
-fn check_recursion(method: MethodView) -> Result<(), String> {
-    let graph = Graph::new(method).0;
-    let last = |block: usize| decode(method.bytecode, graph.blocks[block].last).0;
-    let callee =
-        |block| if let Instruction::Jsr(target) = last(block) { Some(graph.block_index(target)) } else { None };
-    let reached_without = |avoided: usize| {
-        let (mut seen, mut pending) = (vec![false; graph.blocks.len()], vec![0]);
-        while let Some(block) = pending.pop() {
-            if block != avoided && seen.get(block) == Some(&false) {
-                seen[block] = true;
-                pending.extend(graph.successors(block).iter().chain(graph.handlers(block)).map(|&next| next as usize));
-                pending.extend(callee(block).map(|_| block + 1));
-            }
-        }
-        seen
-    };
-    let reached = reached_without(usize::MAX);
-    let mut calls: Vec<(usize, usize)> =
-        (0..reached.len()).filter(|&block| reached[block]).filter_map(|block| Some((callee(block)?, block))).collect();
-    calls.sort_unstable();
-    let is_recursive = |calls: &[(usize, usize)]| {
-        let outside = reached_without(calls[0].0);
-        calls.iter().any(|call| !outside[call.1])
-    };
-    if calls.chunk_by(|one, next| one.0 == next.0).any(is_recursive) {
-        Err("Recursive call to jsr entry".into())
-    } else {
-        Ok(())
-    }
-}
 
 /// The pairs of index and local from which a read of that local can be reached without a store to it. A `ret` needs the
 /// address there, and an `aload` must be refused for finding one.
@@ -170,6 +142,10 @@ struct Copier<'a> {
     copies: Vec<Copied>,
     /// The one `ret` that may lead to the instruction after each `jsr`.
     returns: FxHashMap<u32, u32>,
+    /// The one subroutine that each `ret` may leave.
+    left_by: FxHashMap<u32, u32>,
+    /// All copies of an instruction must agree on the depth of the stack.
+    depths: FxHashMap<u32, usize>,
     pending: Vec<(Label, Vec<Call>)>,
 }
 
@@ -188,7 +164,7 @@ impl Copier<'_> {
             self.pending.push((label, calls));
             label
         });
-        match self.copies[label.0 as usize].depth {
+        match *self.depths.entry(bci).or_insert(depth) {
             _ if self.copies.len() > MAX_CODE_LENGTH => Err(TOO_LARGE.into()),
             known if known != depth => Err(format!("Inconsistent stack height {depth} != {known}")),
             _ => Ok(label),
@@ -218,6 +194,9 @@ impl Copier<'_> {
                     .ok_or_else(|| format!("Register {local} does not contain return address"))?;
                 if *self.returns.entry(calls[call].returns_to).or_insert(bci) != bci {
                     return Err("Multiple returns to single jsr".into());
+                }
+                if *self.left_by.entry(bci).or_insert(calls[call].subroutine) != calls[call].subroutine {
+                    return Err(format!("Register {local} does not contain return address"));
                 }
                 targets.push(calls[call].returns_to);
                 calls.truncate(call);
