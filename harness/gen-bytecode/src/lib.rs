@@ -70,6 +70,11 @@ impl Case {
         self.features.clone()
     }
 
+    /// Whether `actual` is right by the specification wherever it differs from `reference`, a known fault of HotSpot's.
+    pub fn refutes(&self, reference: &str, actual: &str) -> bool {
+        self.program.is_none() && linkage::is_specified(&self.classes, reference, actual)
+    }
+
     /// The smallest case found for which `still_fails` holds.
     pub fn reduce(self, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
         let Case { program, classes, features } = self;

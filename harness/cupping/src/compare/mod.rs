@@ -111,8 +111,14 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
             break;
         }
     }
+    let refutes = |Failure { actual, .. }: &Failure| {
+        actual.end == expected.end
+            && case.tree.as_ref().is_some_and(|tree| tree.refutes(&expected.stdout, &actual.stdout))
+    };
     let verdict = if suspects.is_empty() {
         assertions::check(rig, case, program, &expected)?
+    } else if suspects.iter().all(refutes) {
+        Verdict::NotComparable("the reference selects a method against JVMS 5.4.6, and the target by it".into())
     } else {
         confirm(rig, program, &expected, suspects)?
     };

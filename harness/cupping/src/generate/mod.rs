@@ -105,6 +105,11 @@ impl Tree {
         }
     }
 
+    /// Whether the generator can tell that `actual` is right, and so the reference wrong.
+    pub fn refutes(&self, reference: &[u8], actual: &[u8]) -> bool {
+        matches!(self, Tree::Bytecode(_, case) if case.refutes(&String::from_utf8_lossy(reference), &String::from_utf8_lossy(actual)))
+    }
+
     /// Offers ever smaller trees, each time going on from the last one that `still_fails`.
     pub fn reduce(&self, still_fails: &mut dyn FnMut(Tree) -> bool) {
         match self {

@@ -157,7 +157,7 @@ fn nest_or_seal(draw: &mut Draw, classes: &mut [Class]) {
 }
 
 /// A class and those of its supertypes that the case defines.
-fn lineage<'c>(classes: &'c [Class], start: &'c Class) -> Vec<&'c Class> {
+pub(super) fn lineage<'c>(classes: &'c [Class], start: &'c Class) -> Vec<&'c Class> {
     let (mut found, mut next) = (vec![start], 0);
     while let Some(&class) = found.get(next) {
         let parents = classes

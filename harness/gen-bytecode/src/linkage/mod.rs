@@ -3,6 +3,9 @@
 
 mod damage;
 mod hierarchy;
+mod selection;
+
+pub use selection::is_specified;
 
 use crate::draw::Draw;
 use crate::ops::{member, plain};
