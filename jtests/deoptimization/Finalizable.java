@@ -1,4 +1,4 @@
-// An allocation that a deoptimization interrupts is not repeated: the abandoned object would be finalized.
+// An object that a deoptimization abandons before its constructor is never finalized.
 import java.util.concurrent.CountDownLatch;
 
 public class Finalizable {

@@ -65,7 +65,7 @@ pub struct ClassHeader {
     pub mirror: Ref,
     /// An [`InitState`].
     pub state: AtomicU8,
-    /// Whether new instances must be registered with the finalizer, which only the runtime does.
+    /// Whether `Object.<init>` and `clone` must register its instances with the finalizer.
     pub has_finalizer: bool,
 }
 

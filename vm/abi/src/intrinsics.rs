@@ -23,6 +23,7 @@ macro_rules! intrinsics {
 
 intrinsics! {
     b"java/lang/Object" {
+        ObjectInit = b"<init>" b"()V",
         GetClass = b"getClass" b"()Ljava/lang/Class;",
         HashCode = b"hashCode" b"()I",
         Clone = b"clone" b"()Ljava/lang/Object;",

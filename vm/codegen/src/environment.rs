@@ -40,8 +40,6 @@ pub enum Routine {
     Poll,
     /// `[class id]`
     New,
-    /// As `New`, but an ordinary call.
-    NewTracked,
     /// `[array class id, length]`
     NewArray,
     /// `[object]`

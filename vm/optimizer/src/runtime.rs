@@ -39,8 +39,9 @@ pub struct ClassInfo<'a> {
     /// For an array class, the type and the class of its elements.
     pub component: Option<(BasicType, ClassId)>,
     pub is_initialized: bool,
-    /// The collector must see its instances: it has a finalizer or is a `Reference`.
+    /// The collector must see its instances, as it must a `Reference`.
     pub is_tracked: bool,
+    pub has_finalizer: bool,
 }
 
 #[derive(Clone, Copy, Debug)]

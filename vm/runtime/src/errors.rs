@@ -202,6 +202,7 @@ impl Thread {
 
     #[cold]
     pub fn throw_stack_overflow(&mut self) -> Thrown {
+        self.forget_scoped_values();
         if self.has_extra_stack() {
             return self.throw_spare(|spare| &spare.stack_overflow);
         }
@@ -212,7 +213,7 @@ impl Thread {
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
         if vm().config.exit_on_out_of_memory {
-            println!("Terminating due to java.lang.OutOfMemoryError: {message}");
+            crate::log(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
             std::process::exit(3);
         }
         if self.making_out_of_memory.replace(true) {

@@ -50,6 +50,11 @@ slow_paths! {
     Initialize(thread, class: ClassRef) { thread.initialize(class).map(nothing) }
     /// The class.
     NewInstance(thread, class: ClassRef) { thread.new_instance(class).map(reference) }
+    /// The object.
+    RegisterFinalizer(thread, object: Ref) {
+        let object = non_null(thread, object)?;
+        thread.register_if_finalizable(object).map(nothing)
+    }
     /// The array's class and its length.
     NewArray(thread, class: ClassRef, length: i32) { thread.new_array(class, length).map(reference) }
     /// The array's class, the number of lengths, and the address of the first. They descend, like slots.

@@ -81,6 +81,10 @@ pub enum Op {
         receiver: bool,
         slots: u8,
     },
+    /// A call of a constructor that comes down to `Object.<init>`.
+    Construct {
+        slots: u8,
+    },
     /// A call that has a template of its own, and the type that it works on.
     Intrinsic(Intrinsic, BasicType),
     /// The instance size and the class.

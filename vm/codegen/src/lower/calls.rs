@@ -71,7 +71,6 @@ impl Lowering<'_> {
         let (first, target) = match callee {
             Callee::Link => return self.link(on_throw, node),
             Callee::Raise(exception) => (None, self.routine(Routine::Raise(exception))),
-            Callee::NewTracked => (None, self.routine(Routine::NewTracked)),
             Callee::NewMultiArray => {
                 let lengths = args.drain(1..).collect::<Values>();
                 args.extend([self.out.int(lengths.len() as u32), self.store_lengths(&lengths)]);

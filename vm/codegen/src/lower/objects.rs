@@ -39,6 +39,10 @@ impl<'a> Lowering<'a> {
         match word {
             ClassWord::Component => self.out.load_int(class, offset_of!(ClassHeader, component) as i32),
             ClassWord::ArrayClass => self.out.load_int(class, offset_of!(ClassHeader, array_class) as i32),
+            ClassWord::HasFinalizer => {
+                let address = self.out.address(class);
+                self.out.ins().uload8(I32, MEMORY, address, offset_of!(ClassHeader, has_finalizer) as i32)
+            }
             ClassWord::Mirror => {
                 let compressed = self.out.load_word(class, offset_of!(ClassHeader, mirror) as i32);
                 self.out.decompress(compressed)

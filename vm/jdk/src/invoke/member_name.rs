@@ -91,7 +91,7 @@ fn bind(member: Handle, target: Target, is_setter: bool) {
                 Dispatch::Virtual(index) => (ReferenceKind::InvokeVirtual, index as i32),
                 Dispatch::Interface(index) => (ReferenceKind::InvokeInterface, index as i32),
             };
-            let flags = i32::from(method.access.0 & METHOD_MODIFIERS)
+            let flags = i32::from(method.declared_access().0 & METHOD_MODIFIERS)
                 | flag(CALLER_SENSITIVE, method.flags.has(MethodFlags::CALLER_SENSITIVE))
                 | if method.is_constructor() { IS_CONSTRUCTOR } else { IS_METHOD };
             (method.id(), index, class, kind, flags)

@@ -125,6 +125,6 @@ pub extern "C" fn exception_describe(env: Env) {
 }
 
 pub extern "C" fn fatal_error(_: Env, message: Text) -> ! {
-    println!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.bytes()));
+    ijen_runtime::log(format_args!("FATAL ERROR in native method: {}", String::from_utf8_lossy(message.bytes())));
     std::process::abort()
 }

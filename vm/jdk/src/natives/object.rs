@@ -10,6 +10,7 @@ use super::{Natives, natives};
 
 pub const NATIVES: Natives = natives! {
     "java/lang/Object" {
+        "<init>" => |thread: &mut Thread, this: Handle| thread.register_if_finalizable(this),
         "getClass" => |_: &mut Thread, this: Handle| this.class(),
         "hashCode" => |thread: &mut Thread, this: Handle| thread.identity_hash(this),
         "clone" => clone,

@@ -164,7 +164,7 @@ fn new_executable(thread: &mut Thread, file: &ClassFile, method: MethodRef) -> J
     object.set(fields.slot.offset(), u32::from(method.index));
     object.set_ref(fields.parameter_types.offset(), Some(class_array(thread, &parameters)?));
     object.set_ref(fields.exception_types.offset(), Some(class_array(thread, &exceptions)?));
-    object.set(fields.modifiers.offset(), u32::from(method.access.0 & METHOD_MODIFIERS));
+    object.set(fields.modifiers.offset(), u32::from(method.declared_access().0 & METHOD_MODIFIERS));
     object.set_ref(fields.signature.offset(), text(thread, holder, declaration.metadata.signature)?);
     object.set_ref(fields.annotations.offset(), attribute(thread, declaration.metadata.annotations)?);
     object.set_ref(fields.parameter_annotations.offset(), attribute(thread, declaration.parameter_annotations)?);

@@ -18,16 +18,7 @@ const REGISTERS: [&str; 16] =
     ["r8", "r9", "r10", "r11", "r12", "r13", "r14", "r15", "rdi", "rsi", "rbp", "rbx", "rdx", "rax", "rcx", "rsp"];
 
 pub fn install() {
-    std::panic::set_hook(Box::new(|panic| {
-        // The reader of one of the VM's logs has gone, as `head` does. That ends the run, but is no fault of the VM's.
-        if panic
-            .payload_as_str()
-            .is_some_and(|text| text.starts_with("failed printing") && text.contains("Broken pipe"))
-        {
-            std::process::exit(128 + libc::SIGPIPE);
-        }
-        report(&format!("The VM {panic}"), None, Backtrace::capture)
-    }));
+    std::panic::set_hook(Box::new(|panic| report(&format!("The VM {panic}"), None, Backtrace::capture)));
     for signal in SIGNALS {
         // SAFETY: an action of all zeros is valid, and the handler has the signature that `SA_SIGINFO` calls for.
         unsafe {

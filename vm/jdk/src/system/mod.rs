@@ -67,6 +67,7 @@ pub const NATIVES: Natives = natives! {
     }
     "jdk/internal/perf/Perf" {
         "createLong" => new_counter,
+        "createByteArray" => new_byte_counter,
         "highResCounter" => |_: &mut Thread| nano_time() - library().started,
         "highResFrequency" => |_: &mut Thread| 1_000_000_000_i64,
     }
@@ -134,4 +135,18 @@ fn arguments(thread: &mut Thread) -> JResult<Handle> {
 /// Counters live until the end, and no other process can read them.
 fn new_counter(thread: &mut Thread, _: Handle, _name: Handle, _: i32, _units: i32, value: i64) -> JResult<Handle> {
     jni::direct_buffer(thread, Box::leak(Box::new(AtomicI64::new(value))).as_ptr() as i64, 8)
+}
+
+fn new_byte_counter(
+    thread: &mut Thread,
+    _: Handle,
+    _name: Handle,
+    _: i32,
+    _units: i32,
+    value: Handle,
+    size: i32,
+) -> JResult<Handle> {
+    let mut bytes = value.elements::<u8>(thread).to_vec();
+    bytes.resize(size.max(0) as usize, 0);
+    jni::direct_buffer(thread, bytes.leak().as_mut_ptr() as i64, size.into())
 }

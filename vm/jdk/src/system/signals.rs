@@ -136,7 +136,7 @@ fn dispatch() {
         thread.resume();
         thread.scope(|thread| {
             if signal == SIGQUIT {
-                print!("{}", threads::dump::all(thread));
+                ijen_runtime::log(threads::dump::all(thread));
             } else if let Err(thrown) = java::call(thread, "jdk/internal/misc/Signal", "dispatch(I)V", &[signal.into()])
             {
                 let exception = thread.describe_exception(thread.catch(thrown));

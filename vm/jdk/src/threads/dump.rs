@@ -35,7 +35,7 @@ pub fn all(thread: &mut Thread) -> String {
     let snapshots = snapshot::take(thread, &java_threads);
     let mut lines = vec![format!("Full thread dump ijen ({}):", env!("CARGO_PKG_VERSION"))];
     lines.extend(snapshots.iter().flat_map(|snapshot| describe(thread, snapshot)));
-    lines.join("\n") + "\n\n"
+    lines.join("\n") + "\n"
 }
 
 fn describe(thread: &Thread, snapshot: &Snapshot) -> Vec<String> {

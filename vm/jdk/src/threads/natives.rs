@@ -20,6 +20,7 @@ pub const NATIVES: Natives = natives! {
         "setCurrentThread" => |thread: &mut Thread, _: Handle, current: Handle| thread.set_java_thread(current),
         "scopedValueCache" => scoped_value_cache,
         "setScopedValueCache" => set_scoped_value_cache,
+        "findScopedValueBindings" => |thread: &mut Thread| thread.find_scoped_values(),
         "ensureMaterializedForStackWalk" => nothing,
         "start0" => start,
         "yield0" => |thread: &mut Thread| thread.suspended(std::thread::yield_now),

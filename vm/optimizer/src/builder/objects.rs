@@ -185,13 +185,8 @@ impl Parser<'_, '_> {
 
     pub(super) fn new_instance(&mut self, index: u16) -> Value {
         let class = self.runtime.resolved_class(self.method.id, index).filter(|&class| self.is_instantiable(class));
-        let is_plain = class.is_some_and(|class| !self.runtime.class(class).is_tracked);
         let class = self.class_or_link(class);
-        if is_plain {
-            self.restartable(Op::New, Type::Ref, &[class])
-        } else {
-            self.call(Callee::NewTracked, Type::Ref, &[class], Continuation::Resume, Stamp::default())
-        }
+        self.restartable(Op::New, Type::Ref, &[class])
     }
 
     pub(super) fn new_primitive_array(&mut self, element: BasicType) -> Value {

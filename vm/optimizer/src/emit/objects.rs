@@ -15,7 +15,7 @@ pub fn element_offset(ty: BasicType, index: u32) -> u32 {
 impl Emitter<'_> {
     pub(super) fn infer_stamp(&self, op: Op, args: &[Value]) -> Stamp {
         match op {
-            Op::New | Op::NewArray(_) | Op::Box | Op::Call(Callee::NewTracked | Callee::NewMultiArray, _) => {
+            Op::New | Op::NewArray(_) | Op::Box | Op::Call(Callee::NewMultiArray, _) => {
                 self.as_class(args[0]).map_or(Stamp::NON_NULL, Stamp::exactly)
             }
             Op::Caught | Op::ClassWord(ClassWord::Mirror) => Stamp::NON_NULL,
@@ -89,6 +89,7 @@ impl Emitter<'_> {
                 Some(match word {
                     ClassWord::Mirror => self.constant(Constant::Object(runtime.mirror(class))),
                     ClassWord::Component => self.class(runtime.class(class).component.map_or(ClassId(0), |of| of.1)),
+                    ClassWord::HasFinalizer => self.int(runtime.class(class).has_finalizer.into()),
                     ClassWord::ArrayClass => self.class(runtime.array_class(class)?),
                 })
             }

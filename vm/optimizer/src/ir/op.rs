@@ -183,6 +183,8 @@ pub enum ClassWord {
     Component,
     /// The id of the class of arrays of this class; zero if it does not exist yet.
     ArrayClass,
+    /// One or zero.
+    HasFinalizer,
 }
 
 /// A read or write of memory.
@@ -284,8 +286,6 @@ pub enum Callee {
     /// - for an invoke, an `I64` word of the back end's choice;
     /// - else the id of the class, which for `anewarray` is the array class.
     Link,
-    /// `[class id]`: an instance that may have a finalizer. Making it twice would show, so this is no [`Op::New`].
-    NewTracked,
     /// `[array class id, lengths]`, outermost first. Checks the lengths.
     NewMultiArray,
     /// Makes and throws an exception, and never returns.
@@ -398,7 +398,7 @@ impl Op {
                 | MultiplyAdd
                 | ClassOf
                 | ArrayLength
-                | ClassWord(self::ClassWord::Mirror | self::ClassWord::Component)
+                | ClassWord(self::ClassWord::Mirror | self::ClassWord::Component | self::ClassWord::HasFinalizer)
                 | IsSubclass
                 | Compare3(_)
                 | InstanceOf(_)

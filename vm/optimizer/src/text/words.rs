@@ -137,13 +137,13 @@ enums! {
         RotateLeft, Min, Max;
     Vector: Load, Store, Splat, Extract(a), Unary(a), Binary(a);
     Relation: Eq, Lt, Le, Below;
-    ClassWord: Mirror, Component, ArrayClass;
+    ClassWord: Mirror, Component, ArrayClass, HasFinalizer;
     Place: Field(a, b, c), Static(a, b), Element, Offset, Unsafe;
     Trust: Mutable, Final, Stable;
     Order: Plain, Ordered, Volatile;
     Atomic: CompareExchange, Exchange, Add;
     Kernel: Remainder, Copy, CopyReferences, Mismatch, CountPositives, FindByte, FindBytes, Multiply;
-    Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewTracked, NewMultiArray, Raise(a);
+    Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewMultiArray, Raise(a);
     Exception: NullPointer, DivisionByZero, IndexOutOfBounds, NegativeArraySize, ClassCast, ArrayStore;
     OnThrow: Unwind, Catch, Deoptimize;
     Reason: NullCheck, BoundsCheck, DivisionByZero, NegativeArraySize, ClassCast, ArrayStore, TypeProfile, Unreached,

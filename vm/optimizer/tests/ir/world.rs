@@ -168,7 +168,14 @@ impl Runtime for World {
     fn class(&self, id: ClassId) -> ClassInfo<'_> {
         let &Class { name, file, component, .. } = self.get(id);
         let access = file.map_or(Access::FINAL, |file| file.access);
-        ClassInfo { name, access, component, is_initialized: true, is_tracked: name.ends_with(b"Reference") }
+        ClassInfo {
+            name,
+            access,
+            component,
+            is_initialized: true,
+            is_tracked: name.ends_with(b"Reference"),
+            has_finalizer: false,
+        }
     }
 
     fn is_subclass(&self, class: ClassId, superclass: ClassId) -> bool {

@@ -12,7 +12,7 @@ use crate::errors::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE
 use crate::loading::access;
 use crate::loading::known::OBJECT;
 use crate::{
-    Class, ClassRef, Cohort, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread, vm,
+    Class, ClassRef, Cohort, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread, log, vm,
 };
 
 /// How a class is to be defined.
@@ -46,15 +46,28 @@ impl Thread {
             preview_enabled: vm().config.preview_enabled,
             name: how.name.filter(|_| !how.hidden),
         };
-        let file = ClassFile::parse(bytes, options).map_err(|error| self.raise(error))?;
+        let file = match ClassFile::parse(bytes, options) {
+            Ok(file) => file,
+            Err(error) => {
+                // HotSpot loads the interfaces as it reads them, so their errors come before those of the members.
+                if let Ok(head) = ClassFile::parse_head(bytes, options) {
+                    let name = how.name.unwrap_or(head.name());
+                    self.while_defining(loader, name, |thread| thread.load_interfaces(loader, name, &head))?;
+                }
+                return Err(self.raise(error));
+            }
+        };
         let name = how.name.unwrap_or(file.name());
         if name.starts_with(b"java/") && !loader.is_privileged() {
-            let package = file::mutf8::to_str(package_of(name)).replace('/', ".");
+            let package = dotted(package_of(name));
             let message =
                 format!("Class loader (instance of): {loader} tried to load prohibited package name: {package}");
             return Err(self.throw(SECURITY, message));
         }
-        let (superclass, interfaces) = self.load_supertypes(loader, name, &file)?;
+        let (superclass, interfaces) = self.while_defining(loader, name, |thread| {
+            let interfaces = thread.load_interfaces(loader, name, &file)?;
+            Ok((thread.load_superclass(loader, name, &file)?, interfaces))
+        })?;
         let cohort = match how.unloads_alone {
             // Any object will do as the anchor until there is a mirror.
             true => vm().loaders.add_cohort(Some(self.allocate_instance(OBJECT.get())?)),
@@ -75,17 +88,18 @@ impl Thread {
         }
         let defined = loader.add_defined(class, how.first_wins).map_err(|error| self.raise(error))?;
         if vm().config.verbose_class && defined == class {
-            println!("[info][class,load] {class} source: {}", how.source.unwrap_or("__JVM_DefineClass__"));
+            log(format_args!("[info][class,load] {class} source: {}", how.source.unwrap_or("__JVM_DefineClass__")));
         }
         Ok(defined)
     }
 
-    fn load_supertypes(
+    /// Runs `load` for the supertypes of `name`, none of which may need `name` itself.
+    fn while_defining<T>(
         &mut self,
         loader: &'static Loader,
         name: &[u8],
-        file: &ClassFile,
-    ) -> JResult<(Option<ClassRef>, Vec<ClassRef>)> {
+        load: impl FnOnce(&mut Thread) -> JResult<T>,
+    ) -> JResult<T> {
         if self.defining.borrow().iter().any(|(id, other)| *id == loader.id() && **other == *name) {
             return Err(self.throw(CLASS_CIRCULARITY, file::mutf8::to_str(name)));
         }
@@ -94,30 +108,29 @@ impl Thread {
             self.check_stack()?;
         }
         self.defining.borrow_mut().push((loader.id(), name.into()));
-        let supertypes = self.load_each_supertype(loader, name, file);
+        let supertypes = load(self);
         self.defining.borrow_mut().pop();
         supertypes
     }
 
-    /// In HotSpot's order, which decides the error of a class with several faults.
-    fn load_each_supertype(
-        &mut self,
-        loader: &'static Loader,
-        name: &[u8],
-        file: &ClassFile,
-    ) -> JResult<(Option<ClassRef>, Vec<ClassRef>)> {
-        let dotted = || file::mutf8::to_str(name).replace('/', ".");
+    fn load_interfaces(&mut self, loader: &'static Loader, name: &[u8], file: &ClassFile) -> JResult<Vec<ClassRef>> {
         let mut interfaces = Vec::with_capacity(file.interfaces.len());
         for index in file.interfaces.iter() {
             let class = self.load_class(loader, file.class_name(index))?;
             if !class.is_interface() {
                 let place = access::describe_location(class);
-                let message =
-                    format!("class {} can not implement {class}, because it is not an interface ({place})", dotted());
+                let message = format!(
+                    "class {} can not implement {class}, because it is not an interface ({place})",
+                    dotted(name)
+                );
                 return Err(self.throw(INCOMPATIBLE_CLASS_CHANGE, message));
             }
             interfaces.push(class);
         }
+        Ok(interfaces)
+    }
+
+    fn load_superclass(&mut self, loader: &'static Loader, name: &[u8], file: &ClassFile) -> JResult<Option<ClassRef>> {
         if file.access.is_interface() && file.super_name() != Some(b"java/lang/Object") {
             let message = format!(
                 "Interfaces must have java.lang.Object as superclass in class file {}",
@@ -126,11 +139,13 @@ impl Thread {
             return Err(self.raise(file::ClassError::new(file::ErrorKind::ClassFormat, message)));
         }
         let complaint = match file.super_name().map(|name| self.load_class(loader, name)).transpose()? {
-            Some(class) if class.is_interface() => format!("class {} has interface {class} as super class", dotted()),
-            Some(class) if class.access.is_final() => {
-                format!("class {} cannot inherit from final class {class}", dotted())
+            Some(class) if class.is_interface() => {
+                format!("class {} has interface {class} as super class", dotted(name))
             }
-            superclass => return Ok((superclass, interfaces)),
+            Some(class) if class.access.is_final() => {
+                format!("class {} cannot inherit from final class {class}", dotted(name))
+            }
+            superclass => return Ok(superclass),
         };
         Err(self.throw(INCOMPATIBLE_CLASS_CHANGE, complaint))
     }
@@ -139,7 +154,8 @@ impl Thread {
         if class.is_boot() && !vm().config.verify_boot_classes {
             return Ok(());
         }
-        for supertype in class.superclass.into_iter().chain(class.direct_interfaces.iter().copied()) {
+        // In HotSpot's order, which decides the error of a class with several faults.
+        for supertype in class.superclass.into_iter().chain(class.direct_interfaces.iter().rev().copied()) {
             if supertype.is_sealed && !permits(supertype, class) {
                 let relation = match (supertype.is_interface(), class.is_interface()) {
                     (false, _) => "inherit from sealed class",
@@ -162,6 +178,10 @@ impl Thread {
             None => Ok(()),
         }
     }
+}
+
+fn dotted(name: &[u8]) -> String {
+    file::mutf8::to_str(name).replace('/', ".")
 }
 
 fn permits(sealed: ClassRef, class: ClassRef) -> bool {
@@ -239,7 +259,10 @@ impl Source<'_> {
                 *name == declared.name && (descriptor.is_empty() || *descriptor == declared.descriptor)
             })
             .map(|row| row.0);
-        if let Some(code) = &declared.code {
+        if method.intrinsic == Some(Intrinsic::ObjectInit) {
+            // An object becomes finalizable here (JLS 12.6.1), which the empty body does not say.
+            method.access = method.access | Access::NATIVE;
+        } else if let Some(code) = &declared.code {
             (method.header.max_locals, method.header.max_stack) = (code.max_locals, code.max_stack);
             let inlined = file::inline_subroutines(self.file, declared);
             let [bytecode, handlers, line_numbers] = match &inlined {

@@ -250,6 +250,11 @@ impl Method {
         receiver.into_iter().chain(parameters.map(|parameter| parameter.basic_type()))
     }
 
+    /// The flags in the class file, where `Object.<init>` is not native.
+    pub fn declared_access(&self) -> Access {
+        if self.is_constructor() { Access(self.access.0 & !Access::NATIVE.0) } else { self.access }
+    }
+
     pub fn is_constructor(&self) -> bool {
         *self.name == *b"<init>"
     }

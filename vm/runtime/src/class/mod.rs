@@ -203,8 +203,7 @@ impl Class {
 
     /// Whether generated code may make an instance by bumping a pointer, once the class is initialized.
     pub fn allocates_inline(&self) -> bool {
-        !(self.access.is_abstract() || self.is_interface() || self.header.has_finalizer)
-            && self.header.layout.kind != ObjectKind::Mirror
+        !(self.access.is_abstract() || self.is_interface()) && self.header.layout.kind != ObjectKind::Mirror
     }
 
     pub fn declared_method(&self, name: &[u8], descriptor: &[u8]) -> Option<MethodRef> {

@@ -80,19 +80,21 @@ impl Thread {
         }
     }
 
-    /// The `new` instruction: checks the class, initializes it and registers a finalizer.
+    /// The `new` instruction: checks the class and initializes it.
     pub fn new_instance(&mut self, class: ClassRef) -> JResult<Handle> {
         if class.access.is_abstract() || class.is_interface() || class.header.layout.kind == ObjectKind::Mirror {
             return Err(self.throw(INSTANTIATION, class));
         }
         self.initialize(class)?;
-        let object = self.allocate_instance(class)?;
-        if class.header.has_finalizer {
+        self.allocate_instance(class)
+    }
+
+    /// All that `Object.<init>` does.
+    pub fn register_if_finalizable(&mut self, object: Handle) -> JResult<()> {
+        if object.class().header.has_finalizer {
             self.call_static(REGISTER_FINALIZER.get(), &[object.into()])?;
-            // The call may have made the object old, and compiled code fills a new one without marking cards.
-            ijen_heap::mark_cards(object.current().address(), class.header.layout.instance_size as usize);
         }
-        Ok(object)
+        Ok(())
     }
 
     /// Only the allocation. The class must be linked and concrete.
@@ -163,6 +165,7 @@ impl Thread {
         if class.header.layout.kind != ObjectKind::PrimitiveArray && bytes > 0 {
             ijen_heap::mark_cards(to, bytes);
         }
+        self.register_if_finalizable(copy)?;
         Ok(copy)
     }
 }

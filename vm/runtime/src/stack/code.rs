@@ -4,10 +4,11 @@ use std::any::Any;
 use std::ops::Range;
 use std::sync::{Arc, OnceLock};
 
+use ijen_abi::Ref;
 use parking_lot::RwLock;
 use smallvec::SmallVec;
 
-use crate::{Activation, ClassRef};
+use crate::{Activation, ClassRef, Frame};
 
 /// Where an optimized frame goes on when its call throws.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -30,6 +31,9 @@ pub trait OptimizedCode: Any + Send + Sync {
 
     /// Innermost first.
     fn activations(&self, pc: usize) -> SmallVec<[Activation; 4]>;
+
+    /// A local of the activation at `depth`; null unless it is alive and holds an object that has escaped.
+    fn reference_local(&self, frame: Frame, depth: usize, local: u32) -> Ref;
 
     fn landing(&self, pc: usize) -> Landing;
 

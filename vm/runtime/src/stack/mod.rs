@@ -133,14 +133,16 @@ impl ThreadState {
         }
     }
 
-    /// Those of the current `java.lang.Thread`, innermost first: a virtual thread's do not include its carrier's.
-    pub fn activations(&self) -> impl Iterator<Item = Activation> {
+    /// Those of the current `java.lang.Thread`: a virtual thread's do not include its carrier's.
+    pub(crate) fn own_frames(&self) -> impl Iterator<Item = Frame> {
         let (mut frames, carrier) = (self.frames(), self.carrier_entries());
-        let own = std::iter::from_fn(move || {
-            frames.next().filter(|_| carrier.is_none_or(|depth| frames.entries_left > depth))
-        });
+        std::iter::from_fn(move || frames.next().filter(|_| carrier.is_none_or(|depth| frames.entries_left > depth)))
+    }
+
+    /// Those of the current `java.lang.Thread`, innermost first.
+    pub fn activations(&self) -> impl Iterator<Item = Activation> {
         // A call of an abstract method has a frame, but never started.
-        own.flat_map(Frame::activations).filter(|activation| !activation.method.access.is_abstract())
+        self.own_frames().flat_map(Frame::activations).filter(|activation| !activation.method.access.is_abstract())
     }
 
     /// The same for another thread. Their classes stay loaded until the end of `own`'s scope.

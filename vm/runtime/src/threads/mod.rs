@@ -3,6 +3,7 @@
 mod monitor;
 mod park;
 mod safepoint;
+mod scoped_values;
 mod virtual_threads;
 
 use std::cell::{Cell, RefCell};

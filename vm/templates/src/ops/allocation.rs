@@ -2,12 +2,12 @@
 
 use std::mem::offset_of;
 
-use ijen_abi::ThreadHeader;
 use ijen_abi::object::{ALIGNMENT, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, array_base};
+use ijen_abi::{ClassHeader, ThreadHeader};
 use ijen_classfile::{BinaryOp, Kind};
 
 use crate::emitter::{Emitter, Source, Value};
-use crate::masm::Width::{W32, W64};
+use crate::masm::Width::{W8, W32, W64};
 use crate::masm::*;
 use crate::slow_paths::SlowPath;
 
@@ -22,6 +22,21 @@ impl<S: Source> Emitter<S> {
         let (object, end) = (self.temporary(), self.temporary());
         self.load_into(end, self.argument(0), W32);
         self.allocate(object, end, class, None);
+    }
+
+    pub(super) fn construct(&mut self, slots: u8) {
+        self.flush();
+        self.discard(usize::from(slots) - 1);
+        let object = self.pop(W32);
+        let (object, class, done) = (self.reg(object, W32), self.temporary(), self.masm.label());
+        let finalizable = self.cold(|e| {
+            e.call_runtime(SlowPath::RegisterFinalizer, &[Value::Reg(object)]);
+            e.masm.jump(done);
+        });
+        self.load_class(class, object);
+        let has_finalizer = Address::meta(class, offset_of!(ClassHeader, has_finalizer));
+        self.masm.branch(Test::NotEqual, W8, has_finalizer, 0, finalizable);
+        self.masm.bind(done);
     }
 
     pub(super) fn new_array(&mut self, element: Width) {

@@ -66,6 +66,7 @@ impl<S: Source> Emitter<S> {
             Op::Put { ty, is_static, volatile } => self.put_field(ty, is_static, volatile),
             Op::Invoke { dispatch, ref shape, result } => self.invoke(dispatch, shape, result),
             Op::Skip { receiver, slots } => self.skip_call(receiver, slots),
+            Op::Construct { slots } => self.construct(slots),
             Op::Intrinsic(intrinsic, ty) => self.intrinsic(intrinsic, ty),
             Op::New { inline } => self.new_instance(inline),
             Op::NewArray(element) => self.new_array(element),

@@ -84,7 +84,7 @@ pub fn peek(method: MethodRef, bci: u32) -> Option<Selected> {
 
 fn is_plainly_allocated(class: ClassRef) -> bool {
     let is_mirror = class.header.layout.kind == ObjectKind::Mirror;
-    !(class.access.is_abstract() || class.is_interface() || class.header.has_finalizer || is_mirror)
+    !(class.access.is_abstract() || class.is_interface() || is_mirror)
 }
 
 /// An operation and its arguments.

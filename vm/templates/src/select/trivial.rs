@@ -1,6 +1,6 @@
 //! Calls that one other step can stand for: those of getters, setters and methods that do nothing.
 
-use ijen_abi::InitState;
+use ijen_abi::{InitState, Intrinsic};
 use ijen_classfile::{Instruction, InvokeKind, Kind, instructions};
 use ijen_runtime::MethodRef;
 use ijen_runtime::resolve::{self, Call};
@@ -12,11 +12,15 @@ use crate::step::Op;
 /// The longest of the patterns, in bytes.
 const MAX_LENGTH: usize = 6;
 
-/// None of these can throw once the receiver is known not to be null, so no stack trace misses their frames.
+/// Only a lack of memory can make one of these throw once the receiver is known not to be null, so
+/// no stack trace misses their frames.
 pub(super) fn inline(call: Call) -> Option<Choice> {
     use Instruction::*;
     let (method, slots) = (call.method, usize::from(call.method.argument_slots));
-    if does_nothing(method) {
+    if comes_down_to_object_init(method) {
+        return Some((Op::Construct { slots: slots as u8 }, [0; 3]));
+    }
+    if matches!(body(method)?[..], [Return(None)]) {
         return Some((Op::Skip { receiver: call.has_receiver, slots: slots as u8 }, [0; 3]));
     }
     let (access, index) = match body(method)?[..] {
@@ -39,11 +43,10 @@ fn body(method: MethodRef) -> Option<SmallVec<[Instruction<'static>; MAX_LENGTH]
         .then(|| instructions(method.bytecode()).map(|(_, instruction)| instruction).collect())
 }
 
-fn does_nothing(mut method: MethodRef) -> bool {
+fn comes_down_to_object_init(mut method: MethodRef) -> bool {
     use Instruction::*;
-    loop {
+    while method.intrinsic != Some(Intrinsic::ObjectInit) {
         let inherited = match body(method).as_deref() {
-            Some([Return(None)]) => return true,
             Some(&[Load(Kind::Reference, 0), Invoke(InvokeKind::Special, index), Return(None)]) => {
                 resolve::peek_call(method, InvokeKind::Special, index)
             }
@@ -54,4 +57,5 @@ fn does_nothing(mut method: MethodRef) -> bool {
             _ => return false,
         }
     }
+    true
 }

@@ -5,8 +5,7 @@
 
 use std::sync::LazyLock;
 
-use ijen_abi::object::REF_SHIFT;
-use ijen_abi::{LockEntry, Ref};
+use ijen_abi::LockEntry;
 use ijen_classfile::BasicType;
 use ijen_codegen::{Landing, Location, Removed, Returned, Scope, Site};
 use ijen_faults::planted;
@@ -79,12 +78,6 @@ impl Reader<'_> {
         unsafe { Value::from_bits(self.thread, of, bits) }
     }
 
-    fn home(&self, home: u32) -> u64 {
-        let address = self.fp.wrapping_add_signed(self.installed.code.home_offset(home) as isize);
-        // SAFETY: the home lies in the frame.
-        unsafe { *(address as *const u64) }
-    }
-
     fn content(&self, location: Location) -> Content {
         Content::Value(match location {
             Location::Constant(Constant::Int(value)) => Value::Int(value),
@@ -93,13 +86,11 @@ impl Reader<'_> {
             Location::Constant(Constant::Double(bits)) => self.value(Type::F64, bits),
             Location::Constant(Constant::Null) => Value::NULL,
             Location::Constant(Constant::Dead) => Value::Void,
-            Location::Constant(Constant::Object(object)) => {
-                let Ref(bits) = self.installed.holdings.objects.reference(object);
-                self.value(Type::Ref, bits.into())
+            Location::Constant(Constant::Object(_)) | Location::Home(_, Type::Ref) => {
+                self.value(Type::Ref, self.installed.reference(self.fp, location).0.into())
             }
-            Location::Home(home, Type::Ref) => self.value(Type::Ref, self.home(home) >> REF_SHIFT),
-            Location::Home(home, ty) => self.value(ty, self.home(home)),
-            Location::Sum(home, offset) => Value::Int((self.home(home) as i32).wrapping_add(offset)),
+            Location::Home(home, ty) => self.value(ty, self.installed.home(self.fp, home)),
+            Location::Sum(home, offset) => Value::Int((self.installed.home(self.fp, home) as i32).wrapping_add(offset)),
             Location::Removed(name) => {
                 let index = self.removed.iter().position(|object| object.name == name);
                 return Content::Removed(index.expect("a state describes its removed objects"));

@@ -5,11 +5,13 @@ use std::collections::hash_map::Entry;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, LazyLock};
 
-use ijen_abi::region;
-use ijen_codegen::{Code, Site};
+use ijen_abi::object::REF_SHIFT;
+use ijen_abi::{Ref, region};
+use ijen_codegen::{Code, Location, Site};
 use ijen_optimizer::Compiled;
+use ijen_optimizer::ir::{Constant, Type};
 use ijen_runtime::assumptions::Assumption;
-use ijen_runtime::{Activation, ClassRef, Landing, MethodRef, OptimizedCode, Thread, Unloaded, vm};
+use ijen_runtime::{Activation, ClassRef, Frame, Landing, MethodRef, OptimizedCode, Thread, Unloaded, vm};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -125,6 +127,20 @@ impl Installed {
         }
     }
 
+    pub(super) fn home(&self, fp: usize, home: u32) -> u64 {
+        // SAFETY: the home lies in the frame.
+        unsafe { *(fp.wrapping_add_signed(self.code.home_offset(home) as isize) as *const u64) }
+    }
+
+    /// Null unless the location holds an object that exists.
+    pub(super) fn reference(&self, fp: usize, location: Location) -> Ref {
+        match location {
+            Location::Constant(Constant::Object(object)) => self.holdings.objects.reference(object),
+            Location::Home(home, Type::Ref) => Ref((self.home(fp, home) >> REF_SHIFT) as u32),
+            _ => Ref::NULL,
+        }
+    }
+
     pub(super) fn site(&self, pc: usize) -> &Site {
         self.code.site_at(pc).unwrap_or_else(|| panic!("{:?} has no call that returns to {pc:#x}", self.method))
     }
@@ -190,6 +206,12 @@ impl OptimizedCode for Tables {
     fn activations(&self, pc: usize) -> SmallVec<[Activation; 4]> {
         let scopes = self.0.code.scopes(self.0.site(pc));
         scopes.map(|scope| Activation { method: method_of(scope.method), bci: scope.bci }).collect()
+    }
+
+    fn reference_local(&self, frame: Frame, depth: usize, local: u32) -> Ref {
+        let code = &self.0.code;
+        let scope = code.scopes(self.0.site(frame.pc)).nth(depth).expect("the frame has that many activations");
+        code.slots(scope)[0].get(local as usize).map_or(Ref::NULL, |&location| self.0.reference(frame.fp, location))
     }
 
     fn is_invalid(&self) -> bool {

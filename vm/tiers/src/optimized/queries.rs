@@ -164,8 +164,8 @@ impl Runtime for Compilation<'_> {
             access: class.access,
             component: class.component().map(|component| (component.basic_type, class_id(component))),
             is_initialized: self.is_ready(class.link()),
-            is_tracked: class.header.has_finalizer
-                || !class.is_array() && class.header.layout.kind != ObjectKind::Instance,
+            has_finalizer: class.header.has_finalizer,
+            is_tracked: !class.is_array() && class.header.layout.kind != ObjectKind::Instance,
         }
     }
 

@@ -26,7 +26,7 @@ fn generate(routine: Routine) -> usize {
         Routine::Deoptimize => return deoptimize::stub().called,
         Routine::CheckStack => SlowPath::Poll.function(),
         Routine::Poll => SlowPath::LoopPoll.function(),
-        Routine::New | Routine::NewTracked => SlowPath::NewInstance.function(),
+        Routine::New => SlowPath::NewInstance.function(),
         Routine::NewArray => SlowPath::NewArray.function(),
         Routine::NewMultiArray => SlowPath::NewMultiArray.function(),
         Routine::MonitorEnter => SlowPath::MonitorEnter.function(),

@@ -23,8 +23,10 @@ const MAX_CLONED_FIELDS: usize = 24;
 impl Parser<'_, '_> {
     /// `None`, with nothing emitted, if the call is better left as it is.
     pub(super) fn intrinsic(&mut self, intrinsic: Intrinsic, method: MethodId, call: Invocation) -> Option<Value> {
-        // Its method is empty, so it must not be inlined as it is.
-        if intrinsic != Intrinsic::ReachabilityFence && !self.compilation.runs(Pass::Intrinsics) {
+        // The first is empty, so it must not be inlined as it is, and a call of the second would let every object escape.
+        if !matches!(intrinsic, Intrinsic::ReachabilityFence | Intrinsic::ObjectInit)
+            && !self.compilation.runs(Pass::Intrinsics)
+        {
             return None;
         }
         let mut slow = Label::default();
@@ -110,6 +112,15 @@ impl Parser<'_, '_> {
         use Intrinsic as I;
         let (args, holder) = (call.args, self.runtime.method(method).holder);
         Some(match intrinsic {
+            I::ObjectInit => {
+                let class = self.e.class_of(args[0]);
+                let has_finalizer = self.e.op(Op::ClassWord(ClassWord::HasFinalizer), Type::I32, &[class]);
+                if self.e.graph.as_integer(has_finalizer) == Some(1) {
+                    return None;
+                }
+                self.require(has_finalizer, false, slow);
+                self.e.zero(Type::Void)
+            }
             I::GetClass => {
                 let class = self.e.class_of(args[0]);
                 self.e.op(Op::ClassWord(ClassWord::Mirror), Type::Ref, &[class])
@@ -195,6 +206,7 @@ impl Parser<'_, '_> {
             (self.runtime.class_named(class, b"java/lang/Cloneable")?, self.runtime.instance_fields(class));
         if !self.runtime.is_subclass(class, cloneable)
             || self.runtime.class(class).is_tracked
+            || self.runtime.class(class).has_finalizer
             || fields.len() > MAX_CLONED_FIELDS
         {
             return None;
