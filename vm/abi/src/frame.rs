@@ -50,3 +50,6 @@ pub const HEADER_OFFSET: i32 = -(size_of::<TemplateHeader>() as i32);
 pub const fn slot_offset(slot: u32) -> i32 {
     HEADER_OFFSET - SLOT_SIZE * (slot as i32 + 1)
 }
+
+/// The bytes of the `ud2` with which level 4 code deoptimizes. The VM treats it as a call of the deoptimizer.
+pub const TRAP_LENGTH: usize = 2;

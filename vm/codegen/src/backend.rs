@@ -7,6 +7,7 @@ use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_codegen::settings::{self, Configurable};
 use cranelift_codegen::{CompiledCode, Context, FinalizedMachExceptionHandler};
 use cranelift_module::ModuleError;
+use ijen_abi::frame::TRAP_LENGTH;
 use ijen_optimizer::ir::Graph;
 
 use crate::{Code, CodeSpace, Environment, Landing, lower};
@@ -78,19 +79,23 @@ impl Backend {
     }
 }
 
-/// Fills in what only the machine code tells. The source location of a call is the index of its site.
+/// Fills in what only the machine code tells. The source location of a call or trap is the index of its site.
 fn locate_sites(code: &mut Code, compiled: &CompiledCode, homes: StackSlot) {
     let layout = compiled.buffer.frame_layout().expect("compiled functions have a frame");
     code.frame_size = layout.frame_to_fp_offset;
     code.homes_offset = layout.stackslots[homes].offset as i32 - layout.frame_to_fp_offset as i32;
 
+    let calls = compiled.buffer.call_sites().map(|call| (call.ret_addr, call.exception_handlers));
+    let traps = compiled.buffer.traps().iter().map(|trap| (trap.offset + TRAP_LENGTH as u32, &[][..]));
+    let mut ends: Vec<_> = calls.chain(traps).collect();
+    ends.sort_unstable_by_key(|&(end, _)| end);
     let mut spans = compiled.buffer.get_srclocs_sorted().iter().peekable();
-    let located = compiled.buffer.call_sites().filter_map(|call| {
-        while spans.next_if(|span| span.end < call.ret_addr).is_some() {}
-        let span = spans.peek().filter(|span| span.start < call.ret_addr && !span.loc.is_default())?;
+    let located = ends.into_iter().filter_map(|(end, handlers)| {
+        while spans.next_if(|span| span.end < end).is_some() {}
+        let span = spans.peek().filter(|span| span.start < end && !span.loc.is_default())?;
         let mut site = code.sites[span.loc.bits() as usize].clone();
-        site.return_offset = call.ret_addr;
-        if let [FinalizedMachExceptionHandler::Default(pad)] = call.exception_handlers {
+        site.return_offset = end;
+        if let [FinalizedMachExceptionHandler::Default(pad)] = handlers {
             site.landing = Landing::Pad(*pad);
         }
         Some(site)

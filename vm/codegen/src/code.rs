@@ -2,7 +2,7 @@
 
 use std::ops::Range;
 
-use ijen_optimizer::ir::{ClassId, Constant, Continuation, MethodId, Type, VirtualField};
+use ijen_optimizer::ir::{ClassId, Constant, Continuation, MethodId, Reason, Type, VirtualField};
 
 /// The bytes that each home takes.
 pub(crate) const HOME_SIZE: u32 = 8;
@@ -24,15 +24,17 @@ pub struct Code {
     pub(crate) locations: Vec<Location>,
 }
 
-/// A call during which the frame may be looked at.
+/// A call during which the frame may be looked at, or a trap that deoptimizes it.
 #[derive(Clone, Debug)]
 pub struct Site {
-    /// The return address, relative to the start of the code.
+    /// The end of the instruction, relative to the start of the code.
     pub return_offset: u32,
     /// The innermost method. There is none while an exception leaves the frame.
     pub scope: Option<ScopeId>,
     pub landing: Landing,
     pub returned: Returned,
+    /// What a trap stands for. One without a reason follows a countdown.
+    pub reason: Option<Reason>,
     pub(crate) references: Range<u32>,
 }
 

@@ -28,9 +28,6 @@ pub enum ObjectPlace {
     Slot(u32),
 }
 
-/// What [`Routine::Deoptimize`] gets in place of a reason when a countdown has run out.
-pub const FORCED: u32 = u32::MAX;
-
 /// A way into the runtime. Each comment starts with the arguments; references are passed compressed.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Routine {
@@ -59,8 +56,6 @@ pub enum Routine {
     Raise(Exception),
     /// `[exception]`
     Throw,
-    /// `[reason]`, the index of a [`Reason`](ijen_optimizer::ir::Reason) or [`FORCED`].
-    Deoptimize,
 }
 
 impl Routine {

@@ -18,5 +18,5 @@ mod uses;
 
 pub use backend::{Backend, Error};
 pub use code::{Code, Landing, Location, Removed, Returned, Scope, ScopeId, Site};
-pub use environment::{Environment, FORCED, LinkCell, ObjectPlace, Routine};
+pub use environment::{Environment, LinkCell, ObjectPlace, Routine};
 pub use space::CodeSpace;

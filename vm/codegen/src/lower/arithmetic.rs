@@ -1,6 +1,6 @@
 //! Arithmetic, conversions and comparisons.
 
-use cranelift_codegen::ir::condcodes::{FloatCC, IntCC};
+use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{I8, I16, I32};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use ijen_faults::planted;
@@ -77,18 +77,27 @@ impl Lowering<'_> {
             let value = self.value(condition);
             return self.out.holds(value, truth);
         };
-        let [x, y] = self.operands(node);
-        let ins = self.out.ins();
-        let holds = match (relation, self.graph[node.args[0]].ty.is_float()) {
-            (Relation::Eq, true) => ins.fcmp(FloatCC::Equal, x, y),
-            (Relation::Le, true) => ins.fcmp(FloatCC::LessThanOrEqual, x, y),
-            (_, true) => ins.fcmp(FloatCC::LessThan, x, y),
-            (Relation::Eq, _) => ins.icmp(IntCC::Equal, x, y),
-            (Relation::Lt, _) => ins.icmp(IntCC::SignedLessThan, x, y),
-            (Relation::Le, _) => ins.icmp(IntCC::SignedLessThanOrEqual, x, y),
-            (Relation::Below, _) => ins.icmp(IntCC::UnsignedLessThan, x, y),
+        let ([mut x, mut y], ty) = (self.operands(node), self.graph[node.args[0]].ty);
+        if ty.is_float() {
+            let holds = match relation {
+                Relation::Eq => FloatCC::Equal,
+                Relation::Le => FloatCC::LessThanOrEqual,
+                _ => FloatCC::LessThan,
+            };
+            return self.out.ins().fcmp(if truth { holds } else { holds.complement() }, x, y);
+        }
+        if ty == Type::Ref
+            && let (Some(left), Some(right)) = (self.out.loaded_reference(x), self.out.loaded_reference(y))
+        {
+            (x, y) = (left, right);
+        }
+        let holds = match relation {
+            Relation::Eq => IntCC::Equal,
+            Relation::Lt => IntCC::SignedLessThan,
+            Relation::Le => IntCC::SignedLessThanOrEqual,
+            Relation::Below => IntCC::UnsignedLessThan,
         };
-        self.out.holds(holds, truth)
+        self.out.ins().icmp(if truth { holds } else { holds.complement() }, x, y)
     }
 }
 

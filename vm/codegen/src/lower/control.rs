@@ -46,10 +46,7 @@ impl Lowering<'_> {
                 self.call_routine(Routine::Throw, &[exception], None, Some(site));
                 self.out.unreachable();
             }
-            Exit::Deoptimize(reason, state) => {
-                let reason = self.out.int(reason as u32);
-                self.deoptimize(reason, state);
-            }
+            Exit::Deoptimize(reason, state) => self.deoptimize(Some(reason), state),
             Exit::Unreachable => self.out.unreachable(),
         }
     }

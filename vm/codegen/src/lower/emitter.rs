@@ -51,6 +51,8 @@ pub struct Emitter<'a> {
     cursor: FuncCursor<'a>,
     /// The address of the region.
     base: i64,
+    /// One for the whole function, as it folds into every use.
+    reference_shift: Value,
     signatures: FxHashMap<SignatureKey, SigRef>,
     stubs: FxHashMap<(u32, SigRef), FuncRef>,
 }
@@ -61,7 +63,14 @@ impl<'a> Emitter<'a> {
         let mut cursor = FuncCursor::new(function);
         let entry = cursor.func.dfg.make_block();
         cursor.insert_block(entry);
-        Emitter { cursor, base: region::base() as i64, signatures: FxHashMap::default(), stubs: FxHashMap::default() }
+        let reference_shift = cursor.ins().iconst(I64, i64::from(REF_SHIFT));
+        Emitter {
+            cursor,
+            reference_shift,
+            base: region::base() as i64,
+            signatures: FxHashMap::default(),
+            stubs: FxHashMap::default(),
+        }
     }
 
     pub fn ins(&mut self) -> InsertBuilder<'_, &mut FuncCursor<'a>> {
@@ -212,16 +221,23 @@ impl<'a> Emitter<'a> {
     /// A compressed reference, of either width, as registers hold it.
     pub fn decompress(&mut self, compressed: Value) -> Value {
         let compressed = self.widen(compressed);
-        self.ins().ishl_imm_u(compressed, i64::from(REF_SHIFT))
+        self.cursor.ins().ishl(compressed, self.reference_shift)
+    }
+
+    /// The compressed form that a reference was made from, if it was.
+    pub fn loaded_reference(&self, reference: Value) -> Option<Value> {
+        match self.definition(reference)? {
+            InstructionData::Binary { opcode: Opcode::Ishl, args: [compressed, _] } => Some(compressed),
+            _ => None,
+        }
     }
 
     /// A reference as the heap and calls hold it, zero-extended to 64 bits.
     pub fn compress(&mut self, reference: Value) -> Value {
-        match self.definition(reference) {
-            Some(InstructionData::Binary { opcode: Opcode::Ishl, args: [compressed, _] }) => compressed,
-            Some(InstructionData::UnaryImm { imm, .. }) => self.long(imm.bits() >> REF_SHIFT),
-            _ => self.ins().ushr_imm_u(reference, i64::from(REF_SHIFT)),
-        }
+        self.loaded_reference(reference).unwrap_or_else(|| match self.known(reference) {
+            Some(constant) => self.long(constant >> REF_SHIFT),
+            None => self.cursor.ins().ushr(reference, self.reference_shift),
+        })
     }
 
     pub fn signature(&mut self, convention: CallConv, args: &[Value], result: Option<clif::Type>) -> SigRef {

@@ -98,7 +98,6 @@ impl Lowering<'_> {
         }
         self.homes.live.clear();
         self.homes.live.extend(entry.live.iter().chain(&data.params));
-        self.tables.last_exit = None;
     }
 
     pub(super) fn define(&mut self, value: Value, register: clif::Value) {
@@ -203,7 +202,6 @@ impl Lowering<'_> {
             }
         }
         self.homes.forget_constants();
-        self.tables.last_exit = None;
         survivors.retain(|&value| self.graph[value].ty == Type::Ref);
         survivors
     }

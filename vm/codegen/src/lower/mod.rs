@@ -6,6 +6,7 @@ mod constants;
 mod control;
 mod emitter;
 mod entry;
+mod guards;
 mod homes;
 mod joins;
 mod locks;

@@ -1,15 +1,11 @@
-//! Recording call sites and frame states, and the exits that failed guards take.
+//! Recording call sites and frame states.
 
-use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I32;
-use cranelift_codegen::ir::{self as clif, InstBuilder, SourceLoc};
+use cranelift_codegen::ir::{self as clif, SourceLoc};
 use ijen_faults::planted;
-use ijen_optimizer::ir::{Constant, Continuation, Graph, Node, Op, Reason, State, Type, Value, VirtualField};
+use ijen_optimizer::ir::{Constant, Graph, Node, Op, State, Type, Value, VirtualField};
 
 use super::Lowering;
-use super::emitter::MEMORY;
-use super::homes::Copies;
-use crate::{Code, FORCED, Landing, Location, Removed, Returned, Routine, Scope, ScopeId, Site};
+use crate::{Code, Landing, Location, Removed, Returned, Scope, ScopeId, Site};
 
 pub struct Tables {
     pub code: Code,
@@ -17,8 +13,6 @@ pub struct Tables {
     scopes: Vec<Option<ScopeId>>,
     /// By value, an index into the code's locations.
     locations: Vec<Option<u32>>,
-    /// An exit that the next guard with this state can share.
-    pub last_exit: Option<(State, clif::Block)>,
 }
 
 impl Tables {
@@ -27,21 +21,20 @@ impl Tables {
             code: Code::default(),
             scopes: vec![None; graph.state_count()],
             locations: vec![None; graph.value_count()],
-            last_exit: None,
         }
     }
 }
 
 /// A site before it has a call.
 #[derive(Clone, Copy)]
-pub struct SiteId(u32);
+pub struct SiteId(pub u32);
 
 pub fn state_of(node: &Node) -> State {
     node.state.expect("safepoints and guards have a state")
 }
 
 impl<'a> Lowering<'a> {
-    fn state_values(&self, state: State) -> impl Iterator<Item = Value> + use<'a> {
+    pub(super) fn state_values(&self, state: State) -> impl Iterator<Item = Value> + use<'a> {
         let uses = self.uses;
         self.graph.chain(state).flat_map(move |state| uses.of_state(state))
     }
@@ -85,6 +78,7 @@ impl<'a> Lowering<'a> {
             scope,
             landing,
             returned,
+            reason: None,
             references: start..code.lists.len() as u32,
         });
         SiteId(code.sites.len() as u32 - 1)
@@ -95,7 +89,7 @@ impl<'a> Lowering<'a> {
     }
 
     /// A value never changes its home, so one record of a state serves wherever its values are at home.
-    fn scope(&mut self, state: State) -> ScopeId {
+    pub(super) fn scope(&mut self, state: State) -> ScopeId {
         if let Some(known) = self.tables.scopes[state.index()] {
             return known;
         }
@@ -157,68 +151,5 @@ impl<'a> Lowering<'a> {
                 (base, offset) => Location::Sum(self.home(base), offset),
             },
         }
-    }
-
-    pub(super) fn guard(&mut self, expected: bool, reason: Reason, node: &Node) {
-        let fails = self.test(node.args[0], !expected);
-        self.deoptimize_if(fails, reason as u32, state_of(node));
-        self.count_down(state_of(node));
-    }
-
-    /// Deoptimizes without cause once a counter of the environment runs out, if it has one for this state.
-    pub(super) fn count_down(&mut self, state: State) {
-        if self.graph[state].continuation != Continuation::Reexecute {
-            return;
-        }
-        let Some(counter) = self.environment.countdown(self.instruction_of(state)) else { return };
-        let address = self.out.long(counter.as_ptr() as i64);
-        let left = self.out.ins().load(I32, MEMORY, address, 0);
-        let left = self.out.ins().iadd_imm_s(left, -1);
-        self.out.ins().store(MEMORY, left, address, 0);
-        let has_run_out = self.out.ins().icmp_imm_u(IntCC::Equal, left, 0);
-        self.deoptimize_if(has_run_out, FORCED, state);
-    }
-
-    /// The guards of one instruction share the cold block that stores its state.
-    fn deoptimize_if(&mut self, condition: clif::Value, reason: u32, state: State) {
-        let exit = self.out.new_block(true);
-        self.out.branch_if(condition, exit, &[]);
-        let next = self.out.current();
-        self.out.switch_to(exit);
-        let reason = self.out.int(reason);
-        match self.tables.last_exit {
-            Some((last, shared)) if last == state => self.out.jump(shared, &[reason]),
-            _ if self.is_guarded_again(state) => {
-                let shared = self.out.new_block(true);
-                self.out.jump(shared, &[reason]);
-                self.out.switch_to(shared);
-                let reason = self.out.add_param(shared, I32);
-                self.deoptimize(reason, state);
-                self.tables.last_exit = Some((state, shared));
-            }
-            _ => self.deoptimize(reason, state),
-        }
-        self.out.switch_to(next);
-    }
-
-    fn is_guarded_again(&self, state: State) -> bool {
-        let done = self.position - self.liveness.blocks[self.block.index()].start;
-        let mut later = self.graph[self.block].nodes[done as usize..].iter().map(|&node| &self.graph[node]);
-        later
-            .find(|node| node.state.is_some())
-            .is_some_and(|node| node.state == Some(state) && matches!(node.op, Op::Guard(..)))
-    }
-
-    /// Ends the current block, and leaves the copies of the values as they were.
-    pub(super) fn deoptimize(&mut self, reason: clif::Value, state: State) {
-        let stored: Vec<Value> = self.state_values(state).filter(|&value| self.send_home(value)).collect();
-        for value in stored {
-            self.homes.set(value, Copies { at_home: false, ..self.homes.copies(value) });
-        }
-        // The deoptimizer takes the references out of the frame before anything can move them.
-        let scope = self.scope(state);
-        let site = self.add_site(Some(scope), &[], Landing::Drop, Returned::Register(Type::Void));
-        self.call_routine(Routine::Deoptimize, &[reason], None, Some(site));
-        self.out.unreachable();
     }
 }

@@ -1,6 +1,5 @@
 //! As much of a VM as compiled code needs to run: a region at a non-zero base, methods and a thread.
 
-use std::cell::RefCell;
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicI32, AtomicU32, Ordering};
 
@@ -22,14 +21,12 @@ static BACKEND: LazyLock<Backend> = LazyLock::new(|| {
     }
 });
 
-pub struct Machine {
-    routines: RefCell<Vec<Routine>>,
-}
+pub struct Machine;
 
 impl Machine {
     pub fn new() -> Machine {
         LazyLock::force(&BACKEND);
-        Machine { routines: RefCell::default() }
+        Machine
     }
 
     /// A method whose entry jumps to `address`.
@@ -48,10 +45,6 @@ impl Machine {
 
     pub fn compile(&self, graph: &Graph) -> Code {
         BACKEND.compile(graph, self).expect("there is room")
-    }
-
-    pub fn was_asked_for(&self, routine: Routine) -> bool {
-        self.routines.borrow().contains(&routine)
     }
 
     /// Calls code as a template does.
@@ -93,8 +86,7 @@ impl Environment for Machine {
     }
 
     /// No test reaches a routine.
-    fn stub(&self, routine: Routine) -> u32 {
-        self.routines.borrow_mut().push(routine);
+    fn stub(&self, _: Routine) -> u32 {
         region::STUB_CODE.end as u32 - 16
     }
 

@@ -4,7 +4,7 @@ mod machine;
 
 use std::cell::{Cell, RefCell};
 
-use ijen_codegen::{Code, Landing, Location, Routine};
+use ijen_codegen::{Code, Landing, Location};
 use ijen_optimizer::ir::*;
 use machine::Machine;
 
@@ -110,7 +110,6 @@ fn a_reference_follows_its_object_through_a_rare_call_in_a_loop() {
     graph[done].exit = Exit::Return(Some(object));
 
     RUNNING.set(machine.compile(&graph));
-    assert!(machine.was_asked_for(Routine::Deoptimize));
     assert_eq!(RUNNING.with_borrow(|code| machine.run(code, [0xf000_0000, 0, 0, 0, 0], [0.0; 8], [0; 4])), 0xf000_0003);
 }
 
@@ -160,4 +159,30 @@ fn arithmetic_with_a_constant_is_javas() {
             }
         }
     }
+}
+
+#[test]
+fn each_guard_has_a_trap_with_its_reason() {
+    let machine = Machine::new();
+    let mut graph = Graph::new(machine.method(0), Entry::Call);
+    let params: Vec<Value> = (0..5).map(|_| graph.add_param(Block::ENTRY, Type::I32)).collect();
+    // The first stores its one value before the test, and the second its many in a block of its own.
+    for (count, reason) in [(1, Reason::NullCheck), (5, Reason::ClassCast)] {
+        let state = state(&mut graph, count as u32, &params[..count]);
+        graph.append(Block::ENTRY, Op::Guard(true, reason), Type::Void, &[params[count - 1]], Some(state));
+    }
+    graph[Block::ENTRY].exit = Exit::Return(Some(params[0]));
+
+    let code = machine.compile(&graph);
+    let mut traps: Vec<_> = (code.range.start + 2..=code.range.end)
+        .filter_map(|end| {
+            let site = code.site_at(end)?;
+            // SAFETY: the bytes are part of the code.
+            assert_eq!(unsafe { *((end - 2) as *const [u8; 2]) }, [0x0f, 0x0b]);
+            Some((code.scopes(site).next()?.bci, site.reason?))
+        })
+        .collect();
+    traps.sort_by_key(|trap| trap.0);
+    assert_eq!(traps, [(1, Reason::NullCheck), (5, Reason::ClassCast)]);
+    assert_eq!(machine.run(&code, [7, 1, 1, 1, 1], [0.0; 8], [0; 4]), 7);
 }

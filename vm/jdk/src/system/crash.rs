@@ -19,6 +19,7 @@ const REGISTERS: [&str; 16] =
 
 pub fn install() {
     std::panic::set_hook(Box::new(|panic| report(&format!("The VM {panic}"), None, Backtrace::capture)));
+    super::traps::unblock();
     for signal in SIGNALS {
         // SAFETY: an action of all zeros is valid, and the handler has the signature that `SA_SIGINFO` calls for.
         unsafe {
@@ -30,7 +31,7 @@ pub fn install() {
 }
 
 extern "C" fn on_signal(signal: c_int, info: &libc::siginfo_t, context: &mut libc::ucontext_t) {
-    if super::mapped_files::recover(signal, info, context) {
+    if super::traps::redirect(signal, context) || super::mapped_files::recover(signal, info, context) {
         return;
     }
     let name = SIGNALS.iter().position(|&known| known == signal).map_or("A signal", |index| SIGNAL_NAMES[index]);

@@ -5,6 +5,7 @@ pub mod exit;
 mod mapped_files;
 pub mod properties;
 pub mod signals;
+pub mod traps;
 
 use std::sync::atomic::AtomicI64;
 use std::time::{SystemTime, UNIX_EPOCH};

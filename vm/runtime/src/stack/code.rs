@@ -52,6 +52,8 @@ pub struct CodeTable {
     code: RwLock<Vec<Registered>>,
     /// The stub that deoptimizes the frame that returns to it.
     pub lazy_deoptimization: OnceLock<usize>,
+    /// The stub that deoptimizes its caller.
+    pub eager_deoptimization: OnceLock<usize>,
 }
 
 impl CodeTable {

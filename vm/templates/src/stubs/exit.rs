@@ -111,8 +111,8 @@ pub struct DeoptimizationStub {
     pub returned_to: usize,
 }
 
-/// Takes the thread, the integer and the floating-point result registers, and the first argument register.
-pub type Deoptimizer = extern "C" fn(&mut Thread, u64, u64, u64) -> Resumption;
+/// Takes the thread, and the integer and the floating-point result registers.
+pub type Deoptimizer = extern "C" fn(&mut Thread, u64, u64) -> Resumption;
 
 /// A stub that calls `function` from an exit frame and goes on as it answers.
 pub fn deoptimization_stub(function: Deoptimizer) -> DeoptimizationStub {
@@ -122,7 +122,7 @@ pub fn deoptimization_stub(function: Deoptimizer) -> DeoptimizationStub {
     x64!(masm; lea r11, [rip - 7]; push r11);
     let called = masm.here();
     enter_exit_frame(&mut masm);
-    x64!(masm; mov rdx, rdi; mov rdi, rax; movq rsi, xmm0);
+    x64!(masm; mov rdi, rax; movq rsi, xmm0);
     call_rust(&mut masm, function as usize, None);
 
     let field = |offset: usize| Address::at(RDI, offset as i32);

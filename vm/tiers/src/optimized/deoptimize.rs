@@ -1,6 +1,6 @@
 //! Replacing an optimized frame by the interpreter frames that it stands for.
 //!
-//! It happens eagerly, when a guard fails and calls here, or lazily, when a call returns or throws into a frame whose
+//! It happens eagerly, when a guard fails and traps, or lazily, when a call returns or throws into a frame whose
 //! return address was redirected. Either way the frame's values are in the homes that its site lists.
 
 use std::sync::LazyLock;
@@ -106,13 +106,13 @@ impl Reader<'_> {
     }
 }
 
-extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result: u64, reason: u64) -> Resumption {
+extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result: u64) -> Resumption {
     thread.scope(|thread| {
         let frame = thread.frames().next().expect("an optimized frame is the caller");
         let installed = Installed::at(frame.pc);
         let site = installed.site(frame.pc);
         let innermost = installed.code.scopes(site).next().expect("the site has a frame state");
-        let guard = thread.redirected_return(frame.fp).is_none().then_some(reason as usize);
+        let has_trapped = thread.redirected_return(frame.fp).is_none();
         let mut exception = thread.pending_exception();
         thread.header.exception.take();
 
@@ -143,7 +143,7 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
         };
         let thrown = if how == Resume::Rethrow { std::mem::take(stack).pop() } else { None };
         frames.reverse();
-        account(installed, site, innermost, guard, exception.is_some());
+        account(installed, site, innermost, has_trapped, exception.is_some());
 
         let held =
             frames.iter().flat_map(|frame| &frame.locks).filter(|lock| matches!(lock, Content::Value(_))).count();
@@ -177,14 +177,14 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
     })
 }
 
-/// Records the failed speculation, if there was one, and then retires the code. `guard` is what a guard passed.
-fn account(installed: &Installed, site: &Site, scope: &Scope, guard: Option<usize>, has_thrown: bool) {
+/// Records the failed speculation, if there was one, and then retires the code.
+fn account(installed: &Installed, site: &Site, scope: &Scope, has_trapped: bool, has_thrown: bool) {
     let is_call = matches!(site.returned, Returned::Register(_));
-    let failure = match guard {
-        Some(index) => Reason::ALL.get(index).copied().ok_or(FORCED),
-        None if !has_thrown || site.landing != Landing::Deoptimize => Err(INVALIDATED),
-        None if is_call => Ok(Reason::Exception),
-        None => Err(ERROR),
+    let failure = match site.landing {
+        _ if has_trapped => site.reason.ok_or(FORCED),
+        Landing::Deoptimize if has_thrown && is_call => Ok(Reason::Exception),
+        Landing::Deoptimize if has_thrown => Err(ERROR),
+        _ => Err(INVALIDATED),
     };
     events::on_deoptimized(installed, failure.map_or_else(|name| name, name_of), method_of(scope.method), scope.bci);
     if let Ok(reason) = failure {

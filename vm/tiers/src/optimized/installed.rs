@@ -68,6 +68,7 @@ impl Installed {
 
     pub(super) fn install(self, thread: &Thread, assumptions: &[Assumption]) -> Result<&'static Installed, Bailout> {
         vm().code.lazy_deoptimization.get_or_init(|| deoptimize::stub().returned_to);
+        vm().code.eager_deoptimization.get_or_init(|| deoptimize::stub().called);
         let installed = vm().assumptions.commit(thread, self.id, assumptions, || {
             let installed: &'static Installed = Box::leak(Box::new(self));
             vm().code.register(installed.code.range.clone(), Arc::new(Tables(installed)));
@@ -142,7 +143,7 @@ impl Installed {
     }
 
     pub(super) fn site(&self, pc: usize) -> &Site {
-        self.code.site_at(pc).unwrap_or_else(|| panic!("{:?} has no call that returns to {pc:#x}", self.method))
+        self.code.site_at(pc).unwrap_or_else(|| panic!("{:?} has no call or trap that ends at {pc:#x}", self.method))
     }
 }
 

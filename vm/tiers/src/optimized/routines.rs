@@ -12,7 +12,7 @@ use ijen_templates::{Convention, OnException, SlowPath, exit_stub};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{class_of, deoptimize, link};
+use super::{class_of, link};
 
 /// The region offset of a routine's stub, which is generated when first asked for.
 pub fn stub(routine: Routine) -> u32 {
@@ -23,7 +23,6 @@ pub fn stub(routine: Routine) -> u32 {
 fn generate(routine: Routine) -> usize {
     let own = |function: *const ()| function as usize;
     let function = match routine {
-        Routine::Deoptimize => return deoptimize::stub().called,
         Routine::CheckStack => SlowPath::Poll.function(),
         Routine::Poll => SlowPath::LoopPoll.function(),
         Routine::New => SlowPath::NewInstance.function(),
