@@ -98,10 +98,11 @@ impl Heap {
     pub unsafe fn collect(&self, collection: Collection, needed_bytes: usize, roots: &mut dyn Roots) -> Report {
         let mut state = self.state.lock();
         let used_before = state.spaces.used();
-        let mut full = collection != Collection::Young || state.is_full_due(needed_bytes);
+        let promotes_all = collection == Collection::YoungPromotingAll;
+        let mut full = collection != Collection::Young && !promotes_all || state.is_full_due(needed_bytes);
         if !full {
             // SAFETY: promised by the caller.
-            unsafe { state.collect_young(roots) };
+            unsafe { state.collect_young(promotes_all, roots) };
             full = needed_bytes > 0 && !state.has_room(needed_bytes);
         }
         if full {
@@ -201,10 +202,14 @@ impl State {
 
     /// # Safety
     /// As for [`Heap::collect`].
-    unsafe fn collect_young(&mut self, roots: &mut dyn Roots) {
+    unsafe fn collect_young(&mut self, promotes_all: bool, roots: &mut dyn Roots) {
         let was_filled = self.spaces.eden.used() >= self.sizing.eden / 2;
+        let mut tenuring = self.sizing.tenuring();
+        if promotes_all {
+            tenuring.age = 0;
+        }
         // SAFETY: promised by the caller.
-        let work = unsafe { scavenge::scavenge(&mut self.spaces, self.sizing.tenuring(), roots) };
+        let work = unsafe { scavenge::scavenge(&mut self.spaces, tenuring, roots) };
         // A collection that was forced early says nothing about the right size.
         if was_filled {
             self.sizing.after_young(&work, self.spaces.old.used());

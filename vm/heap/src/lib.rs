@@ -47,6 +47,8 @@ pub enum ReserveError {
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
 pub enum Collection {
     Young,
+    /// A young collection that leaves no survivor in the young generation.
+    YoungPromotingAll,
     Full,
     FullClearingSoft,
 }

@@ -3,7 +3,7 @@
 use std::ffi::OsString;
 
 use ijen_jdk::{BootError, Main, MainThread};
-use ijen_tiers::{Options, Statistics, Tiers};
+use ijen_tiers::{CompileCommand, Directive, Options, Statistics, Tiers};
 
 use crate::options::{self, OptionError, Settings};
 use crate::{Jdk, JdkError};
@@ -44,7 +44,7 @@ impl Vm {
     /// With a checkpoint to come, the way there does not depend on the execution flags.
     pub(crate) fn start(jdk: &Jdk, settings: &Settings) -> Result<Vm, Error> {
         let (execution, postponed) = match settings.execution.clone() {
-            asked if settings.checkpoint => (Options { batch: true, ..Options::default() }, Some(asked)),
+            asked if settings.checkpoint => (options_up_to_checkpoint(), Some(asked)),
             asked => (asked, None),
         };
         let mut config = ijen_jdk::Config {
@@ -114,4 +114,10 @@ impl Vm {
             });
         }
     }
+}
+
+/// Without level 4, so that whatever level 4 does wrong later is done under the program's own flags.
+fn options_up_to_checkpoint() -> Options {
+    let everything = CompileCommand { directive: Directive::DontOptimize, class: "*".into(), method: "*".into() };
+    Options { batch: true, commands: vec![everything], ..Options::default() }
 }

@@ -30,7 +30,8 @@ impl Advice for Advisor {
 
     fn should_inline(&self, method: MethodRef, bci: u32, callee: MethodRef) -> Option<bool> {
         let directs = |directive| self.options().directs(directive, callee);
-        if directs(Directive::DontInline) || directs(Directive::Exclude) || self.options().traces(callee) {
+        let stays_apart = [Directive::DontInline, Directive::Exclude, Directive::CountCallers].into_iter().any(directs);
+        if stays_apart || self.options().traces(callee) {
             return Some(false);
         }
         let forced = directs(Directive::Inline).then_some(true);

@@ -13,12 +13,13 @@ use parking_lot::{Mutex, RwLock};
 use crate::advice::Advisor;
 use crate::code_cache::CodeCache;
 use crate::log::Task;
-use crate::policy::{self, Event, Policy};
+use crate::optimized::Installed;
+use crate::policy::{self, Decision, Event, Policy, Victim};
 use crate::progress::{Budget, Phase, Progress};
 use crate::queue::{Queue, Request};
 use crate::statistics::OSR_SITUATIONS;
 use crate::views::{self, Listing, Views};
-use crate::{Options, Statistics, optimized};
+use crate::{Directive, Options, Statistics, optimized};
 
 /// What a compiler thread's stack has beyond the runtime's reserve.
 const COMPILER_STACK: usize = 6 << 20;
@@ -31,6 +32,9 @@ const STRESS_DEPTH: usize = 8;
 const BEFORE_SETTLING: Budget = Budget { calls: 10, loops: 100 };
 /// How long a method goes on as it is when the code cache has no room for it.
 const UNTIL_ROOM: Budget = Budget { calls: 1000, loops: 10_000 };
+
+/// For a method whose callers are counted.
+const EACH_CALL: Budget = Budget { calls: 0, ..Budget::ENDLESS };
 
 /// A set of flags and the policy that they ask for.
 pub(crate) struct Regime {
@@ -86,6 +90,7 @@ impl Tiers {
 
     /// Replaces the flags and starts the statistics afresh. What is already compiled stays so.
     pub fn configure(&self, _: &mut Thread, options: Options) {
+        vm().set_stressed(options.disturbs());
         *self.regime.write() = Regime::leak(options);
         *self.statistics.lock() = Statistics::default();
         self.earlier_collections.store(vm().collections(), Ordering::Relaxed);
@@ -208,6 +213,12 @@ impl Tiers {
             self.use_method_code(method, Level::Plain);
             return progress.grant(Budget::ENDLESS);
         }
+        if regime.options.directs(Directive::CountCallers, method) {
+            if bci.is_none() {
+                self.count_caller(thread);
+            }
+            return progress.grant(EACH_CALL);
+        }
         if !regime.options.may_compile(method) {
             if MethodCode::of(method).is_none() {
                 progress.set_template_entry(ijen_templates::settle_in_interpreter(method));
@@ -217,7 +228,10 @@ impl Tiers {
         if !self.has_room(thread) {
             return progress.grant(UNTIL_ROOM);
         }
-        let decision = regime.policy.decide(Event { progress, bci, backlog: self.queue.backlog() });
+        let mut decision = regime.policy.decide(Event { progress, bci, backlog: self.queue.backlog() });
+        if (decision.optimize || decision.osr) && regime.options.directs(Directive::DontOptimize, method) {
+            decision = Decision::keep_profiling(decision.phase);
+        }
         progress.count_event();
         progress.set_phase(decision.phase);
         progress.grant(decision.budget);
@@ -233,6 +247,19 @@ impl Tiers {
         if regime.policy.disturbs(method) {
             thread.request_poll();
         }
+    }
+
+    fn count_caller(&self, thread: &Thread) {
+        let Some(caller) = thread.frames().nth(1) else { return };
+        let level = match caller.template() {
+            None => Some(4),
+            Some(_) if caller.is_interpreted() => Some(0),
+            // A frame that still runs code which has been replaced since is left out.
+            Some(frame) => MethodCode::of(frame.method())
+                .filter(|code| (code.entry()..code.entry() + code.size).contains(&ijen_abi::region::offset(caller.pc)))
+                .map(|code| code.level as usize),
+        };
+        level.into_iter().for_each(|level| self.statistics.lock().callers[level] += 1);
     }
 
     fn count_osr_entry(&self, thread: &Thread, frame: TemplateFrame, bci: u32) {
@@ -271,6 +298,8 @@ impl Executor for Tiers {
         let (regime, progress) = (self.regime(), Progress(method));
         progress.grant(if regime.options.traces(method) {
             Budget::NONE
+        } else if regime.options.directs(Directive::CountCallers, method) {
+            EACH_CALL
         } else if regime.options.may_compile(method) {
             regime.policy.cold_budget(progress)
         } else {
@@ -326,12 +355,12 @@ impl Executor for Tiers {
     fn stress(&self, thread: &mut Thread) -> Option<Collection> {
         let policy = &self.regime().policy;
         let at = thread.activations().take(STRESS_DEPTH).find(|at| policy.disturbs(at.method))?;
-        let disturbance = policy.disturb(at);
-        if let Some(choice) = disturbance.invalidate {
-            let running = optimized::ids_on_stack(thread);
-            if let Some(index) = choice.checked_rem(running.len()) {
-                optimized::invalidate(thread, &running[index..=index]);
-            }
+        let running = optimized::valid_frames(thread, 4 * STRESS_DEPTH);
+        let disturbance = policy.disturb(at, running.len());
+        match disturbance.deoptimize {
+            Some(Victim::Frame(index)) => optimized::deoptimize_on_return(thread, running[index]),
+            Some(Victim::Code(index)) => optimized::invalidate(thread, &[Installed::at(running[index].pc).id]),
+            None => {}
         }
         if disturbance.again {
             thread.request_poll();

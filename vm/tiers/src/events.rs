@@ -10,6 +10,11 @@ use crate::log::Task;
 use crate::optimized::Installed;
 use crate::progress::{Phase, Progress};
 
+/// Whether the code is given up now that one of its speculations has failed.
+pub fn retires(code: &Installed) -> bool {
+    tiers().regime().policy.retires(code.method)
+}
+
 /// Sends the method back to the interpreter, to be profiled again.
 pub fn on_retired(code: &Installed) {
     let (tiers, method, progress) = (tiers(), code.method, Progress(code.method));

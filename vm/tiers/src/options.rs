@@ -1,5 +1,6 @@
 //! The flags that steer execution.
 
+use ijen_classfile::mutf8;
 use ijen_runtime::MethodRef;
 
 use crate::ViewOptions;
@@ -12,6 +13,10 @@ pub enum Directive {
     Inline,
     DontInline,
     Print,
+    /// Never the root of a level 4 compilation, though it may be inlined.
+    DontOptimize,
+    /// Stays interpreted, and each call is counted by the level of the caller.
+    CountCallers,
 }
 
 /// Patterns use internal names (`java/lang/String`) and may start or end with `*`.
@@ -79,10 +84,9 @@ impl Default for Options {
     }
 }
 
-fn matches(pattern: &str, text: &[u8]) -> bool {
+fn matches(pattern: &str, text: &str) -> bool {
     let (any_start, pattern) = pattern.strip_prefix('*').map_or((false, pattern), |rest| (true, rest));
     let (any_end, pattern) = pattern.strip_suffix('*').map_or((false, pattern), |rest| (true, rest));
-    let text = ijen_classfile::mutf8::to_str(text);
     match (any_start, any_end) {
         (true, true) => text.contains(pattern),
         (true, false) => text.ends_with(pattern),
@@ -93,10 +97,11 @@ fn matches(pattern: &str, text: &[u8]) -> bool {
 
 impl Options {
     pub(crate) fn directs(&self, directive: Directive, method: MethodRef) -> bool {
-        let names = |command: &CompileCommand| {
-            matches(&command.class, &method.holder().name) && matches(&command.method, &method.name)
-        };
-        self.commands.iter().any(|command| command.directive == directive && names(command))
+        let mut commands = self.commands.iter().filter(|command| command.directive == directive).peekable();
+        commands.peek().is_some() && {
+            let (class, name) = (mutf8::to_str(&method.holder().get().name), mutf8::to_str(&method.name));
+            commands.any(|command| matches(&command.class, &class) && matches(&command.method, &name))
+        }
     }
 
     fn has_compile_only(&self) -> bool {
@@ -107,6 +112,7 @@ impl Options {
         self.highest_level > 0
             && !method.bytecode().is_empty()
             && !self.directs(Directive::Exclude, method)
+            && !self.directs(Directive::CountCallers, method)
             && (!self.has_compile_only() || self.directs(Directive::CompileOnly, method))
     }
 
@@ -124,7 +130,12 @@ impl Options {
     }
 
     pub(crate) fn is_stressed(&self) -> bool {
-        self.force_osr || self.deoptimize_a_lot || self.scavenge_a_lot || self.schedule.is_some()
+        self.force_osr || self.disturbs()
+    }
+
+    /// Whether collections or deoptimizations come without cause.
+    pub(crate) fn disturbs(&self) -> bool {
+        self.deoptimize_a_lot || self.scavenge_a_lot || self.schedule.is_some()
     }
 }
 
@@ -135,10 +146,10 @@ mod tests {
     #[test]
     fn a_star_matches_at_either_end() {
         for pattern in ["*", "p/Main", "p/*", "*Main", "*/M*"] {
-            assert!(matches(pattern, b"p/Main"), "{pattern}");
+            assert!(matches(pattern, "p/Main"), "{pattern}");
         }
         for pattern in ["Main", "Main*", "*p", "*x*"] {
-            assert!(!matches(pattern, b"p/Main"), "{pattern}");
+            assert!(!matches(pattern, "p/Main"), "{pattern}");
         }
     }
 }

@@ -13,6 +13,8 @@ pub(crate) const OSR_SITUATIONS: [&str; 4] = ["from-interpreter", "from-method-c
 pub struct Statistics {
     /// Compilations by level; index zero is unused.
     pub compiled: [u64; 5],
+    /// Calls of the methods that `-XX:CountCallers` names, by the level of the calling frame.
+    pub callers: [u64; 5],
     pub osr_entries: u64,
     pub deopts: u64,
     pub bailouts: u64,
@@ -42,6 +44,8 @@ impl Statistics {
             ("pass_runs", self.pass_runs),
         ];
         let levels = (1..=4).map(|level| (format!("compiled.level{level}"), self.compiled[level]));
+        let callers = (0..=4).map(|level| (format!("callers.level{level}"), self.callers[level]));
+        let levels = levels.chain(callers.filter(|(_, calls)| *calls > 0));
         let mut all = self.clone();
         optimized::reason_names().for_each(|name| all.cover("deopt", name, 0));
         OSR_SITUATIONS.iter().for_each(|name| all.cover("osr", name, 0));

@@ -25,7 +25,11 @@ fn step() -> impl Strategy<Value = Step> {
     use ObjectKind::*;
     let kinds = vec![Instance, Instance, PrimitiveArray, ObjectArray, Mirror, SoftReference, WeakReference];
     let length = prop_oneof![12 => 0..12u32, 4 => 100..400u32, 1 => 5_000..30_000u32];
-    let collections = [[Collection::Young; 8].as_slice(), &[Collection::Full, Collection::FullClearingSoft]].concat();
+    let collections = [
+        [Collection::Young; 8].as_slice(),
+        &[Collection::YoungPromotingAll, Collection::Full, Collection::FullClearingSoft],
+    ]
+    .concat();
     prop_oneof![
         12 => (0..ROOTS, prop::sample::select(kinds), length, 0..ROOTS)
             .prop_map(|(root, kind, length, referent)| Step::New { root, kind, length, referent }),

@@ -5,7 +5,7 @@
 use ijen_tiers::Directive;
 
 use super::flag::Form::{Attached, Boolean, Separate, Switch, Valued};
-use super::flag::{Flag, Form, Group, Scope};
+use super::flag::{Flag, Form, Group, Invalid, Scope};
 use super::values::*;
 use super::{Main, Report, Settings, Stream};
 
@@ -167,9 +167,12 @@ const COMPILATION: &[Flag] = &[
         Valued("F", |s, v| Ok(s.execution.threshold_scaling = within(v, 0.0, f64::MAX)?))),
     flag("CompileCommand", "compileonly, exclude, inline, dontinline or print; names may start or end with *",
         Valued("WHAT,CLASS::METHOD", |s, v| Ok(s.execution.commands.extend(compile_command(v)?)))),
-    flag("CompileOnly", "compileonly for each pattern of a list", Valued("CLASS::METHOD,...", |s, v| {
-        v.split(',').try_for_each(|v| Ok(s.execution.commands.push(method_pattern(Directive::CompileOnly, v)?)))
-    })),
+    flag("CompileOnly", "compileonly for each pattern of a list",
+        Valued("CLASS::METHOD,...", |s, v| direct_each(s, Directive::CompileOnly, v))),
+    flag("DontOptimize", "keep these methods below level 4, except where it inlines them",
+        Valued("CLASS::METHOD,...", |s, v| direct_each(s, Directive::DontOptimize, v))),
+    flag("CountCallers", "interpret these methods, and count their calls by the caller's level for PrintStatistics",
+        Valued("CLASS::METHOD,...", |s, v| direct_each(s, Directive::CountCallers, v))),
     flag("MaxInlineSize", "the largest method to inline, in bytes (35)",
         Valued("N", |s, v| Ok(s.execution.max_inline_size = number(v)?))),
     flag("FreqInlineSize", "the same at a hot call (325)",
@@ -230,3 +233,10 @@ const STRESS: &[Flag] = &[
     flag("PassLimit", "apply only the first N optional pass runs",
         Valued("N", |s, v| Ok(s.execution.pass_limit = Some(number(v)?)))),
 ];
+
+fn direct_each(settings: &mut Settings, directive: Directive, patterns: &str) -> Result<(), Invalid> {
+    for pattern in patterns.split(',') {
+        settings.execution.commands.push(method_pattern(directive, pattern)?);
+    }
+    Ok(())
+}

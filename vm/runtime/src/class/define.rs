@@ -41,6 +41,10 @@ impl Thread {
         if !loader.is_boot() && !self.make_room_for_class(bytes.len()) {
             return Err(self.throw_out_of_memory("Metaspace"));
         }
+        if vm().is_stressed() && !loader.is_boot() {
+            // Finding the class allocated its path. Where a stress mode strikes next must not depend on that length.
+            self.give_up_tlab();
+        }
         let options = ParseOptions {
             trusted: loader.is_boot() && !vm().config.verify_boot_classes,
             preview_enabled: vm().config.preview_enabled,

@@ -80,6 +80,10 @@ impl Vm {
     pub fn set_stressed(&self, stressed: bool) {
         self.memory.stressed.store(stressed, Ordering::Relaxed);
     }
+
+    pub(crate) fn is_stressed(&self) -> bool {
+        self.memory.stressed.load(Ordering::Relaxed)
+    }
 }
 
 impl Thread {
@@ -144,7 +148,7 @@ impl Thread {
 
     /// Lets a stress mode act here. Returns whether one is on.
     pub fn apply_stress(&mut self) -> bool {
-        let stressed = vm().memory.stressed.load(Ordering::Relaxed);
+        let stressed = vm().is_stressed();
         if stressed && let Some(kind) = vm().executor().stress(self) {
             self.collect(kind);
             // A check reads the whole heap, and damage stays until the next one.

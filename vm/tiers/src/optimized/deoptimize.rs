@@ -189,7 +189,9 @@ fn account(installed: &Installed, site: &Site, scope: &Scope, has_trapped: bool,
     events::on_deoptimized(installed, failure.map_or_else(|name| name, name_of), method_of(scope.method), scope.bci);
     if let Ok(reason) = failure {
         failures::record(ijen_optimizer::Site { method: scope.method, bci: scope.bci }, reason);
-        installed.retire();
+        if events::retires(installed) {
+            installed.retire();
+        }
     }
 }
 

@@ -253,8 +253,13 @@ pub fn invalidate(thread: &mut Thread, ids: &[u64]) {
     });
 }
 
-/// The code that the thread's frames run and that has not been invalidated, innermost first.
-pub fn ids_on_stack(thread: &Thread) -> Vec<u64> {
-    let frames = thread.frames().filter(|frame| frame.is_optimized() && thread.redirected_return(frame.fp).is_none());
-    frames.map(|frame| Installed::at(frame.pc).id).collect()
+/// Makes one of the thread's own frames deoptimize as soon as it is returned to, and leaves its code in place.
+pub fn deoptimize_on_return(thread: &Thread, frame: Frame) {
+    thread.redirect_return(frame, deoptimize::stub().returned_to);
+}
+
+/// Those of the thread's innermost `depth` frames that run level 4 code and are not about to deoptimize.
+pub fn valid_frames(thread: &Thread, depth: usize) -> SmallVec<[Frame; 4]> {
+    let is_valid = |frame: &Frame| frame.is_optimized() && thread.redirected_return(frame.fp).is_none();
+    thread.frames().take(depth).filter(is_valid).collect()
 }

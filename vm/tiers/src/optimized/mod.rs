@@ -18,7 +18,9 @@ use ijen_optimizer::ir::{ClassId, Graph, MethodId};
 use ijen_runtime::{ClassRef, MethodRef, Thread};
 
 pub use deoptimize::reason_names;
-pub use installed::{Installed, code_bytes, free_where, ids_on_stack, invalidate, osr_entry, unload};
+pub use installed::{
+    Installed, code_bytes, deoptimize_on_return, free_where, invalidate, osr_entry, unload, valid_frames,
+};
 
 use self::environment::Compilation;
 use crate::Options;

@@ -40,14 +40,27 @@ impl Decision {
     fn stay(phase: Phase, budget: Budget) -> Decision {
         Decision { level: None, optimize: false, osr: false, phase, budget }
     }
+
+    /// Level 3 in place of level 4, so that level 4 knows how to inline the method.
+    pub fn keep_profiling(phase: Phase) -> Decision {
+        // The budget ends, since the flags may change.
+        Decision { level: Some(Level::Profiling), ..Decision::stay(phase, Budget { calls: 10_000, loops: 100_000 }) }
+    }
+}
+
+/// One of a thread's optimized frames, counted from the innermost.
+pub enum Victim {
+    /// The frame alone.
+    Frame(usize),
+    /// Its code, with every frame that runs it.
+    Code(usize),
 }
 
 /// What to do to a thread that is in the runtime.
 #[derive(Default)]
 pub struct Disturbance {
     pub collect: Option<Collection>,
-    /// Invalidate one of the optimized frames on its stack, chosen by this number.
-    pub invalidate: Option<usize>,
+    pub deoptimize: Option<Victim>,
     /// Come back at the next poll.
     pub again: bool,
 }
@@ -66,8 +79,13 @@ pub trait Policy: Send + Sync {
         false
     }
 
-    fn disturb(&self, _at: Activation) -> Disturbance {
+    fn disturb(&self, _at: Activation, _optimized_frames: usize) -> Disturbance {
         Disturbance::default()
+    }
+
+    /// Whether level 4 code of the method is given up for a speculation that has just failed.
+    fn retires(&self, _method: MethodRef) -> bool {
+        true
     }
 
     /// May falsify the profile of a method that is about to be optimized.

@@ -1,7 +1,8 @@
 //! `-XX:+ForceOSR`, `-XX:+DeoptimizeALot`, `-XX:+ScavengeALot` and `-XX:JitSchedule`.
 //!
 //! Each disturbance grows rarer at a place the more often that place has run, so a short program is hit densely and a
-//! long one still ends.
+//! long one still ends. Compiling costs a thousand times as much as deoptimizing, so code mostly outlives the frames that
+//! leave it: one compilation then has many of its frame states tried.
 
 use std::sync::atomic::Ordering::Relaxed;
 
@@ -11,7 +12,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::dice::Dice;
-use super::{Adaptive, Decision, Disturbance, Event, Policy};
+use super::{Adaptive, Decision, Disturbance, Event, Policy, Victim};
 use crate::Options;
 use crate::progress::{Budget, Phase, Progress};
 
@@ -19,6 +20,19 @@ use crate::progress::{Budget, Phase, Progress};
 const PATIENCE: u32 = 3;
 /// Brings methods to level 4 within about ten calls.
 const EARLY_SCALING: f64 = 0.002;
+/// About how many speculations fail in a method's first level 4 code before it is given up. Later code lasts longer.
+const FAILURES_PER_CODE: u32 = 6;
+
+/// What a count of visits is kept for.
+#[derive(PartialEq, Eq, Hash)]
+enum Occasion {
+    /// An instruction, with and without level 4 code on the stack. One count would use up its luck in the interpreter.
+    Runtime {
+        bci: u32,
+        under_level_4: bool,
+    },
+    Failure,
+}
 
 pub struct Stress {
     options: Options,
@@ -27,7 +41,7 @@ pub struct Stress {
     /// For the methods that the stress flags leave alone.
     plain: Box<dyn Policy>,
     early: Adaptive,
-    visits: Mutex<FxHashMap<(MethodRef, u32), u32>>,
+    visits: Mutex<FxHashMap<(MethodRef, Occasion), u32>>,
 }
 
 fn start_of(method: MethodRef) -> Activation {
@@ -55,12 +69,21 @@ impl Stress {
         self.options.deoptimize_a_lot || self.is_scheduled
     }
 
+    fn visit(&self, method: MethodRef, occasion: Occasion) -> u32 {
+        *self
+            .visits
+            .lock()
+            .entry((method, occasion))
+            .and_modify(|visits| *visits = visits.saturating_add(1))
+            .or_insert(1)
+    }
+
     fn roll(&self, kind: &str, progress: Progress, sides: u32) -> u32 {
         self.dice.roll(kind, start_of(progress.0), progress.events(), sides)
     }
 
     fn short_budget(&self, progress: Progress) -> Budget {
-        let loops = if self.is_scheduled { 24 } else { 4 };
+        let loops = if self.is_scheduled { 24 } else { 3 };
         Budget { calls: self.roll("calls", progress, 6) as i32, loops: self.roll("loops", progress, loops) as i32 }
     }
 
@@ -94,12 +117,16 @@ impl Policy for Stress {
     }
 
     fn decide(&self, event: Event) -> Decision {
-        match self.steers(event.progress.0) && event.progress.phase() != Phase::Settled {
+        let Event { progress, .. } = event;
+        let decision = match self.steers(progress.0) && progress.phase() != Phase::Settled {
             false => self.plain.decide(event),
-            true if self.is_scheduled => self.schedule(event),
-            true if self.options.force_osr => self.force_osr(event),
+            true if self.is_scheduled => return self.schedule(event),
+            true if self.options.force_osr => return self.force_osr(event),
             true => self.early.decide(event),
-        }
+        };
+        // A frame that has just left level 4 seldom has far to go, so its loops mostly get no code of their own.
+        let waits = progress.is_optimized() && self.disturbs(progress.0) && self.roll("reenter", progress, 32) > 0;
+        Decision { osr: decision.osr && !waits, ..decision }
     }
 
     fn trusts_profile(&self, progress: Progress) -> bool {
@@ -110,22 +137,39 @@ impl Policy for Stress {
     }
 
     fn disturbs(&self, method: MethodRef) -> bool {
-        (self.options.scavenge_a_lot || self.deoptimizes()) && self.options.stresses(method)
+        self.options.disturbs() && self.options.stresses(method)
     }
 
-    fn disturb(&self, at: Activation) -> Disturbance {
-        let visits = *self.visits.lock().entry((at.method, at.bci)).and_modify(|visits| *visits += 1).or_insert(1);
-        let strikes = |kind, rarity: u32| self.dice.one_in(rarity.saturating_mul(visits), kind, at, visits);
-        let collects =
-            self.options.scavenge_a_lot && strikes("collect", 5) || self.is_scheduled && strikes("collect", 25);
-        let kind = if self.dice.one_in(100, "full", at, visits) { Collection::Full } else { Collection::Young };
-        let invalidates =
-            self.deoptimizes() && Progress(at.method).retirements() < PATIENCE && strikes("invalidate", 2);
+    fn disturb(&self, at: Activation, optimized_frames: usize) -> Disturbance {
+        let under_level_4 = optimized_frames > 0;
+        let visits = self.visit(at.method, Occasion::Runtime { bci: at.bci, under_level_4 });
+        let roll = |kind, sides| self.dice.roll(kind, at, visits, sides);
+        let strikes = |kind, rarity: u32| roll(kind, rarity.saturating_mul(visits)) == 0;
+        let rarity = if under_level_4 { 3 } else { 10 };
+        let collects = self.options.scavenge_a_lot && strikes("collect", rarity)
+            || self.is_scheduled && strikes("collect", 4 * rarity);
+        let collection = || match roll("kind", 200) {
+            0 => Collection::Full,
+            // Barriers matter only in old objects, and a short run would have none of its own.
+            1..70 => Collection::YoungPromotingAll,
+            _ => Collection::Young,
+        };
+        let victim = || {
+            let index = roll("frame", optimized_frames as u32) as usize;
+            let loses_code = Progress(at.method).retirements() < PATIENCE && roll("code", 12) == 0;
+            if loses_code { Victim::Code(index) } else { Victim::Frame(index) }
+        };
         Disturbance {
-            collect: collects.then_some(kind),
-            invalidate: invalidates.then(|| self.dice.roll("frame", at, visits, 64) as usize),
-            again: !self.dice.one_in(if visits < 256 { 32 } else { 2 }, "again", at, visits),
+            collect: collects.then(collection),
+            deoptimize: (under_level_4 && self.deoptimizes() && strikes("deoptimize", 4)).then(victim),
+            again: roll("again", if visits < 256 { 32 } else { 2 }) > 0,
         }
+    }
+
+    fn retires(&self, method: MethodRef) -> bool {
+        let sides = FAILURES_PER_CODE << (2 * Progress(method).retirements().min(2));
+        !self.options.stresses(method)
+            || self.dice.one_in(sides, "retire", start_of(method), self.visit(method, Occasion::Failure))
     }
 
     fn before_optimizing(&self, method: MethodRef) {
