@@ -23,6 +23,12 @@ use ijen_classfile::symbolic::{self, Class};
 /// How many random bytes a case can use. With fewer it only gets simpler.
 pub const ENTROPY: usize = 8192;
 
+/// A test method calls this one last, so that a JVM can see which level computed its part of the checksum.
+pub const SEAL: &str = "Check::seal";
+
+/// The methods that are much the same in every case.
+pub const SCAFFOLDING: &[&str] = &["Main::main", "Check::*", "*::<init>"];
+
 /// A generated program.
 #[derive(Clone, Debug)]
 pub struct Case {

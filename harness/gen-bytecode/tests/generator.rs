@@ -96,6 +96,7 @@ fn a_changed_instruction_usually_changes_the_output() {
         }
     }
     let noticed = run(&cases, true).chunks(2).filter(|pair| pair[0] != pair[1]).count();
+    println!("{noticed} of {} mutants changed the output", cases.len() / 2);
     assert!(noticed * 100 >= cases.len() / 2 * 60, "{noticed} of {}", cases.len() / 2);
 }
 

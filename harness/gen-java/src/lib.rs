@@ -16,6 +16,12 @@ use arbitrary::Unstructured;
 /// Bytes of input that are enough for any case. Less gives a duller program, never an invalid one.
 pub const ENTROPY: usize = 32 * 1024;
 
+/// Each call of a test method hands its checksum to this method, where a JVM can see which level computed it.
+pub const SEAL: &str = "Main::seal";
+
+/// The methods that are much the same in every case.
+pub const SCAFFOLDING: &[&str] = &["Main::main", "Main::report", "Main::input", "Main::mix"];
+
 /// What may vary besides the random input.
 #[derive(Clone, Copy, Debug)]
 pub struct Options {
@@ -27,7 +33,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { release: 25, statements: 110 }
+        Options { release: 25, statements: 90 }
     }
 }
 

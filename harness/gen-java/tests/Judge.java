@@ -19,7 +19,7 @@ public class Judge {
             family("LSHL LSHR LUSHR"),
             family("FADD FSUB FMUL FDIV FREM"),
             family("DADD DSUB DMUL DDIV DREM"));
-    static final String BOOKKEEPING = " *(sum|mix|checksum|seed|return .seed).*";
+    static final String BOOKKEEPING = " *(sum|mix|checksum|seed|return .seed|return sum .).*";
     static final PrintStream OUT = System.out;
     static final Random RANDOM = new Random(1);
 

@@ -45,6 +45,18 @@ impl Mode {
         Mode::value_variants().iter().copied().filter(|&mode| mode != Mode::Default).collect()
     }
 
+    /// The level that a mode means to compute the checksums in.
+    pub fn intended_level(self) -> Option<u8> {
+        match self {
+            Mode::Interp => Some(0),
+            Mode::Tier1 => Some(1),
+            Mode::Tier2 => Some(2),
+            Mode::Tier3 => Some(3),
+            Mode::Tier4 | Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc => Some(4),
+            Mode::Schedule | Mode::Default => None,
+        }
+    }
+
     /// The part of a JVM that is at fault if this is the first mode to fail.
     pub fn suspect(self) -> &'static str {
         match self {

@@ -51,9 +51,20 @@ impl Generator {
             Generator::Bytecode => Tree::Bytecode(self, Arc::new(cupping_gen_bytecode::generate(choices))),
             Generator::Linkage => Tree::Bytecode(self, Arc::new(cupping_gen_bytecode::generate_linkage(choices))),
         };
-        let settings =
-            Settings { main: Some("Main".to_owned()), contained: true, release, seed, ..Settings::default() };
+        let (main, ijen_flags) = (Some("Main".to_owned()), self.ijen_flags(seed));
+        let settings = Settings { main, ijen_flags, contained: true, release, seed, ..Settings::default() };
         Case { name: format!("{self}-{seed}"), files: tree.files(), settings, tree: Some(tree) }
+    }
+
+    fn ijen_flags(self, seed: u64) -> Vec<String> {
+        let (seal, scaffolding) = match self {
+            Generator::Java => (cupping_gen_java::SEAL, cupping_gen_java::SCAFFOLDING),
+            Generator::Bytecode => (cupping_gen_bytecode::SEAL, cupping_gen_bytecode::SCAFFOLDING),
+            Generator::Linkage => return Vec::new(),
+        };
+        // What is the same in every case says little more each time that it is optimized.
+        let spared = (!mix(seed).is_multiple_of(16)).then(|| format!("-XX:DontOptimize={}", scaffolding.join(",")));
+        [format!("-XX:CountCallers={seal}")].into_iter().chain(spared).collect()
     }
 
     /// Every feature that its cases can have.

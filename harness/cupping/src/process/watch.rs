@@ -12,6 +12,7 @@ use serde::{Deserialize, Serialize};
 
 /// The most that a program may write to one stream.
 pub const OUTPUT_LIMIT: usize = 16 << 20;
+const FIRST_WAIT: Duration = Duration::from_millis(40);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub enum Stop {
@@ -54,6 +55,8 @@ pub fn watch(pid: Pid, pipes: [PipeReader; 2], limit: Duration) -> io::Result<Wa
     for pipe in &pipes {
         rustix::io::ioctl_fionbio(pipe, true)?;
     }
+    // Most runs are over within this wait, and would otherwise wake the watcher for each line. The pipes hold that much.
+    let _ = poll(&mut [PollFd::new(&process, PollFlags::IN)], Timespec::try_from(FIRST_WAIT.min(limit)).ok().as_ref());
     let mut pipes = pipes.map(Some);
     let mut streams = [Vec::new(), Vec::new()];
     let broken_limit = loop {

@@ -86,6 +86,12 @@ impl Summary {
         add(mode, "runs", 1);
         add(mode, "microseconds", run.elapsed.as_micros() as u64);
         for (name, &amount) in &run.counters {
+            if let Some(level) = name.strip_prefix("callers.level") {
+                let is_intended = run.mode.intended_level() == level.parse().ok();
+                add(mode, "checksums", amount);
+                add(mode, "checksums_in_level", if is_intended { amount } else { 0 });
+                continue;
+            }
             let per_mode = !name.contains('.') || name.starts_with("compiled.");
             add(if per_mode { mode } else { &mut self.coverage }, name, amount);
         }

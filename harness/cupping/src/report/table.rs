@@ -23,11 +23,18 @@ pub fn align(rows: &[Vec<String>]) -> String {
 
 /// A heading and a row for each mode.
 pub fn mode_rows(summary: &Summary) -> Vec<Vec<String>> {
-    let heading = ["mode"].iter().chain(&MODE_COUNTERS).chain(&["ms/run"]).map(|name| name.replace('_', " "));
+    let heading =
+        ["mode"].iter().chain(&MODE_COUNTERS).chain(&["in level", "ms/run"]).map(|name| name.replace('_', " "));
     let mut rows = vec![heading.collect()];
     for (mode, counters) in &summary.modes {
         let mut row = vec![mode.to_string()];
         row.extend(MODE_COUNTERS.map(|name| count(counters, name).to_string()));
+        row.push(match (mode.intended_level(), count(counters, "checksums")) {
+            (Some(_), all @ 1..) => {
+                format!("{:.1}%", count(counters, "checksums_in_level") as f64 * 100.0 / all as f64)
+            }
+            _ => "-".to_owned(),
+        });
         row.push(format!("{:.1}", count(counters, "microseconds") as f64 / 1e3 / count(counters, "runs") as f64));
         rows.push(row);
     }

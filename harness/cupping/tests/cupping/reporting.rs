@@ -70,3 +70,25 @@ fn a_users_finding_is_reduced_replayed_and_promoted() {
     assert_eq!(sandbox.read("corpus/kept/Wrong.java"), reduced);
     sandbox.cupping(&format!("promote {finding} --name kept")).exits(2).says("exists");
 }
+
+#[test]
+fn a_seed_gives_the_same_runs_whatever_the_jobs_and_forced_modes_reach_their_level() {
+    let sandbox = Sandbox::new();
+    let [one, three] = [1, 3].map(|jobs| {
+        sandbox.cupping(&format!("fuzz --seed 5 --cases 12 --strict --jobs {jobs} --out {jobs}")).exits(0);
+        let mut summary = sandbox.json(&format!("{jobs}/summary.json"));
+        summary["modes"].as_object_mut().unwrap().values_mut().for_each(|mode| mode["microseconds"] = 0.into());
+        summary
+    });
+    for field in ["cases", "sources", "modes", "coverage"] {
+        assert_eq!(one[field], three[field], "{field}");
+    }
+    let share = |mode: &str| {
+        let count = |name: &str| one["modes"][mode][name].as_f64().unwrap();
+        count("checksums_in_level") / count("checksums")
+    };
+    for mode in ["interp", "tier1", "tier2", "tier3", "tier4", "osr"] {
+        assert!(share(mode) >= 0.9, "{mode}: {}", share(mode));
+    }
+    assert!(share("warm") < 0.9, "the calls that teach the profile run below level 4");
+}

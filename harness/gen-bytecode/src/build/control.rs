@@ -187,8 +187,12 @@ impl<'u, 'e> Builder<'u, 'e> {
         spread.extend([int(stride), Op::Plain(Imul)].into_iter().filter(|_| stride != 1));
         spread.extend([int(base.wrapping_sub(stride)), Op::Plain(Iadd)]);
         let mut children = vec![selector.then(Ty::Int, spread)];
-        children.extend((0..=keys.len()).map(|_| arm(self)));
         let falls_through = if ty == Ty::Void { (self.draw.below(32) & self.draw.below(32)) as u32 } else { 0 };
+        for index in 0..=keys.len() {
+            // An empty arm that falls through gives two keys one target.
+            let is_shared = falls_through >> index & 1 != 0 && self.draw.percent(50);
+            children.push(if is_shared { Node::block([]) } else { arm(self) });
+        }
         Node::new(ty, Form::Switch { keys, is_table, falls_through }, children)
     }
 

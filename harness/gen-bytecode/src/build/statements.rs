@@ -25,6 +25,9 @@ impl<'u, 'e> Builder<'u, 'e> {
         while self.scope.room > 4 {
             statements.push(self.statement());
         }
+        if is_test {
+            self.ensure_loop(&mut statements);
+        }
         if let Some(call) = self.recursive_call(1) {
             statements.push(self.observed(call));
         }
@@ -40,11 +43,21 @@ impl<'u, 'e> Builder<'u, 'e> {
             observed.extend(&self.scope.variables[parameters.len()..]);
             statements.extend(self.observe_all(&observed));
         }
+        statements.extend(is_test.then(|| Node::code(Ty::Void, [], [ops::check("seal", "()V")])));
         if result != Ty::Void {
             self.scope.room = 3;
             statements.push(self.result(result, if is_test { &[] } else { &parameters }));
         }
         Node::new(result, Form::Sequence, statements)
+    }
+
+    /// Makes sure that OSR has a way in.
+    fn ensure_loop(&mut self, statements: &mut Vec<Node>) {
+        let is_fixed = |node: &Node| node.children[..2].iter().all(|bound| bound.ty == Ty::Void);
+        if !statements.iter().any(|node| matches!(node.form, Form::Loop(_)) && is_fixed(node)) {
+            let (counter, at) = (self.variable(Ty::Int), self.draw.below(statements.len().div_ceil(2)));
+            statements.insert(at, super::loops::from_zero(counter, int(4), Node::block([])));
+        }
     }
 
     /// Every numeric parameter counts, so that a wrong argument shows.

@@ -1,4 +1,4 @@
-//! Arrays: allocation, aliasing, indexing and the loops that optimizers unroll and vectorize.
+//! Arrays: allocation, aliasing, indexing, loops and bulk operations.
 
 use super::Generator;
 use super::loops::Course;
@@ -6,12 +6,16 @@ use super::scope::{Frame, Holds, Var};
 use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::{Head, LoopForm, Member};
 
-fn element_type(array: &Expr) -> Prim {
+pub fn element_type(array: &Expr) -> Prim {
     array.clone().index(Expr::int(0)).prim()
 }
 
 pub fn length(array: &Expr) -> Expr {
     array.clone().field(Prim::Int, "length")
+}
+
+fn allocate(prim: Prim, size: Expr) -> Expr {
+    Expr::template(Type::array(prim), format!("new {}[$]", prim.keyword()), [size])
 }
 
 impl Generator<'_, '_> {
@@ -50,11 +54,16 @@ impl Generator<'_, '_> {
         });
     }
 
+    pub(super) fn static_array(&mut self, modifiers: &'static str, prim: Prim, length: i32) -> Expr {
+        let array = self.static_member(modifiers, "table", allocate(prim, Expr::int(length)));
+        let (body, ()) = self.in_frame(Frame::default(), |g| g.fill(&array));
+        self.members.push(Member::Initializer(body));
+        array
+    }
+
     /// Declares a filled array: a local one where that is cheap, else a static one.
     pub(super) fn array(&mut self) -> Option<Var> {
         let length = self.policy.array_length;
-        let allocate =
-            |prim: Prim, size| Expr::template(Type::array(prim), format!("new {}[$]", prim.keyword()), [size]);
         if self.percent(50) && self.may_loop(length * 2).is_some() {
             let (prim, size) = (self.prim(), self.entropy_bits().bounded(3, length));
             let size = if self.percent(50) { size } else { Expr::int(length) };
@@ -63,11 +72,8 @@ impl Generator<'_, '_> {
             return Some(var);
         }
         (self.statics.len() < 8).then_some(())?;
-        let initial = allocate(self.integral(), Expr::int(length + self.range(0, 3)));
-        let modifiers = self.pick(&["static", "static final"]);
-        let array = self.static_member(modifiers, "table", initial);
-        let (body, ()) = self.in_frame(Frame::default(), |g| g.fill(&array));
-        self.members.push(Member::Initializer(body));
+        let (modifiers, prim, spare) = (self.pick(&["static", "static final"]), self.integral(), self.range(0, 3));
+        let array = self.static_array(modifiers, prim, length + spare);
         let var = Var { lasting: true, ..Var::new(array, Holds::Array) };
         self.statics.push(var.clone());
         Some(var)
@@ -78,7 +84,7 @@ impl Generator<'_, '_> {
     }
 
     /// Another array of the same type, or the same one.
-    fn array_like(&mut self, first: &Var) -> Var {
+    pub(super) fn array_like(&mut self, first: &Var) -> Var {
         let other = self.find(|var| matches!(var.holds, Holds::Array) && var.expr.ty == first.expr.ty);
         other.unwrap_or_else(|| first.clone())
     }
@@ -122,14 +128,15 @@ impl Generator<'_, '_> {
         self.array_kernel().or(Some(()))
     }
 
-    /// A course over an array that leaves `margin` elements free at the end.
-    fn array_course(&mut self, array: &Expr, margin: i32) -> Course {
-        let (first, end) = (self.pick(&[0, 0, 0, 1, 3]), self.policy.array_length - margin);
-        match self.below(6) {
+    /// A course over an array up to about `end`, which leaves `margin` elements free.
+    pub(super) fn array_course(&mut self, array: &Expr, end: i32, margin: i32) -> Course {
+        let first = self.pick(&[0, 0, 0, 1, 3]);
+        match self.below(7) {
             0 => Course::downward(first, end),
             1 => Course { step: self.range(2, 3).into(), ..Course::upward(first, end) },
             2 => Course { limit: self.entropy_bits().bounded(3, end - 3), ..Course::upward(first, end) },
             3 => Course { limit: length(array).plus(-margin - 3), ..Course::upward(first, end) },
+            4 => self.seldom_empty_course(first, end),
             _ => Course::upward(first, end),
         }
     }
@@ -147,70 +154,13 @@ impl Generator<'_, '_> {
             });
         } else {
             let margin = self.range(0, 2);
-            let course = self.array_course(&array.expr, margin);
+            let course = self.array_course(&array.expr, length - margin, margin);
             self.count(LoopForm::For, course, |g, _| {
                 let element = g.element(&array);
                 g.assign(element, array.lasting);
                 g.some_statements(2);
             });
         }
-        Some(())
-    }
-
-    /// An expression of loads and an invariant, with the operators that vector units have.
-    fn lanes(&mut self, loads: &[Expr], invariant: &Expr, depth: u32) -> Expr {
-        if depth == 0 {
-            return self.pick(loads);
-        }
-        let left = self.lanes(loads, invariant, depth - 1);
-        let right = if self.percent(60) { invariant.clone() } else { self.pick(loads) };
-        let (prim, right) = (left.prim().promoted(), if left == right { invariant.clone() } else { right });
-        match self.below(10) {
-            0 => Expr::template(prim, self.pick(&["Math.min($, $)", "Math.max($, $)"]), [left, right]),
-            1 if self.percent(50) => Expr::template(prim, "Math.abs($)", [left]),
-            1 => left.unary("-"),
-            _ if prim.is_floating() => left.binary(self.pick(&["+", "-", "*", "/"]), right),
-            2 | 3 => left.binary(self.pick(&["<<", ">>", ">>>"]), self.shift_count(prim)),
-            _ => left.binary(self.pick(&["+", "-", "*", "^", "&", "|"]), right),
-        }
-    }
-
-    /// A straight-line loop over arrays that may overlap at an offset: a map, a reduction or both.
-    pub(super) fn array_kernel(&mut self) -> Option<()> {
-        self.may_loop(self.policy.array_length)?;
-        let target = self.some_array().filter(|array| element_type(&array.expr) != Prim::Boolean)?;
-        let (source, prim) = (self.array_like(&target).expr, element_type(&target.expr));
-        let invariant = self.leaf(prim);
-        let invariant = self.temporary(invariant);
-        let total = self.percent(40).then(|| {
-            let initial = self.leaf(prim.promoted());
-            self.declare(initial, Holds::Scalar, true).expr
-        });
-        let overwrites = !target.lasting && self.percent(40);
-        if overwrites {
-            self.observe_var(&target);
-        }
-        let margin = self.pick(&[0, 1, 1, 2, 4]);
-        let course = self.array_course(&target.expr, margin);
-        self.count(LoopForm::For, course, |g, i| {
-            let (read, written) = g.pick(&[(0, margin), (margin, 0)]);
-            let place = target.expr.index(i.clone().plus(written));
-            let loads = [source.clone().index(i.clone().plus(read)), source.index(i.plus(read)), place.clone()];
-            if total.is_none() || g.percent(30) {
-                let depth = g.pick(&[1, 1, 2]);
-                let value = g.lanes(&loads, &invariant, depth);
-                g.eval(if overwrites { place.assign("=", value.cast(prim)) } else { place.assign("+=", value) });
-            }
-            if let Some(total) = total {
-                let value = g.lanes(&loads, &invariant, 1);
-                let effect = match g.below(4) {
-                    0 => total.clone().assign("=", Expr::template(total.prim(), "Math.max($, $)", [total, value])),
-                    1 if !prim.is_floating() => total.assign("^=", value),
-                    _ => total.assign("+=", value),
-                };
-                g.eval(effect);
-            }
-        });
         Some(())
     }
 

@@ -3,6 +3,7 @@
 use std::rc::Rc;
 
 use super::Generator;
+use super::arrays::length;
 use super::scope::{Holds, Var};
 use crate::expr::Prim::{self, Boolean, Char, Int, Long};
 use crate::expr::{Expr, Op, Type};
@@ -209,6 +210,49 @@ impl Generator<'_, '_> {
                 g.effect();
             });
         }
+        Some(())
+    }
+
+    /// Compares boxes by identity, at values on both sides of an end of the library's cache.
+    pub(super) fn box_identity(&mut self) -> Option<()> {
+        self.afford(60)?;
+        let (prim, lowest) = (self.pick(&[Int, Long]), self.pick(&[126, -130]));
+        let [left, right] = [(); 2].map(|()| {
+            let value = self.entropy_bits().bounded(3, lowest).cast(prim);
+            let boxed = Expr::template(prim.wrapper(), format!("{}.valueOf($)", prim.wrapper()), [value]);
+            self.temporary(boxed)
+        });
+        let right = if self.percent(40) { self.any_condition().choose(left.clone(), right) } else { right };
+        self.observe(left.binary("==", right));
+        Some(())
+    }
+
+    /// Compares strings of many lengths that differ in at most one character.
+    pub(super) fn similar_strings(&mut self) -> Option<()> {
+        self.afford(600)?;
+        let text = "\"a text of thirty-three characters\".substring($).toCharArray()";
+        let start = self.small(31);
+        let chars = self.temporary(Expr::template(Type::array(Char), text, [start]));
+        let string = Expr::new("String", Op::New, [chars.clone()]);
+        let before = self.temporary(string.clone());
+        let changed = chars.clone().index(self.small(63).binary("%", length(&chars)));
+        let change = self.small(1).binary("<<", Expr::int(self.pick(&[0, 7, 8])));
+        self.eval(changed.assign("^=", change));
+        let after = self.temporary(string);
+        let equal = before.clone().invoke(Boolean, "equals", [after.clone()]);
+        self.observe_all(vec![equal, before.invoke(Int, "compareTo", [after])]);
+        Some(())
+    }
+
+    /// A cyclic redundancy check of any part of an array.
+    pub(super) fn redundancy_check(&mut self) -> Option<()> {
+        self.afford(800)?;
+        let class = if self.since(9) && self.percent(50) { "java.util.zip.CRC32C" } else { "java.util.zip.CRC32" };
+        let (bytes, check) = (self.static_array("static final", Prim::Byte, 72), Expr::new(class, Op::New, []));
+        let check = self.temporary(check);
+        let update = check.clone().invoke(Type::Void, "update", [bytes, self.small(7), self.small(63)]);
+        self.eval(update);
+        self.observe(check.invoke(Long, "getValue", []));
         Some(())
     }
 }

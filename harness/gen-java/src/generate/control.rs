@@ -42,7 +42,7 @@ impl Generator<'_, '_> {
         let base = self.pick(&[0, 0, -2, i32::MAX - 3, i32::MIN]);
         let mut left = self.entropy_bits().bounded(3, base).cast(prim);
         if self.percent(60) {
-            let far = if prim.is_floating() { self.floating_edge(prim) } else { self.leaf(prim) };
+            let far = if prim.is_floating() { self.edge(prim) } else { self.leaf(prim) };
             left = self.condition().choose(far, left);
         }
         let left = self.temporary(left);
@@ -77,7 +77,7 @@ impl Generator<'_, '_> {
             None => {
                 let (prim, sum) = (self.frame.returns?, self.frame.accumulator.clone()?);
                 (self.frame.nesting > 1).then_some(())?;
-                (self.rare(), Jump::Return(self.convert(sum, prim)))
+                (self.rare(), Jump::Return(self.result(sum, prim)))
             }
         };
         self.exit_when(condition, exit);
@@ -136,9 +136,15 @@ impl Generator<'_, '_> {
         constants.remove(self.below(constants.len()));
         let mut labels = Vec::new();
         for _ in 0..self.range(2, 4).min(constants.len() as i32) {
-            let constant = constants.remove(self.below(constants.len().min(3)));
-            labels.push(Some(Pattern::Constant(constant)));
+            labels.push(constants.remove(self.below(constants.len().min(3))));
         }
+        // Several constants may share an arm, whether they are neighbours or not.
+        for label in &mut labels {
+            if constants.len() > 1 && self.since(14) && self.percent(30) {
+                *label += &format!(", {}", constants.remove(self.below(constants.len())));
+            }
+        }
+        let mut labels: Vec<_> = labels.into_iter().map(|label| Some(Pattern::Constant(label))).collect();
         let at = self.below(labels.len() * 3).min(labels.len());
         labels.insert(at, None);
         (selector, labels)

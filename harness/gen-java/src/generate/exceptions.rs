@@ -33,13 +33,11 @@ impl Generator<'_, '_> {
     /// Writes something that sometimes throws, if a handler is waiting.
     pub(super) fn hazard(&mut self) -> Option<()> {
         self.frame.thrown.as_ref()?;
-        let written = match self.below(10) {
+        let written = match self.below(12) {
             0 | 1 => self.failing_division(),
             2 | 3 => self.failing_index(),
-            4 => self.nullable_field().map(|(field, _)| {
-                self.may_throw("NullPointerException");
-                self.assign(field, false);
-            }),
+            4 | 9 => self.failing_dereference(),
+            10 => self.failing_conversion(),
             5 if self.is_on(Topic::Dispatch) => self.failing_type_check(),
             6 => self.failing_exact_arithmetic(),
             7 => {
@@ -197,6 +195,28 @@ impl Generator<'_, '_> {
         let resource = Some((self.variable(name.as_str()), Expr::new(name.as_str(), Op::New, [self.entropy()])));
         let body = self.guarded_body();
         self.emit(Stmt::Try { resource, body, catches: Vec::new(), finally: Vec::new() });
+        Some(())
+    }
+
+    /// Now and then asks for an array that no heap can hold, so that an allocation's slow path throws.
+    pub(super) fn failing_allocation(&mut self) -> Option<()> {
+        self.may_nest().and_then(|()| self.afford(200))?;
+        let allocate = |size| Expr::template(Type::array(Prim::Long), "new long[$]", [size]);
+        // A compiler may drop an array that does not escape, and its error with it.
+        let kept = self.static_member("static", "kept", allocate(Expr::int(1)));
+        let body = self.block(|g| {
+            g.statement();
+            let text = "new long[($ - phase) >> 31 >>> 1 | 3]";
+            let array = Expr::template(kept.ty.clone(), text, [g.small(7)]);
+            g.eval(kept.clone().assign("=", array));
+            g.observe(length(&kept));
+        });
+        let catches = vec![Catch {
+            classes: vec!["OutOfMemoryError".into()],
+            name: self.fresh("e"),
+            body: self.block(Self::effect),
+        }];
+        self.emit(Stmt::Try { resource: None, body, catches, finally: Vec::new() });
         Some(())
     }
 }

@@ -79,21 +79,43 @@ impl Generator<'_, '_> {
     pub(super) fn method_handle(&mut self) -> Option<()> {
         self.may_declare().and_then(|()| self.afford(200))?;
         let mut handle = self.handle();
-        match self.below(4) {
-            0 => handle = Expr::template("MethodHandle", self.pick(COMBINATORS), [handle, self.handle()]),
-            1 => {
-                let site = Expr::new("MutableCallSite", Op::New, [handle]);
-                let site = self.static_member("static final", "SITE", site);
-                let other = self.handle();
-                let other = self.static_member("static final", "HANDLE", other);
-                let condition = self.rare();
-                self.when(condition, |g| g.eval(site.clone().invoke(Type::Void, "setTarget", [other])));
-                handle = site.invoke("MethodHandle", "dynamicInvoker", []);
-            }
-            _ => {}
+        if self.percent(35) {
+            handle = Expr::template("MethodHandle", self.pick(COMBINATORS), [handle, self.handle()]);
         }
         let modifiers = self.pick(&["static final", "static final", "static"]);
         let handle = self.static_member(modifiers, "HANDLE", handle);
+        let invoker = self.invoker();
+        self.observe_invocation(&invoker, &handle);
+        Some(())
+    }
+
+    /// Calls through a site whose target changes back and forth under running code.
+    pub(super) fn call_site(&mut self) -> Option<()> {
+        self.may_nest().and(self.may_declare()).and_then(|()| self.afford(300))?;
+        let [first, second] = [(); 2].map(|()| {
+            let handle = self.handle();
+            self.static_member("static final", "HANDLE", handle)
+        });
+        let class = self.pick(&["MutableCallSite", "MutableCallSite", "MutableCallSite", "VolatileCallSite"]);
+        let site = self.static_member("static final", "SITE", Expr::new(class, Op::New, [first.clone()]));
+        let handle =
+            self.static_member("static final", "HANDLE", site.clone().invoke("MethodHandle", "dynamicInvoker", []));
+        let invoker = self.invoker();
+        self.observe_invocation(&invoker, &handle);
+        let is_first = site.clone().invoke("MethodHandle", "getTarget", []).binary("==", first.clone());
+        let condition = self.rare();
+        self.when(condition, |g| g.eval(site.invoke(Type::Void, "setTarget", [is_first.choose(second, first)])));
+        self.observe_invocation(&invoker, &handle);
+        Some(())
+    }
+
+    fn observe_invocation(&mut self, invoker: &str, handle: &Expr) {
+        let call = Expr::call(Long, invoker, [handle.clone(), self.entropy(), self.value(Long, 1)]);
+        self.observe(call);
+    }
+
+    /// Declares a method that invokes a handle and needs no `throws` clause.
+    fn invoker(&mut self) -> String {
         let (name, invoke) = (self.fresh("invoke"), self.pick(&["invokeExact", "invokeExact", "invoke"]));
         let text = format!(
             "static long {name}(MethodHandle handle, long a, long b) {{
@@ -105,9 +127,7 @@ impl Generator<'_, '_> {
 }}"
         );
         self.support(&name, &text);
-        let call = Expr::call(Long, &name, [handle, self.entropy(), self.value(Long, 1)]);
-        self.observe(call);
-        Some(())
+        name
     }
 
     pub(super) fn var_handle(&mut self) -> Option<()> {

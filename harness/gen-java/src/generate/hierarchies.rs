@@ -7,7 +7,7 @@ use std::rc::Rc;
 
 use super::Generator;
 use super::methods::{Context, Signature, method};
-use super::scope::{Holds, Var};
+use super::scope::{Frame, Holds, Var};
 use super::values::phase;
 use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::{Class, Member, Method, Pattern, Role, Stmt, Variable};
@@ -16,6 +16,8 @@ pub struct Hierarchy {
     root: String,
     /// The concrete classes, in the order in which they come into use.
     classes: Vec<String>,
+    /// For each of them, a new instance as an `Object`.
+    creations: Vec<Expr>,
     /// Implemented by some of the classes.
     marker: Option<String>,
     methods: Vec<Signature>,
@@ -155,10 +157,10 @@ impl Generator<'_, '_> {
             creations.push(Expr::template("Object", format!("{name}.{create}()"), []));
             classes.push(name);
         }
-        let factory = self.factory(&root, creations);
+        let factory = self.factory(&root, creations.clone());
         let cost = 20 + (self.steps - steps) / self.weight / classes.len() as u32;
         let methods = methods.into_iter().map(|(signature, _)| signature).collect();
-        Hierarchy { root, classes, marker, methods, getter, factory, cost }
+        Hierarchy { root, classes, creations, marker, methods, getter, factory, cost }
     }
 
     /// Declares a method that returns the first choice in the first phase, one of two in the second and any in the last.
@@ -209,6 +211,25 @@ impl Generator<'_, '_> {
                 let call = self.invoke(receiver.clone(), signature);
                 self.observe(call);
             }
+        }
+        Some(())
+    }
+
+    /// A call whose profile has every class, though each caller knows its own once the holder has been optimized away.
+    pub(super) fn known_receivers(&mut self) -> Option<()> {
+        let (_, hierarchy) = self.some_polymorphic()?;
+        self.afford(hierarchy.cost)?;
+        let (name, seed, holder) =
+            (self.fresh("relay"), self.variable(Prim::Long), self.variable(Type::array("Object")));
+        let frame = Frame { vars: vec![Var::new(seed.expr(), Holds::Entropy)], ..Frame::default() };
+        let receiver = holder.expr().index(Expr::int(0)).cast(hierarchy.root.as_str());
+        let (_, call) = self.in_frame(frame, |g| g.invoke(receiver, &hierarchy.methods[0]));
+        let (returns, modifiers) = (call.ty.clone(), self.pick(&["static", "static synchronized"]));
+        self.members.push(Member::Method(method(modifiers, &name, vec![seed, holder], Vec::new(), call)));
+        for creation in &hierarchy.creations {
+            let holder = Expr::new(Type::array("Object"), Op::New, [creation.clone()]);
+            let call = Expr::call(returns.clone(), &name, [self.entropy(), holder]);
+            self.observe(call);
         }
         Some(())
     }

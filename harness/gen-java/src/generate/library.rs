@@ -78,6 +78,18 @@ const METHODS: &[(Prim, &str, &str, u32, u8)] = &[
     (Double, "Double.longBitsToDouble($)", "J", 5, 8),
 ];
 
+fn operand_type(letter: char) -> Prim {
+    match letter.to_ascii_uppercase() {
+        'S' => Short,
+        'C' => Char,
+        'I' => Int,
+        'J' => Long,
+        'F' => Float,
+        'D' => Double,
+        _ => unreachable!("the tables use no operand `{letter}`"),
+    }
+}
+
 impl Generator<'_, '_> {
     pub(super) fn library_call(&mut self, prim: Prim, depth: u32) -> Option<Expr> {
         let fitting: Vec<_> = METHODS.iter().filter(|m| m.0.promoted() == prim && self.since(m.4)).collect();
@@ -86,19 +98,26 @@ impl Generator<'_, '_> {
         Some(Expr::template(result, call, self.operands(operands, depth - 1)))
     }
 
+    /// A call whose first operand is `first`. `other` makes an operand of a type, and is told whether it is a divisor.
+    pub(super) fn library_call_on(
+        &mut self,
+        first: Expr,
+        other: impl Fn(&mut Self, Prim, bool) -> Expr,
+    ) -> Option<Expr> {
+        let fits = |letters: &str| letters.starts_with(|letter| operand_type(letter) == first.prim());
+        let fitting: Vec<_> = METHODS.iter().filter(|m| fits(m.2) && self.since(m.4)).collect();
+        let &(result, call, letters, cost, _) = self.pick(&fitting);
+        self.afford(cost)?;
+        let others = letters.chars().skip(1).map(|letter| other(self, operand_type(letter), letter.is_lowercase()));
+        Some(Expr::template(result, call, [first].into_iter().chain(others).collect::<Vec<_>>()))
+    }
+
     /// One operand per letter: a descriptor, `i` or `j` for a divisor, or `x` for an index below four.
     pub(super) fn operands(&mut self, letters: &str, depth: u32) -> Vec<Expr> {
         let operand = |letter| match letter {
-            'i' => self.divisor(Int),
-            'j' => self.divisor(Long),
             'x' => self.small(3),
-            'S' => self.value(Short, depth),
-            'C' => self.value(Char, depth),
-            'I' => self.value(Int, depth),
-            'J' => self.value(Long, depth),
-            'F' => self.value(Float, depth),
-            'D' => self.value(Double, depth),
-            _ => unreachable!("the tables use no operand `{letter}`"),
+            'i' | 'j' => self.divisor(operand_type(letter)),
+            _ => self.value(operand_type(letter), depth),
         };
         letters.chars().map(operand).collect()
     }

@@ -1,13 +1,7 @@
 //! Constants, biased to the values at which arithmetic and instruction selection change behaviour.
 
 use super::Generator;
-use crate::expr::{Expr, Prim, Type};
-
-/// Floating-point edge cases that are the same at both precisions.
-const FLOATING_EDGES: [&str; 10] =
-    ["0.0", "-0.0", "1.0", "-1.0", "0.5", "-2.5", "0.1", "2147483648.0", "-2147483904.0", "9.223372036854776E18"];
-const FLOATING_LIMITS: [&str; 6] =
-    ["NaN", "POSITIVE_INFINITY", "NEGATIVE_INFINITY", "MIN_VALUE", "MIN_NORMAL", "MAX_VALUE"];
+use crate::expr::{Expr, Prim};
 
 pub fn floating(prim: Prim, digits: &str) -> Expr {
     Expr::literal(prim, format!("{digits}{}", if prim == Prim::Float { "f" } else { "" }))
@@ -43,18 +37,5 @@ impl Generator<'_, '_> {
             2 => self.pick(&[0, 16, 24, 31, 32, 33, 63, 64, -1]),
             _ => count,
         })
-    }
-
-    /// One of sixteen floating-point edge cases, chosen at run time.
-    pub(super) fn floating_edge(&mut self, prim: Prim) -> Expr {
-        let name = format!("{}_EDGES", prim.keyword().to_uppercase());
-        let limits = FLOATING_LIMITS.map(|limit| format!("{}.{limit}", prim.wrapper()));
-        let digits = FLOATING_EDGES.map(|digits| format!("{digits}{}", if prim == Prim::Float { "f" } else { "" }));
-        let ty = Type::array(prim);
-        self.support(
-            &name,
-            &format!("static final {ty} {name} = {{\n    {},\n    {}\n}};", digits.join(", "), limits.join(", ")),
-        );
-        Expr::name(ty, &name).index(self.small(15))
     }
 }

@@ -3,8 +3,8 @@
 use super::Generator;
 use super::scope::{Holds, Var};
 use super::values::phase;
-use crate::expr::{Expr, Prim};
-use crate::tree::{Head, LoopForm, Stmt, Variable};
+use crate::expr::{Expr, Op, Prim};
+use crate::tree::{Head, Jump, LoopForm, Stmt, Variable};
 
 /// The most times that a statement runs in one call of a test method.
 const WEIGHT_LIMIT: u32 = 72;
@@ -40,6 +40,11 @@ impl Generator<'_, '_> {
     fn trips(&mut self, most: i32) -> Option<i32> {
         let most = most.min((WEIGHT_LIMIT / self.weight) as i32);
         self.may_nest().filter(|()| most >= 3).map(|()| self.range(3, most))
+    }
+
+    /// Enough for a compiler to think the loop worth copying.
+    fn long_trips(&mut self) -> Option<i32> {
+        self.may_nest().and(self.may_loop(18)).map(|()| self.range(10, 18))
     }
 
     pub(super) fn looped(&mut self, head: Head, variable: Var, trips: i32, write: impl FnOnce(&mut Self)) {
@@ -91,12 +96,24 @@ impl Generator<'_, '_> {
         }
     }
 
+    /// Either way between `first` and `end`, except when its limit turns out to be at the far end of the `int`s.
+    pub(super) fn seldom_empty_course(&mut self, first: i32, end: i32) -> Course {
+        let slack = self.range(0, 2);
+        let (course, extreme, clamp) = match self.percent(70) {
+            true => (Course::upward(first, end), i32::MIN + slack, "Math.min($, $)"),
+            false => (Course::downward(first, end), i32::MAX - slack, "Math.max($, $)"),
+        };
+        let limit = self.seldom(Expr::int(extreme), course.limit.clone());
+        // The clamp keeps the loop short whatever reduction does to the variable.
+        Course { limit: Expr::template(Prim::Int, clamp, [self.temporary(limit), course.limit.clone()]), ..course }
+    }
+
     pub(super) fn counted_loop(&mut self) -> Option<()> {
         let trips = self.trips(9)?;
         let (first, stride) = (self.pick(&[0, 0, 0, 1, 2, -3]), self.pick(&[1, 1, 1, 1, 2, 3, 7]));
         let end = first + trips * stride;
         let mut course = Course { step: stride.into(), trips, ..Course::upward(first, end) };
-        match self.below(9) {
+        match self.below(10) {
             0 | 1 => course = Course { step: (-stride).into(), trips, ..Course::downward(first, end) },
             2 => course.test = "!=",
             3 => (course.test, course.limit) = ("<=", Expr::int(end - 1)),
@@ -111,6 +128,7 @@ impl Generator<'_, '_> {
                 let prim = self.numeric().max(Prim::Long);
                 (course.start, course.range) = (Expr::number(prim, first.into()), None);
             }
+            8 => course = self.seldom_empty_course(first, first + trips),
             _ => {}
         }
         self.filled_loop(course);
@@ -125,7 +143,7 @@ impl Generator<'_, '_> {
         let (stride, number) = (self.pick(&[1, 1, 2, 3, 5]), |value| Expr::number(prim, value));
         let span = stride * i64::from(trips);
         let huge = max / i64::from(trips) * 2;
-        let (start, test, limit, step) = match self.below(8) {
+        let (start, test, limit, step) = match self.below(10) {
             0 => (number(max - span), "<", number(max), stride),
             1 => (number(min + span), ">", number(min), -stride),
             2 => (number(max - span + 1), ">", number(0), stride),
@@ -133,6 +151,8 @@ impl Generator<'_, '_> {
             4 => (number(min), "<", number(max - huge), huge),
             5 => (number(max), ">", number(min + huge), -huge),
             6 => (number(max - 2), "!=", number((max - 2).wrapping_add(span)), stride),
+            7 => (Expr::int(i32::MIN), "<", self.entropy_bits().bounded(7, i32::MIN), 1),
+            8 => (Expr::int(i32::MAX), ">", self.entropy_bits().bounded(7, i32::MAX - 7), -1),
             _ => (Expr::int(i32::MAX - trips), "<", self.entropy_bits().bounded(3, i32::MAX - 3), 1),
         };
         self.filled_loop(Course { start, test, limit, step, trips, range: None });
@@ -159,5 +179,54 @@ impl Generator<'_, '_> {
         let counter = self.count(form, Course { limit, step, ..Course::upward(0, 8) }, |_, _| {});
         self.observe(counter);
         Some(())
+    }
+
+    /// A loop that branches the same way in each iteration, and so can be unswitched.
+    pub(super) fn invariant_branches(&mut self) -> Option<()> {
+        let trips = self.long_trips()?;
+        let conditions: Vec<_> = (0..self.pick(&[1, 1, 2])).map(|_| self.any_condition()).collect();
+        let flags: Vec<_> = conditions.into_iter().map(|condition| self.temporary(condition)).collect();
+        let course = if self.percent(30) { self.seldom_empty_course(0, trips) } else { Course::upward(0, trips) };
+        self.count(LoopForm::For, course, |g, _| {
+            let arm = |g: &mut Self| g.block(|g| if g.percent(30) { g.statement() } else { g.effect() });
+            for condition in flags {
+                let (then, otherwise) = (arm(g), if g.percent(70) { arm(g) } else { Vec::new() });
+                let leaves = g.frame.targets.last().cloned().filter(|_| otherwise.is_empty() && g.percent(50));
+                g.emit(Stmt::If { condition, then, exit: leaves.map(|(label, _)| Jump::Break(label)), otherwise });
+            }
+            g.effect();
+        });
+        Some(())
+    }
+
+    /// A loop whose first iteration differs from the rest, and so is worth peeling.
+    pub(super) fn first_iteration(&mut self) -> Option<()> {
+        let trips = self.long_trips()?;
+        let prim = self.numeric();
+        let (initial, later) = (self.leaf(prim), self.leaf(prim));
+        let (is_first, previous) = (self.temporary(Expr::number(Prim::Boolean, 1)), self.temporary(initial));
+        self.count(LoopForm::For, Course::upward(0, trips), |g, counter| {
+            g.when(is_first.clone(), Self::effect);
+            g.observe(previous.clone());
+            g.hazard().unwrap_or_else(|| g.statement());
+            let next = if g.percent(50) { counter.cast(prim) } else { later };
+            g.eval(previous.clone().assign("=", next));
+            g.eval(is_first.assign("=", Expr::number(Prim::Boolean, 0)));
+        });
+        self.observe(previous);
+        Some(())
+    }
+
+    /// Makes sure that OSR has a way into the body of a test method, whose first statement declares `sum`.
+    pub(super) fn ensure_loop(&mut self) {
+        let has_trips = |stmt: &Stmt| match stmt {
+            Stmt::Loop { head: Head::Counted { limit, .. }, .. } => matches!(limit.op, Op::Literal(_) | Op::Field(_)),
+            _ => false,
+        };
+        if !self.frame.block.iter().any(has_trips) {
+            let at = 1 + self.below(self.frame.block.len().div_ceil(2));
+            self.count(LoopForm::For, Course::upward(0, 4), Self::observe);
+            self.frame.block[at..].rotate_right(1);
+        }
     }
 }

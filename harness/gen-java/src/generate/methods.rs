@@ -115,13 +115,26 @@ impl Generator<'_, '_> {
                 if returns != Prim::Long {
                     g.eval(Expr::call(crate::expr::Type::Void, "mix", [sum.clone()]));
                 }
+                if g.is_in_test() {
+                    g.ensure_loop();
+                }
                 sum
             };
-            (g.convert(result, returns), g.frame.thrown.take().unwrap_or_default())
+            (g.result(result, returns), g.frame.thrown.take().unwrap_or_default())
         });
         self.statements += 2;
         let cost = 10 + (self.steps - steps) / self.weight;
         Written { method: method(modifiers, &signature.name, parameters, body, result), cost, thrown }
+    }
+
+    fn is_in_test(&self) -> bool {
+        self.frame.call_depth == 1
+    }
+
+    /// The operand of a `return`. A test method's goes through [`crate::SEAL`].
+    pub(super) fn result(&mut self, value: Expr, returns: Prim) -> Expr {
+        let value = self.convert(value, returns);
+        if self.is_in_test() { Expr::call(returns, "seal", [value]) } else { value }
     }
 
     pub(super) fn arguments(&mut self, signature: &Signature, depth: u32) -> Vec<Expr> {

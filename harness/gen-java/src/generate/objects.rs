@@ -1,12 +1,12 @@
-//! Small linked objects for escape analysis, write barriers and locking.
+//! Small linked objects for escape analysis and write barriers.
 
 use std::rc::Rc;
 
 use super::Generator;
 use super::loops::Course;
 use super::scope::{Holds, Var};
-use crate::expr::{Expr, Op, Prim, Type};
-use crate::tree::{Class, LoopForm, Member, Stmt, Variable};
+use crate::expr::{Expr, Op, Type};
+use crate::tree::{Class, LoopForm, Member, Variable};
 
 /// A class with primitive fields and a link, which starts as a cycle and is never null.
 pub struct NodeClass {
@@ -62,7 +62,9 @@ impl Generator<'_, '_> {
 
     fn allocate(&mut self, class: &NodeClass) -> Expr {
         self.steps += 20 * self.weight;
-        let arguments: Vec<_> = class.fields.iter().map(|(_, field)| self.value(field.expr().prim(), 1)).collect();
+        // A zero needs no store into a new object.
+        let mut argument = |prim| if self.percent(10) { Expr::number(prim, 0) } else { self.value(prim, 1) };
+        let arguments: Vec<_> = class.fields.iter().map(|(_, field)| argument(field.expr().prim())).collect();
         Expr::new(class.ty(), Op::New, arguments)
     }
 
@@ -136,22 +138,6 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// A field of an object that is sometimes null, and the object.
-    pub(super) fn nullable_field(&mut self) -> Option<(Expr, Expr)> {
-        let (Var { expr: node, .. }, class) = self.some_node()?;
-        let value = self.rare().choose(Expr::null(class.ty()), node);
-        let nullable = self.temporary(value);
-        Some((class.field(&nullable, 0), nullable))
-    }
-
-    pub(super) fn nullable(&mut self) -> Option<()> {
-        self.may_nest()?;
-        let (field, nullable) = self.nullable_field()?;
-        let guard = nullable.clone().binary("!=", Expr::null(nullable.ty));
-        self.maybe_repeat(|g| g.when(guard, |g| g.assign(field, false)));
-        Some(())
-    }
-
     /// Replaces elements of a long-lived array by young objects, which only the write barrier keeps alive.
     pub(super) fn node_array(&mut self) -> Option<()> {
         self.may_loop(8)?;
@@ -170,27 +156,86 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// Locks an object that may be local, shared or already locked.
-    pub(super) fn synchronized(&mut self) -> Option<()> {
-        self.may_nest().and_then(|()| self.afford(20))?;
-        let lock = match self.below(5) {
-            0 => Expr::template("Object", "Main.class", []),
-            1 => self.temporary(Expr::new("Object", Op::New, [])),
-            _ => self.some_node()?.0.expr,
+    pub(super) fn shared_node(&mut self) -> Expr {
+        self.node_class().anchor.clone()
+    }
+
+    /// Allocates an object, publishes it after a side effect, and then gives it a younger one to point at.
+    pub(super) fn publish(&mut self) -> Option<()> {
+        self.afford(60)?;
+        let (Var { expr: node, .. }, class) = self.node()?;
+        let counter = class.field(&class.anchor, 0);
+        self.assign(counter.clone(), true);
+        let published = class.next(&class.anchor);
+        self.observe_all([class.contents(&published), vec![counter]].concat());
+        self.eval(published.assign("=", node.clone()));
+        if self.percent(40) {
+            self.statement();
+        }
+        let younger = self.allocate(&class);
+        self.eval(class.next(&node).assign("=", younger));
+        Some(())
+    }
+
+    /// A field of an object that is sometimes null, and the object.
+    fn nullable_field(&mut self, node: &Expr, class: &NodeClass) -> (Expr, Expr) {
+        let mut value = self.seldom(Expr::null(class.ty()), node.clone());
+        if self.percent(30) {
+            value = self.condition().choose(node.clone(), value);
+        }
+        let nullable = self.temporary(value);
+        (class.field(&nullable, 0), nullable)
+    }
+
+    /// Tests for null once or twice. What the first test shows holds on only one of the paths to the second.
+    pub(super) fn nullable(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let (Var { expr: node, .. }, class) = self.some_node()?;
+        let (field, nullable) = self.nullable_field(&node, &class);
+        let test = |op| nullable.clone().binary(op, Expr::null(class.ty()));
+        if self.percent(50) {
+            let condition = test(self.pick(&["==", "!="]));
+            self.when(condition, Self::effect);
+        }
+        self.maybe_repeat(|g| g.when(test("!="), |g| g.assign(field, false)));
+        Some(())
+    }
+
+    pub(super) fn failing_dereference(&mut self) -> Option<()> {
+        let (Var { expr: node, .. }, class) = self.some_node()?;
+        self.may_throw("NullPointerException");
+        let (field, nullable) = self.nullable_field(&node, &class);
+        if self.percent(60) {
+            self.assign(field, false);
+            return Some(());
+        }
+        // The variable has passed a null check by the time that it gets the new value.
+        let cursor = self.temporary(node);
+        self.observe(class.field(&cursor, 0));
+        self.eval(cursor.clone().assign("=", nullable));
+        self.observe(class.field(&cursor, 0));
+        Some(())
+    }
+
+    /// A cast, a store or a copy that now and then meets an object of an unrelated class.
+    pub(super) fn failing_conversion(&mut self) -> Option<()> {
+        self.afford(40)?;
+        let (Var { expr: node, .. }, class) = self.some_node()?;
+        let object = self.seldom(Expr::literal("Object", "\"text\""), node.cast("Object"));
+        if self.percent(40) {
+            self.may_throw("ClassCastException");
+            self.observe(class.field(&object.cast(class.ty()), 0));
+            return Some(());
+        }
+        self.may_throw("ArrayStoreException");
+        let array = self.temporary(Expr::template(Type::array("Object"), format!("new {}[2]", class.name), []));
+        let (at, source) = (self.small(1), Expr::new(array.ty.clone(), Op::New, [object.clone()]));
+        let store = match self.percent(70) {
+            true => array.clone().index(at).assign("=", object),
+            false => Expr::template(Type::Void, "System.arraycopy($, 0, $, $, 1)", [source, array.clone(), at]),
         };
-        let mut body = self.block(|g| {
-            g.some_statements(3);
-            if g.percent(15) {
-                g.observe(Expr::template(Prim::Boolean, "Thread.holdsLock($)", [lock.clone()]));
-            }
-        });
-        if self.percent(25) {
-            body = vec![Stmt::Synchronized { lock: lock.clone(), body }];
-        }
-        self.emit(Stmt::Synchronized { lock: lock.clone(), body });
-        if self.percent(25) {
-            self.observe(Expr::template(Prim::Boolean, "Thread.holdsLock($)", [lock]));
-        }
+        self.eval(store);
+        self.observe(array.index(Expr::int(0)).binary("==", Expr::null("Object".into())));
         Some(())
     }
 }

@@ -20,6 +20,10 @@ const MIX: &str = "static void mix(long value) {
     checksum = (checksum ^ checksum >>> 29) * 31 + value;
 }";
 
+const SEAL: &str = "static long seal(long sum) {
+    return sum ^ sum >>> 32;
+}";
+
 const REPORT: &str = "static void report(String label) {
     System.out.println(new StringBuilder(label).append('.').append(phase).append('=').append(checksum));
     checksum = 0;
@@ -75,7 +79,7 @@ impl Generator<'_, '_> {
         self.support("phase", "static int phase;");
         self.support("checksum", "static long checksum;");
         self.support("seed", &format!("static long seed = {seed};"));
-        for (name, text) in [("EDGES", EDGES), ("input", INPUT), ("mix", MIX), ("report", REPORT)] {
+        for (name, text) in [("EDGES", EDGES), ("input", INPUT), ("mix", MIX), ("seal", SEAL), ("report", REPORT)] {
             self.support(name, text);
         }
         let mut tests = Vec::new();

@@ -209,11 +209,16 @@ impl Generator<'_, '_> {
             Holds::Array | Holds::SmallArray(_) | Holds::Matrix | Holds::Node(_) => true,
             _ => false,
         })?;
+        Some(self.place_in(&var))
+    }
+
+    /// A place that the variable is or leads to, and whether it outlives the call.
+    pub(super) fn place_in(&mut self, var: &Var) -> (Expr, bool) {
         let place = match &var.holds {
             Holds::Scalar => var.expr.clone(),
-            Holds::Node(class) => self.node_field(&var, class, true),
-            _ => self.element(&var),
+            Holds::Node(class) => self.node_field(var, class, true),
+            _ => self.element(var),
         };
-        Some((place, var.lasting))
+        (place, var.lasting)
     }
 }

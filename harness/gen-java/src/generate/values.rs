@@ -4,7 +4,7 @@ use super::Generator;
 use super::literals::floating;
 use super::scope::{Holds, Var};
 use crate::expr::Prim::{self, Boolean, Byte, Double, Float, Int, Long, Short};
-use crate::expr::{Expr, Op};
+use crate::expr::{Expr, Op, Type};
 
 pub const COMPARISONS: [&str; 6] = ["<", "<=", ">", ">=", "==", "!="];
 
@@ -34,7 +34,7 @@ impl Generator<'_, '_> {
     /// A read of some variable, converted. It is never a constant.
     pub(super) fn leaf(&mut self, prim: Prim) -> Expr {
         if prim.is_floating() && self.percent(12) {
-            return self.floating_edge(prim);
+            return self.edge(prim);
         }
         let exact = self.percent(40).then(|| self.find(|var| var.expr.ty == prim.into())).flatten();
         let read = exact.or_else(|| self.find(|_| true)).and_then(|var| self.read(&var));
@@ -101,7 +101,7 @@ impl Generator<'_, '_> {
                 let (left, right) = (self.small(3).cast(prim), self.small(7).cast(prim));
                 left.binary(self.pick(&COMPARISONS), right)
             }
-            3 if prim.is_floating() => self.floating_edge(prim).binary(order, self.floating_edge(prim)),
+            3 if prim.is_floating() => self.edge(prim).binary(order, self.edge(prim)),
             _ => {
                 let (left, right) = (self.leaf(prim), self.entropy());
                 let right = self.convert(right, prim);
@@ -118,6 +118,18 @@ impl Generator<'_, '_> {
             }
             1 => self.small(7).binary("<", phase()),
             _ => self.small(3).binary("<", phase()),
+        }
+    }
+
+    /// `usual`, except now and then after the first phase. Without a branch, it is a check that meets the other value.
+    pub(super) fn seldom(&mut self, unusual: Expr, usual: Expr) -> Expr {
+        match self.below(4) {
+            0 => self.rare().choose(unusual, usual),
+            1 => self.rare().unary("!").choose(usual, unusual),
+            _ => {
+                let choice = self.small(3).binary("-", phase()).binary(">>>", Expr::int(31));
+                Expr::new(Type::array(usual.ty.clone()), Op::New, [usual, unusual]).index(choice)
+            }
         }
     }
 
@@ -174,7 +186,7 @@ impl Generator<'_, '_> {
         let (x, y, c) = (self.leaf(prim), self.leaf(prim), self.constant(prim));
         let (again, order) = (x.clone(), self.pick(&COMPARISONS[..4]));
         if prim.is_floating() {
-            let x = if self.percent(50) { self.floating_edge(prim) } else { x };
+            let x = if self.percent(50) { self.edge(prim) } else { x };
             let unit = floating(prim, self.pick(&["0.0", "-0.0", "1.0", "-1.0", "2.0"]));
             return match self.below(7) {
                 0..=2 => x.binary(self.pick(&["+", "-", "*", "/"]), unit),
@@ -303,6 +315,36 @@ impl Generator<'_, '_> {
         let saved = self.temporary(first.clone());
         self.eval(first.assign("=", second.clone()));
         self.eval(second.assign("=", saved));
+        Some(())
+    }
+
+    /// Stores twice to one place, around something that may read it or leave the compiled code.
+    pub(super) fn overwritten_store(&mut self) -> Option<()> {
+        self.may_nest()?;
+        let var =
+            self.find(|var| matches!(var.holds, Holds::Node(_) | Holds::Array) || var.lasting && var.assignable)?;
+        let (place, _) = self.place_in(&var);
+        let prim = place.prim();
+        self.observe(place.clone());
+        let first = if self.percent(30) { Expr::number(prim, 0) } else { self.value(prim, 1) };
+        let last = self.entropy_bits();
+        let last = self.convert(last, prim);
+        self.eval(place.clone().assign("=", first));
+        match self.below(4) {
+            0 => self.statement(),
+            1 => {
+                let condition = self.rare();
+                self.when(condition, |g| g.observe(place.clone()));
+            }
+            _ => {
+                // Perhaps the same place, by another name.
+                let is_alike = |other: &Var| other.expr.ty == var.expr.ty && other.expr.ty.prim().is_none();
+                let other = self.find(is_alike).unwrap_or(var);
+                let (other, _) = self.place_in(&other);
+                self.observe(other);
+            }
+        }
+        self.eval(place.assign("=", last));
         Some(())
     }
 
