@@ -76,9 +76,17 @@ intrinsics! {
         BytesEqual = b"equals" b"([B[B)Z",
         IndexOfByte = b"indexOfChar" b"",
         IndexOfBytes = b"indexOf" b"([BI[BII)I",
+        Inflate = b"inflate" b"([BI[CII)V",
     }
     b"java/lang/StringCoding" {
         CountPositives = b"countPositives" b"([BII)I",
+        EncodeAscii = b"implEncodeAsciiArray" b"([CI[BII)I",
+    }
+    b"java/util/zip/CRC32" {
+        Crc32 = b"updateBytes0" b"",
+    }
+    b"java/util/zip/CRC32C" {
+        Crc32c = b"updateBytes" b"",
     }
     b"java/math/BigInteger" {
         MultiplyToLen = b"implMultiplyToLen" b"",
@@ -87,6 +95,7 @@ intrinsics! {
     b"java/lang/StringUTF16" {
         GetChar = b"getChar" b"",
         PutChar = b"putChar" b"",
+        Compress = b"compress" b"([CI[BII)I",
     }
     b"java/lang/ref/Reference" {
         RefersTo = b"refersTo0" b"",
@@ -101,6 +110,7 @@ intrinsics! {
     }
     b"jdk/internal/util/ArraysSupport" {
         VectorizedMismatch = b"vectorizedMismatch" b"",
+        VectorizedHashCode = b"vectorizedHashCode" b"",
     }
     b"jdk/internal/util/Preconditions" {
         CheckIndex = b"checkIndex" b"",

@@ -72,6 +72,8 @@ pub struct Scope {
     pub(crate) slots: Range<u32>,
     pub(crate) locals: u16,
     pub(crate) stack: u16,
+    /// A bit for each lock on a real object that the code did not take, the oldest lowest.
+    pub untaken_locks: u32,
 }
 
 /// An object that escape analysis removed.

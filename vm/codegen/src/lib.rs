@@ -10,7 +10,7 @@
 mod backend;
 mod code;
 mod environment;
-mod kernels;
+pub mod kernels;
 mod liveness;
 mod lower;
 mod space;

@@ -126,6 +126,10 @@ pub trait Runtime {
     /// The one method that such a call selects for every instance of `receiver` and its subtypes, if there is one.
     /// The compilation then depends on that staying so.
     fn assume_unique_method(&self, receiver: ClassId, method: MethodId) -> Option<MethodId>;
+    /// The present target of a `CallSite`, if the compilation may depend on it staying so.
+    fn assume_call_site_target(&self, _site: ObjectId) -> Option<ObjectId> {
+        None
+    }
 
     fn mirror(&self, class: ClassId) -> ObjectId;
     fn class_of(&self, object: ObjectId) -> ClassId;

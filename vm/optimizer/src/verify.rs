@@ -209,7 +209,7 @@ fn is_well_typed(op: Op, args: &[Type], ty: Type) -> bool {
         Op::Atomic(atomic, access) => {
             accesses(access, 1 + usize::from(atomic == Atomic::CompareExchange), access.ty.into())
         }
-        Op::Fence(_) | Op::Poll => is(&[], Void),
+        Op::Fence(_) | Op::Poll | Op::Checkpoint => is(&[], Void),
         Op::LoadThread(_) | Op::Caught => is(&[], Ref),
         Op::KeepAlive | Op::MonitorEnter | Op::MonitorExit => is(&[Ref], Void),
         Op::Kernel(kernel) => (args, ty) == kernel.signature(),

@@ -7,6 +7,11 @@ use crate::{BootField, ClassRef, ConstantSlot, Handle, MethodRef, Thread, Unload
 
 static TARGET: BootField = BootField::new("java/lang/invoke/CallSite", "target");
 
+/// Reads `CallSite.target`.
+pub fn call_site_target(thread: &Thread, site: Handle) -> Option<Handle> {
+    site.get_ref(thread, TARGET.offset())
+}
+
 #[derive(Clone, Copy, PartialEq, Eq, Hash, Debug)]
 pub enum Assumption {
     /// Every instance of `class` selects `target` for `method`.
@@ -32,7 +37,7 @@ impl Assumption {
                 table.subtypes(class).iter().all(|&subtype| self.allows(subtype))
             }
             Assumption::CallSiteTarget { site, target } => {
-                Handle::same(site.get().and_then(|site| site.get_ref(thread, TARGET.offset())), target.get())
+                Handle::same(site.get().and_then(|site| call_site_target(thread, site)), target.get())
             }
         }
     }

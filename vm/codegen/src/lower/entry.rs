@@ -122,6 +122,7 @@ impl Lowering<'_> {
                 slots: this.list_locations(&locals),
                 locals: locals.len() as u16,
                 stack: 0,
+                untaken_locks: 0,
             };
             let scope = this.add_scope(scope);
             locals.retain(|&local| graph[local].ty == Type::Ref);

@@ -225,7 +225,7 @@ impl Lowering<'_> {
             return None;
         }
         let signature = self.out.signature(CallConv::SystemV, &args, passed_type(node.ty));
-        let address = self.out.long(kernels::address(kernel) as i64);
+        let address = self.out.long(kernels::address(kernel, is_x86_feature_detected!("avx2")) as i64);
         let call = self.out.ins().call_indirect(signature, address, &args);
         self.out.result_of(call)
     }

@@ -136,7 +136,7 @@ impl Lowering<'_> {
             Op::Poll => self.poll(node),
             Op::Guard(expected, reason) => self.guard(expected, reason, node),
             Op::KeepAlive => {}
-            Op::Const(_) | Op::Param | Op::Virtual | Op::Compare3(_) | Op::InstanceOf(_) | Op::Box => {
+            Op::Const(_) | Op::Param | Op::Virtual | Op::Compare3(_) | Op::InstanceOf(_) | Op::Box | Op::Checkpoint => {
                 unreachable!("{:?} in a block that reached the back end", node.op)
             }
         }

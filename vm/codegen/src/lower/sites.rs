@@ -111,6 +111,7 @@ impl<'a> Lowering<'a> {
             slots: self.list_locations(&frame.slots),
             locals: frame.locals,
             stack: frame.stack,
+            untaken_locks: frame.untaken_locks,
         };
         let id = self.add_scope(scope);
         self.tables.scopes[state.index()] = Some(id);

@@ -1,5 +1,6 @@
 //! Runs compiled graphs without a VM: pins the calling convention and checks the tables of frames.
 
+mod kernels;
 mod machine;
 
 use std::cell::{Cell, RefCell};
@@ -17,6 +18,7 @@ fn state(graph: &mut Graph, bci: u32, slots: &[Value]) -> State {
         slots: slots.to_vec(),
         locals: slots.len() as u16,
         stack: 0,
+        untaken_locks: 0,
         objects: Vec::new(),
     })
 }

@@ -222,6 +222,7 @@ impl Parser<'_, '_> {
             true => Dispatch::Virtual,
             false => Dispatch::Direct,
         };
+        let dispatch = if planted("method-handles.virtual-as-direct") { Dispatch::Direct } else { dispatch };
         if receiver.is_some() {
             self.null_check(args[0]);
         }

@@ -2,6 +2,7 @@
 
 use ijen_classfile::analysis::Slot;
 use ijen_classfile::{Switch, decode};
+use ijen_faults::planted;
 
 use super::Parser;
 use super::profile::Outcomes;
@@ -47,9 +48,16 @@ impl Parser<'_, '_> {
         if polls {
             self.restartable(Op::Poll, Type::Void, &[]);
         }
+        let mut calls = self.e.calls;
         while bci < block.end && self.e.is_reachable() {
             let (instruction, next) = decode(self.method.code.bytecode, bci);
             self.frame.start_instruction(bci);
+            // An object that waits for the results of calls can be allocated after them, where it needs no barriers.
+            if std::mem::replace(&mut calls, self.e.calls) != self.e.calls
+                && self.frame.stack.iter().any(|&value| self.e.graph[value].op == Op::New)
+            {
+                self.restartable(Op::Checkpoint, Type::Void, &[]);
+            }
             self.execute(instruction);
             bci = next;
         }
@@ -148,7 +156,9 @@ impl Parser<'_, '_> {
             if (outcomes.never(0) || outcomes.never(1)) && self.may_prune(&outcomes) {
                 self.compilation.count(Rewrite::PrunedBranch);
                 let is_taken = outcomes.never(1);
-                self.guard(condition, holds == is_taken, Reason::Unreached);
+                if is_taken || !planted("prune.forgets-its-guard") {
+                    self.guard(condition, holds == is_taken, Reason::Unreached);
+                }
                 if is_taken {
                     self.goto(target);
                 }

@@ -82,6 +82,7 @@ impl Parser<'_, '_> {
             slots,
             locals: locals as u16,
             stack: stack.len() as u16,
+            untaken_locks: 0,
             // Objects that were removed before this method was inlined cannot change while it runs.
             objects: self.caller.state.map_or(Vec::new(), |caller| self.e.graph[caller].objects.clone()),
         })

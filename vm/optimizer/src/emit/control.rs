@@ -1,5 +1,7 @@
 //! Branches, merges and loops. A merge gets a parameter only where its paths bring different values.
 
+use ijen_faults::planted;
+
 use super::memory::Memory;
 use super::{Effects, Emitter, Range};
 use crate::Pass;
@@ -142,6 +144,11 @@ impl Emitter<'_> {
         let block = self.graph.add_block(arrivals.iter().map(|(path, _)| self.graph[path.block].frequency).sum());
         self.dominators.insert(block, dominator);
 
+        // What memory holds is merged like any other value. Most of those parameters will turn out dead.
+        let cells = Memory::disagreements(arrivals.iter().map(|(path, _)| &path.memory));
+        for (_, column) in &cells {
+            arrivals.iter_mut().zip(column).for_each(|((_, values), &value)| values.push(value));
+        }
         let mut values = arrivals[0].1.clone();
         let mut positions: Vec<usize> = Vec::new();
         for position in 0..values.len() {
@@ -167,6 +174,8 @@ impl Emitter<'_> {
             }
             self.graph[path.block].exit = Exit::Jump(block, positions.iter().map(|&at| values[at]).collect());
         }
+        let contents = values.drain(values.len() - cells.len()..);
+        cells.into_iter().zip(contents).for_each(|((cell, _), value)| self.memory.add(cell, value));
         self.block = Some(block);
         Some(values)
     }
@@ -203,7 +212,7 @@ impl Emitter<'_> {
         let ((path, if_true), (other, if_false)) = if first.0.block == yes { (first, second) } else { (second, first) };
         if (path.block, other.block) != (yes, no)
             || !self.graph[yes].nodes.is_empty()
-            || !self.graph[no].nodes.is_empty()
+            || !self.graph[no].nodes.is_empty() && !planted("selects.drops-an-arm")
         {
             return None;
         }

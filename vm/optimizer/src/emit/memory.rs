@@ -12,11 +12,14 @@ use crate::ir::*;
 /// How many cells are remembered at a time, which keeps compile time linear.
 const CAPACITY: usize = 48;
 
+/// How many cells a merge may give a parameter.
+const MAX_MERGED: usize = 4;
+
 /// Accesses of different classes never overlap.
 type AliasClass = (Place, BasicType);
 
 /// Byte and boolean arrays share their instructions.
-fn alias_class(access: Access) -> AliasClass {
+pub(super) fn alias_class(access: Access) -> AliasClass {
     (access.place, if access.ty == BasicType::Boolean { BasicType::Byte } else { access.ty })
 }
 
@@ -59,6 +62,11 @@ impl Effects {
         }
     }
 
+    /// As `may_change`, but a final field is not trusted.
+    pub fn may_write(&self, access: Access) -> bool {
+        self.mutable || self.may_change(access)
+    }
+
     pub fn may_change(&self, access: Access) -> bool {
         self.classes.contains(&alias_class(access))
             || if is_final(access.place) { self.finals } else { self.mutable }
@@ -67,7 +75,7 @@ impl Effects {
 }
 
 #[derive(Clone, Copy, PartialEq)]
-struct Cell {
+pub(super) struct Cell {
     access: Access,
     address: [Value; 2],
     value: Value,
@@ -79,6 +87,27 @@ pub(super) struct Memory(Vec<Cell>);
 impl Memory {
     pub fn forget(&mut self, effects: &Effects) {
         self.0.retain(|cell| !effects.may_change(cell.access));
+    }
+
+    fn find(&self, access: Access, address: [Value; 2]) -> Option<Value> {
+        self.0.iter().rfind(|cell| cell.address == address && cell.access == access).map(|cell| cell.value)
+    }
+
+    /// The cells that all the paths know but do not agree on, each with its value on every path.
+    pub fn disagreements<'m>(paths: impl Iterator<Item = &'m Memory> + Clone) -> Vec<(Cell, Args)> {
+        let cells = paths.clone().take(1).flat_map(|first| first.0.iter().rev());
+        let columns = cells.filter_map(|&cell| {
+            let column: Args = paths.clone().map(|path| path.find(cell.access, cell.address)).collect::<Option<_>>()?;
+            column.iter().any(|&value| value != column[0]).then_some((cell, column))
+        });
+        columns.take(MAX_MERGED).collect()
+    }
+
+    pub fn add(&mut self, cell: Cell, value: Value) {
+        if self.0.len() == CAPACITY {
+            self.0.remove(0);
+        }
+        self.0.push(Cell { value, ..cell });
     }
 
     /// Keeps what also holds on another path.
@@ -102,10 +131,11 @@ impl Emitter<'_> {
     /// The value that a load would give.
     pub(super) fn remembered(&self, op: Op, args: &[Value]) -> Option<Value> {
         let Op::Load(access) = op else { return None };
-        let address = address(access, args)?;
-        let cell = self.memory.0.iter().rfind(|cell| cell.address == address && cell.access == access)?;
-        self.compilation.count(Rewrite::RedundantLoad);
-        Some(cell.value)
+        self.content(access, args).inspect(|_| self.compilation.count(Rewrite::RedundantLoad))
+    }
+
+    pub(super) fn content(&self, access: Access, args: &[Value]) -> Option<Value> {
+        self.memory.find(access, address(access, args)?)
     }
 
     /// Applies the effect of a node that was just emitted.
@@ -132,10 +162,7 @@ impl Emitter<'_> {
             }
         }
         if self.compilation.runs(Pass::LoadElimination) {
-            if self.memory.0.len() == CAPACITY {
-                self.memory.0.remove(0);
-            }
-            self.memory.0.push(cell);
+            self.memory.add(cell, cell.value);
         }
     }
 

@@ -10,12 +10,14 @@ mod facts;
 mod memory;
 mod objects;
 mod range;
+mod stores;
 
 pub use control::{Label, LoopHeader, Path};
 pub use memory::Effects;
 pub use objects::element_offset;
 pub use range::Range;
 
+use ijen_faults::planted;
 use rustc_hash::FxHashMap;
 
 use crate::Pass;
@@ -29,6 +31,8 @@ type Key = (Op, Type, [Value; 3]);
 pub struct Emitter<'a> {
     pub graph: Graph,
     pub compilation: &'a Compilation<'a>,
+    /// How many have been emitted.
+    pub calls: u32,
     /// `None` where control cannot reach.
     block: Option<Block>,
     memory: Memory,
@@ -43,6 +47,7 @@ impl<'a> Emitter<'a> {
         Emitter {
             graph: Graph::new(method, entry),
             compilation,
+            calls: 0,
             block: Some(Block::ENTRY),
             memory: Memory::default(),
             dominators: Dominators::default(),
@@ -89,7 +94,13 @@ impl<'a> Emitter<'a> {
         if let Some(value) = self.remembered(op, args) {
             return value;
         }
+        if let Op::Store(access) = op
+            && self.eliminate_store(block, access, args)
+        {
+            return Value::DEAD;
+        }
         let value = self.append(block, op, ty, args, state, stamp);
+        self.calls += u32::from(matches!(op, Op::Call(..)));
         self.remember(value);
         value
     }
@@ -225,5 +236,7 @@ impl<'a> Emitter<'a> {
 }
 
 fn key(op: Op, ty: Type, args: &[Value]) -> Key {
+    let is_confused = op == Op::Binary(Binary::Ushr) && planted("value-numbering.confuses-shifts");
+    let op = if is_confused { Op::Binary(Binary::Shr) } else { op };
     (op, ty, std::array::from_fn(|index| args.get(index).copied().unwrap_or(Value::DEAD)))
 }

@@ -4,6 +4,7 @@ use ijen_abi::object::{self, ARRAY_LENGTH_OFFSET, mirror};
 use ijen_classfile::BasicType;
 
 use super::Emitter;
+use crate::Pass;
 use crate::compilation::Rewrite;
 use crate::ir::*;
 
@@ -131,6 +132,13 @@ impl Emitter<'_> {
         let runtime = self.compilation.runtime;
         let (object, offset, trust) = match access.place {
             Place::Static(offset, trust) => (None, offset, trust),
+            Place::Field(_, holder, Trust::CallSiteTarget) => {
+                let site = self.as_object(args[0]).filter(|_| self.is_within(args[0], holder))?;
+                (access.order == Order::Plain && self.compilation.runs(Pass::CallSites)).then_some(())?;
+                let target = runtime.assume_call_site_target(site)?;
+                self.compilation.count(Rewrite::ConstantCallSite);
+                return Some(self.constant(Constant::Object(target)));
+            }
             Place::Field(offset, holder, trust) => {
                 (Some(self.as_object(args[0]).filter(|_| self.is_within(args[0], holder))?), offset, trust)
             }

@@ -80,6 +80,8 @@ pub enum Op {
     /// `[]`: takes the pending exception out of the thread.
     Caught,
 
+    /// `[]`: offers escape analysis a state to allocate with. Dropped before the back end.
+    Checkpoint,
     /// `[x, y]`: -1, 0 or 1, and the given result for NaN. Lowered before the back end.
     Compare3(i32),
     /// `[object, class id]` to 0 or 1, and the given result for null. Lowered before the back end.
@@ -229,6 +231,8 @@ pub enum Trust {
     Final,
     /// `@Stable`: constant once it is not zero, and so are the elements of an array in it.
     Stable,
+    /// `CallSite.target`, which only the VM changes, after it has discarded the code that depends on it.
+    CallSiteTarget,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -266,6 +270,16 @@ pub enum Kernel {
     FindBytes,
     /// `[x, I64 length, y, I64 length, product, I64 length]`, all unsigned `int`s with the most significant first.
     Multiply,
+    /// `[elements, I64 count, hash]` to the hash continued as by `Arrays.hashCode`. `Boolean` means unsigned bytes.
+    Hash(BasicType),
+    /// `[bytes, chars, I64 count]`: zero-extends.
+    Inflate,
+    /// `[chars, bytes, I64 count, mask]`: copies until a char has a bit outside the mask, and gives how many it did.
+    Compress,
+    /// `[bytes, I64 count, checksum]` to the checksum continued.
+    Crc32,
+    /// Likewise by Castagnoli's polynomial, with the bits of both checksums inverted.
+    Crc32c,
 }
 
 /// What a call calls. A receiver is never null.
@@ -344,10 +358,12 @@ pub enum Reason {
     ProfilePredicate,
     /// An index would have left its array, had the loop run to its limit.
     RangePredicate,
+    /// A loop without a poll had more trips ahead than that allows.
+    LongLoop,
 }
 
 impl Reason {
-    pub const ALL: [Reason; 14] = [
+    pub const ALL: [Reason; 15] = [
         Reason::NullCheck,
         Reason::BoundsCheck,
         Reason::DivisionByZero,
@@ -362,6 +378,7 @@ impl Reason {
         Reason::LoopPredicate,
         Reason::ProfilePredicate,
         Reason::RangePredicate,
+        Reason::LongLoop,
     ];
 }
 
@@ -383,7 +400,7 @@ impl Op {
     }
 
     pub fn needs_state(self) -> bool {
-        self.is_safepoint() || matches!(self, Op::Guard(..))
+        self.is_safepoint() || matches!(self, Op::Guard(..) | Op::Checkpoint)
     }
 
     /// Whether the result depends on the operands alone. It may still rely on a check that comes before it.
@@ -437,7 +454,7 @@ impl Access {
 impl Kernel {
     /// Whether it changes array elements.
     pub fn writes(self) -> bool {
-        self.signature().1 == Type::Void
+        self == Kernel::Compress || self.signature().1 == Type::Void
     }
 
     /// The types of the operands and of the result.
@@ -448,7 +465,9 @@ impl Kernel {
             Kernel::Copy | Kernel::CopyReferences => (&[Ref, I64, Ref, I64, I64], Void),
             Kernel::Mismatch => (&[Ref, I64, Ref, I64, I64], I64),
             Kernel::CountPositives => (&[Ref, I64, I64], I32),
-            Kernel::FindByte => (&[Ref, I64, I64, I32], I32),
+            Kernel::Inflate => (&[Ref, I64, Ref, I64, I64], Void),
+            Kernel::Compress => (&[Ref, I64, Ref, I64, I64, I32], I32),
+            Kernel::FindByte | Kernel::Hash(_) | Kernel::Crc32 | Kernel::Crc32c => (&[Ref, I64, I64, I32], I32),
             Kernel::FindBytes => (&[Ref, I64, I64, Ref, I64, I64], I32),
             Kernel::Multiply => (&[Ref, I64, I64, Ref, I64, I64, Ref, I64, I64], Void),
         }

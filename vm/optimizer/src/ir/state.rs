@@ -37,6 +37,8 @@ pub struct FrameState {
     pub slots: Vec<Value>,
     pub locals: u16,
     pub stack: u16,
+    /// A bit for each of the locks that was left out although its object is real, the oldest lowest.
+    pub untaken_locks: u32,
     /// The objects that escape analysis removed, for the whole chain. Those of a parent do not count.
     pub objects: Vec<VirtualObject>,
 }

@@ -2,12 +2,13 @@
 
 mod dead_code;
 mod escape;
+mod locks;
 mod simplify;
 mod thread_jumps;
 
 use crate::compilation::{Compilation, Rewrite, named};
 use crate::ir::{Cfg, Graph};
-use simplify::{Goal, simplify};
+use simplify::{Duplicates, Goal, simplify};
 
 named! {
     /// The optimizations that can be switched off. Most are not walks of their own: they act whenever a graph is built
@@ -17,21 +18,29 @@ named! {
         ValueNumbering = "value-numbering",
         DominatedChecks = "dominated-checks",
         LoadElimination = "load-elimination",
+        StoreElimination = "store-elimination",
         Selects = "selects",
         Prune = "prune",
         TypeProfiles = "type-profiles",
         ClassHierarchy = "class-hierarchy",
         MethodHandles = "method-handles",
+        CallSites = "call-sites",
         Intrinsics = "intrinsics",
         Inline = "inline",
         LateInline = "late-inline",
         ThreadJumps = "thread-jumps",
         EscapeAnalysis = "escape-analysis",
+        ElideLocks = "elide-locks",
+        CoarsenLocks = "coarsen-locks",
         Hoist = "hoist",
         RangeChecks = "range-checks",
+        Peel = "peel",
+        Unswitch = "unswitch",
+        ShortLoops = "short-loops",
         Unroll = "unroll",
         Vectorize = "vectorize",
         Barriers = "barriers",
+        Zeroing = "zeroing",
     }
 }
 
@@ -50,7 +59,7 @@ pub(crate) fn optimize<'a>(compilation: &'a Compilation<'a>, mut graph: Graph) -
         cfg
     };
     let copy = |name: &'static str, goal: Goal, graph: &mut Graph, cfg: &Cfg| {
-        *graph = simplify(compilation, graph, cfg, goal);
+        *graph = simplify(compilation, graph, cfg, goal, Duplicates::default());
         finish(name, graph)
     };
 
@@ -69,8 +78,16 @@ pub(crate) fn optimize<'a>(compilation: &'a Compilation<'a>, mut graph: Graph) -
             break;
         }
     }
+    if locks::run(compilation, &mut graph, &cfg) {
+        cfg = finish("locks", &mut graph);
+    }
     if !cfg.loops.is_empty() {
         cfg = copy("loops", Goal::Loops, &mut graph, &cfg);
+        if let Some(duplicates) = Duplicates::choose(compilation, &graph, &cfg) {
+            graph = simplify(compilation, &graph, &cfg, Goal::Simplify, duplicates);
+            cfg = finish("duplicate", &mut graph);
+            cfg = copy("loops", Goal::Loops, &mut graph, &cfg);
+        }
     }
     copy("lower", Goal::Lower, &mut graph, &cfg);
     graph

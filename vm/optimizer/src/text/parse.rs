@@ -101,6 +101,7 @@ impl Parser<'_> {
         let (method, bci, continuation) = (self.tokens.read()?, self.tokens.read()?, self.tokens.read()?);
         let parent = (!self.tokens.eat("none")).then(|| self.state_name()).transpose()?;
         let parts = [self.list(Self::value)?, self.list(Self::value)?, self.list(Self::value)?];
+        let untaken_locks = if self.tokens.eat("untaken") { self.tokens.read()? } else { 0 };
         let objects = self.list(|parser| {
             let (name, class, length) = (parser.name()?, parser.tokens.read()?, parser.tokens.read()?);
             let fields = parser.list(|parser| {
@@ -109,8 +110,17 @@ impl Parser<'_> {
             Ok(VirtualObject { name, class, length, fields })
         })?;
         let (locals, stack, slots) = (parts[0].len() as u16, parts[1].len() as u16, parts.concat());
-        let state =
-            self.graph.add_state(FrameState { method, bci, continuation, parent, slots, locals, stack, objects });
+        let state = self.graph.add_state(FrameState {
+            method,
+            bci,
+            continuation,
+            parent,
+            slots,
+            locals,
+            stack,
+            untaken_locks,
+            objects,
+        });
         self.states.insert(name, state);
         Ok(())
     }

@@ -113,6 +113,10 @@ impl Printer<'_> {
         for part in [locals, &rest[..frame.stack.into()], frame.locks()] {
             self.values(part);
         }
+        if frame.untaken_locks != 0 {
+            self.text(" untaken");
+            self.put(frame.untaken_locks);
+        }
         self.list(&frame.objects, |printer, object| {
             printer.value(object.name);
             printer.put(object.class);

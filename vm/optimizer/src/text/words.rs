@@ -130,7 +130,7 @@ enums! {
         ArrayLength,
         ClassWord(a), IsSubclass, Load(a), Store(a), InitializingStore(a), Atomic(a, b), Fence(a), LoadThread(a),
         KeepAlive, Kernel(a), New, NewArray(a), MonitorEnter, MonitorExit, Poll, Guard(a, b), Call(a, b), Caught,
-        Compare3(a), InstanceOf(a), Box;
+        Checkpoint, Compare3(a), InstanceOf(a), Box;
     Unary: Neg, Abs, Sqrt, Floor, Ceil, Rint, LeadingZeros, TrailingZeros, BitCount, ReverseBytes, ToByte, ToShort,
         Convert, ZeroExtend, Reinterpret;
     Binary: Add, Sub, Mul, Div, Rem, UnsignedDiv, UnsignedRem, MulHigh, UnsignedMulHigh, And, Or, Xor, Shl, Shr, Ushr,
@@ -139,15 +139,16 @@ enums! {
     Relation: Eq, Lt, Le, Below;
     ClassWord: Mirror, Component, ArrayClass, HasFinalizer;
     Place: Field(a, b, c), Static(a, b), Element, Offset, Unsafe;
-    Trust: Mutable, Final, Stable;
+    Trust: Mutable, Final, Stable, CallSiteTarget;
     Order: Plain, Ordered, Volatile;
     Atomic: CompareExchange, Exchange, Add;
-    Kernel: Remainder, Copy, CopyReferences, Mismatch, CountPositives, FindByte, FindBytes, Multiply;
+    Kernel: Remainder, Copy, CopyReferences, Mismatch, CountPositives, FindByte, FindBytes, Multiply, Hash(a), Inflate,
+        Compress, Crc32, Crc32c;
     Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewMultiArray, Raise(a);
     Exception: NullPointer, DivisionByZero, IndexOutOfBounds, NegativeArraySize, ClassCast, ArrayStore;
     OnThrow: Unwind, Catch, Deoptimize;
     Reason: NullCheck, BoundsCheck, DivisionByZero, NegativeArraySize, ClassCast, ArrayStore, TypeProfile, Unreached,
-        Unresolved, Exception, Intrinsic, LoopPredicate, ProfilePredicate, RangePredicate;
+        Unresolved, Exception, Intrinsic, LoopPredicate, ProfilePredicate, RangePredicate, LongLoop;
     Type: I32, I64, F32, F64, Ref, Vector, Void;
     Constant: Int(a), Long(a), Float(a), Double(a), Null, Object(a), Dead;
     BasicType: Boolean, Char, Float, Double, Byte, Short, Int, Long, Reference, Void;

@@ -145,7 +145,8 @@ impl Thread {
         unsafe { self.lock_entry(count).write(LockEntry { object: object.current(), recursive: recursive.into() }) };
     }
 
-    /// Takes a lock that optimized code left out, as entry `index` of the lock stack. No other thread can hold it.
+    /// Takes a lock that optimized code left out, as entry `index` of the lock stack. No other thread can hold it:
+    /// none can reach the object, or this one holds it already.
     pub fn restore_lock(&self, object: Handle, index: usize) {
         object.status().fetch_or(LOCKED, AcqRel);
         self.edit_locks(|entries| entries.insert(index, LockEntry { object: object.current(), recursive: 0 }));

@@ -54,6 +54,16 @@ struct Pending {
     locals: Vec<Content>,
     stack: Vec<Content>,
     locks: Vec<Content>,
+    untaken_locks: u32,
+}
+
+impl Pending {
+    /// Each lock, and whether the code took it.
+    fn locks(&self) -> impl Iterator<Item = (Content, bool)> {
+        (self.locks.iter().zip(0..)).map(|(&lock, index)| {
+            (lock, matches!(lock, Content::Value(_)) && self.untaken_locks.unbounded_shr(index) & 1 == 0)
+        })
+    }
 }
 
 /// Reads an optimized frame. Nothing may collect while it does.
@@ -102,7 +112,14 @@ impl Reader<'_> {
         let contents =
             |locations: Vec<Location>| locations.into_iter().map(|location| self.content(location)).collect();
         let [locals, stack, locks] = self.installed.code.slots(scope).map(contents);
-        Pending { method: method_of(scope.method), bci: scope.bci, locals, stack, locks }
+        Pending {
+            method: method_of(scope.method),
+            bci: scope.bci,
+            locals,
+            stack,
+            locks,
+            untaken_locks: scope.untaken_locks,
+        }
     }
 }
 
@@ -145,8 +162,7 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
         frames.reverse();
         account(installed, site, innermost, has_trapped, exception.is_some());
 
-        let held =
-            frames.iter().flat_map(|frame| &frame.locks).filter(|lock| matches!(lock, Content::Value(_))).count();
+        let held = frames.iter().flat_map(Pending::locks).filter(|&(_, is_taken)| is_taken).count();
         let first_lock = thread.lock_count() - held;
         let objects = materialize(thread, &innermost.removed, &fields).unwrap_or_else(|error| {
             // The frames cannot go on without their objects, so the error is thrown at their caller, as in HotSpot.
@@ -235,16 +251,14 @@ fn cached_box(thread: &Thread, object: &Removed, contents: &[Content]) -> Option
     cache.element(thread, index)
 }
 
-/// Puts the locks of removed objects into the lock stack, from entry `index` on. Returns each frame's lock base.
+/// Puts the locks that the code left out into the lock stack, from entry `index` on. Returns each frame's lock base.
 fn restore_locks(thread: &Thread, frames: &[Pending], objects: &[Handle], mut index: usize) -> Vec<u32> {
     let mut bases = Vec::with_capacity(frames.len());
     for frame in frames {
         bases.push((index * size_of::<LockEntry>()) as u32);
-        for &lock in &frame.locks {
-            if let Content::Removed(object) = lock
-                && !planted("deopt.forgets-removed-locks")
-            {
-                thread.restore_lock(objects[object], index);
+        for (lock, is_taken) in frame.locks() {
+            if !is_taken && !planted("deopt.forgets-removed-locks") {
+                thread.restore_lock(resolve(lock, objects).object().expect("a lock has an object"), index);
             }
             index += 1;
         }

@@ -24,6 +24,8 @@ pub struct Compilation<'a> {
     pub advice: &'a dyn Advice,
     pub objects: RefCell<Objects>,
     pub assumptions: RefCell<Vec<Assumption>>,
+    /// Each with its assumed target. They get their slots last, when the cohort for those is known.
+    pub call_sites: RefCell<Vec<[ObjectId; 2]>>,
     /// For the old classes asked about, whether only initializers write their final fields.
     pub keeps_finals: RefCell<FxHashMap<ClassRef, bool>>,
     /// The classes met so far that could be unloaded, which they are not until the compilation ends.
@@ -49,6 +51,7 @@ impl<'a> Compilation<'a> {
             advice,
             objects: RefCell::default(),
             assumptions: RefCell::default(),
+            call_sites: RefCell::default(),
             keeps_finals: RefCell::default(),
             classes: RefCell::default(),
             cells: RefCell::default(),
@@ -58,6 +61,16 @@ impl<'a> Compilation<'a> {
 
     /// Resumes the thread, and gives what the code depends on.
     pub fn finish(self) -> Result<(Vec<Assumption>, Holdings), Bailout> {
+        for pair in self.call_sites.take() {
+            let slots = pair.map(|object| {
+                self.object_place(object);
+                self.objects.borrow().slot(object)
+            });
+            // Otherwise there was no memory for them.
+            if let [Some(site), Some(target)] = slots {
+                self.assumptions.borrow_mut().push(Assumption::CallSiteTarget { site, target });
+            }
+        }
         self.thread.into_inner().resume();
         let (objects, met) = (self.objects.into_inner(), self.classes.into_inner());
         let mut classes: Vec<ClassRef> =

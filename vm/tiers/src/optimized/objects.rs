@@ -33,7 +33,7 @@ impl Root {
     }
 }
 
-/// Only [`Objects::class`] may be called while the thread is suspended.
+/// Only [`Objects::class`] and [`Objects::slot`] may be called while the thread is suspended.
 #[derive(Default)]
 pub struct Objects(Vec<(Root, ClassRef)>);
 
@@ -57,6 +57,10 @@ impl Objects {
 
     pub fn class(&self, object: ObjectId) -> ClassRef {
         self.0[object.index()].1
+    }
+
+    pub fn slot(&self, object: ObjectId) -> Option<ConstantSlot> {
+        if let Root::Slot(slot) = self.0[object.index()].0 { Some(slot) } else { None }
     }
 
     /// Where code can find the object for as long as the cohort lives.

@@ -4,9 +4,10 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use ijen_abi::{InitState, ObjectKind, region};
 use ijen_classfile::{BasicType, FieldType, Instruction, InvokeKind, Kind, instructions};
+use ijen_faults::planted;
 use ijen_optimizer::ir::{ClassId, Constant, Graph, MethodId, ObjectId, Reason, Trust};
 use ijen_optimizer::{CallInfo, ClassInfo, Dispatch, FieldInfo, Inlining, MethodInfo, Runtime, Site, TypeCounts};
-use ijen_runtime::assumptions::Assumption;
+use ijen_runtime::assumptions::{Assumption, call_site_target};
 use ijen_runtime::resolve::{self, FieldUse, Loadable};
 use ijen_runtime::{Class, ClassRef, ConstantSlot, FieldFlags, FieldRef, MethodFlags, MethodRef, Value, vm};
 
@@ -93,11 +94,11 @@ impl Compilation<'_> {
 
     fn trust(&self, field: FieldRef) -> Trust {
         let holder = field.holder();
-        let is_set_by_the_vm = holder.is_boot()
-            && matches!(
-                (&*holder.name, &*field.name),
-                (b"java/lang/System", b"in" | b"out" | b"err") | (b"java/lang/invoke/CallSite", b"target")
-            );
+        let is_set_by_the_vm =
+            holder.is_boot() && matches!((&*holder.name, &*field.name), (b"java/lang/System", b"in" | b"out" | b"err"));
+        if holder.is_boot() && matches!((&*holder.name, &*field.name), (b"java/lang/invoke/CallSite", b"target")) {
+            return Trust::CallSiteTarget;
+        }
         let keeps_finals = || {
             holder.major_version >= STRICT_FINALS_VERSION
                 || *self
@@ -259,10 +260,22 @@ impl Runtime for Compilation<'_> {
         })?;
         let (assumption, assumptions) =
             (Assumption::UniqueTarget { class, method, target }, &mut self.assumptions.borrow_mut());
-        if !assumptions.contains(&assumption) {
+        if !assumptions.contains(&assumption) && !planted("class-hierarchy.forgets-its-assumption") {
             assumptions.push(assumption);
         }
         Some(method_id(target))
+    }
+
+    fn assume_call_site_target(&self, site: ObjectId) -> Option<ObjectId> {
+        let target = self.with_heap(|thread, objects| {
+            let target = call_site_target(thread, objects.handle(site))?;
+            Some(objects.id_of(target, None))
+        })?;
+        let call_sites = &mut self.call_sites.borrow_mut();
+        if !call_sites.contains(&[site, target]) && !planted("call-sites.forgets-its-assumption") {
+            call_sites.push([site, target]);
+        }
+        Some(target)
     }
 
     fn mirror(&self, class: ClassId) -> ObjectId {

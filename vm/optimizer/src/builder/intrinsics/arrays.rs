@@ -1,6 +1,7 @@
 //! Copying, cloning and comparing arrays.
 
 use ijen_abi::Intrinsic;
+use ijen_abi::object::ARRAY_LENGTH_OFFSET;
 use ijen_classfile::BasicType;
 
 use crate::builder::Parser;
@@ -152,19 +153,30 @@ impl Parser<'_, '_> {
         Some(self.restartable(Op::NewArray(element), Type::Ref, &[class, length]))
     }
 
+    /// Compares the first two words in place, which start with the length and are padded with zeros.
     fn bytes_equal(&mut self, left: Value, right: Value, slow: &mut Label) -> Value {
         self.require_non_null(left, slow);
         self.require_non_null(right, slow);
-        let (length, other_length, no) = (self.e.array_length(left), self.e.array_length(right), self.e.int(0));
-        let have_one_length = self.e.compare(Relation::Eq, length, other_length);
-        let mut done = Label::default();
-        let differ = self.e.branch(have_one_length, true, 0.5);
-        let (start, bytes) = (self.byte_offset(BasicType::Byte, no), self.e.widen(length));
+        let (no, yes, mut done) = (self.e.int(0), self.e.int(1), Label::default());
+        let length = self.e.array_length(if self.e.as_object(right).is_some() { right } else { left });
+        let base = i64::from(element_offset(BasicType::Byte, 0));
+        for offset in [0, 8].map(|word| i64::from(ARRAY_LENGTH_OFFSET) + word) {
+            let (at, load) =
+                (self.e.integer(Type::I64, offset), Op::Load(Access::plain(Place::Offset, BasicType::Long)));
+            let [x, y] = [left, right].map(|array| self.e.op(load, Type::I64, &[array, at]));
+            let (are_equal, covered) =
+                (self.e.compare(Relation::Eq, x, y), self.e.integer(Type::I32, offset + 8 - base));
+            let is_longer = self.e.compare(Relation::Lt, covered, length);
+            for (goes_on, result) in [(are_equal, no), (is_longer, yes)] {
+                let rest = self.e.branch(goes_on, false, 0.5);
+                self.e.jump(&mut done, &[result]);
+                self.e.resume(rest);
+            }
+        }
+        let (start, bytes) = (self.e.integer(Type::I64, base), self.e.widen(length));
         let at = self.e.op(Op::Kernel(Kernel::Mismatch), Type::I64, &[left, start, right, start, bytes]);
         let are_equal = self.e.is_negative(at);
         self.e.jump(&mut done, &[are_equal]);
-        self.e.resume(differ);
-        self.e.jump(&mut done, &[no]);
         self.e.bind(done).map_or(no, |values| values[0])
     }
 }

@@ -1,4 +1,4 @@
-//! Searches in Latin-1 strings, and the product of big integers.
+//! Searches and conversions of strings, hashes, checksums, and the product of big integers.
 
 use ijen_abi::Intrinsic;
 use ijen_classfile::BasicType;
@@ -33,6 +33,36 @@ impl Parser<'_, '_> {
             (Intrinsic::SquareToLen, &[x, length, product, _]) => {
                 self.multiply([x, length], [x, length], product, slow)
             }
+            (Intrinsic::VectorizedHashCode, &[array, from, count, hash, code]) => {
+                // The codes are those of `newarray`, and that of `boolean` stands for unsigned bytes.
+                let (hashed, element) = match (self.e.graph.as_integer(code)?, self.e.component(array)?.0) {
+                    (4, BasicType::Byte) => (BasicType::Boolean, BasicType::Byte),
+                    (5, ty @ BasicType::Char)
+                    | (8, ty @ BasicType::Byte)
+                    | (9, ty @ BasicType::Short)
+                    | (10, ty @ BasicType::Int) => (ty, ty),
+                    _ => return None,
+                };
+                self.digest(Kernel::Hash(hashed), element, [hash, array, from, count], slow)
+            }
+            (Intrinsic::Crc32, &[checksum, bytes, from, count]) => {
+                self.digest(Kernel::Crc32, BasicType::Byte, [checksum, bytes, from, count], slow)
+            }
+            (Intrinsic::Crc32c, &[checksum, bytes, from, end]) => {
+                let count = self.e.binary(Binary::Sub, end, from);
+                self.digest(Kernel::Crc32c, BasicType::Byte, [checksum, bytes, from, count], slow)
+            }
+            (Intrinsic::Inflate, &[bytes, from, chars, to, count]) => {
+                let bytes = self.slice(BasicType::Byte, bytes, from, count, slow);
+                let chars = self.slice(BasicType::Char, chars, to, count, slow);
+                self.e.op(Op::Kernel(Kernel::Inflate), Type::Void, &[&bytes[..2], &chars].concat())
+            }
+            (Intrinsic::Compress | Intrinsic::EncodeAscii, &[chars, from, bytes, to, count]) => {
+                let chars = self.slice(BasicType::Char, chars, from, count, slow);
+                let bytes = self.slice(BasicType::Byte, bytes, to, count, slow);
+                let mask = self.e.int(if intrinsic == Intrinsic::Compress { 0xff } else { 0x7f });
+                self.e.op(Op::Kernel(Kernel::Compress), Type::I32, &[&chars[..2], &bytes, &[mask]].concat())
+            }
             _ => return None,
         })
     }
@@ -42,6 +72,17 @@ impl Parser<'_, '_> {
         self.require_non_null(array, slow);
         self.require_range(array, from, count, slow);
         [array, self.byte_offset(element, from), self.e.widen(count)]
+    }
+
+    fn digest(
+        &mut self,
+        kernel: Kernel,
+        element: BasicType,
+        [initial, array, from, count]: [Value; 4],
+        slow: &mut Label,
+    ) -> Value {
+        let [array, offset, count] = self.slice(element, array, from, count, slow);
+        self.e.op(Op::Kernel(kernel), Type::I32, &[array, offset, count, initial])
     }
 
     fn find(&mut self, kernel: Kernel, args: &[Value], from: Value) -> Value {

@@ -166,7 +166,13 @@ impl Walk<'_, '_> {
             let is_distinct = |id: Id, other| !self.identities[id].shape.is_box || is_null(other) || x == y;
             let is_known =
                 x.object().is_some_and(|id| is_distinct(id, y)) || y.object().is_some_and(|id| is_distinct(id, x));
-            return is_known.then(|| self.gain(Constant::Int((x == y).into())));
+            return match (x, y) {
+                _ if is_known => Some(self.gain(Constant::Int((x == y).into()))),
+                (Item::Object(id), Item::Value(other)) | (Item::Value(other), Item::Object(id)) => {
+                    self.compare_box(block, id, other)
+                }
+                _ => None,
+            };
         }
         let id = self.item(block, *node.args.first()?).object()?;
         let Shape { class, array, is_box } = self.identities[id].shape;
@@ -201,6 +207,32 @@ impl Walk<'_, '_> {
             Op::KeepAlive => Some(Item::Value(Value::DEAD)),
             _ => None,
         }
+    }
+
+    /// A box that has not escaped is another reference only if both come from the cache.
+    fn compare_box(&mut self, block: Block, id: Id, other: Value) -> Option<Item> {
+        let [Item::Value(value), Item::Value(cache)] = [0, 1].map(|at| self.contents(block, id).fields[at].item) else {
+            return None;
+        };
+        let ty = self.graph[value].ty;
+        let [lowest, zero] =
+            [Constant::wrapping(ty, LOWEST_CACHED), Constant::Int(0)].map(|constant| self.graph.constant(constant));
+        let mut op = |op: Op, ty: Type, args: &[Value]| self.append(block, op, ty, args, None);
+        let mut index = op(Op::Binary(Binary::Sub), ty, &[value, lowest]);
+        let mut length = op(Op::ArrayLength, Type::I32, &[cache]);
+        if ty == Type::I64 {
+            length = op(Op::Unary(Unary::Convert), ty, &[length]);
+        }
+        let is_cached = op(Op::Compare(Relation::Below), Type::I32, &[index, length]);
+        if ty == Type::I64 {
+            index = op(Op::Unary(Unary::Convert), Type::I32, &[index]);
+        }
+        let index = op(Op::Select, Type::I32, &[is_cached, index, zero]);
+        let cached = op(Op::Load(Access::plain(Place::Element, BasicType::Reference)), Type::Ref, &[cache, index]);
+        let is_same = op(Op::Compare(Relation::Eq), Type::I32, &[cached, other]);
+        let result = op(Op::Binary(Binary::And), Type::I32, &[is_cached, is_same]);
+        self.has_gained = true;
+        Some(Item::Value(result))
     }
 
     fn gain(&mut self, constant: Constant) -> Item {
@@ -241,6 +273,10 @@ impl Walk<'_, '_> {
         let state = node.state.map(|state| self.rewrite_state(block, state));
         match node.op {
             Op::Guard(..) | Op::Poll | Op::New | Op::NewArray(_) | Op::Box => self.heap(block).checkpoint = state,
+            Op::Checkpoint => {
+                self.has_gained |= state != node.state;
+                self.heap(block).checkpoint = state;
+            }
             op if op.is_removable() || matches!(op, Op::Load(_) | Op::Fence(_) | Op::KeepAlive) => {}
             Op::Store(_) if planted("escape-analysis.repeats-stores") => {}
             _ => self.heap(block).checkpoint = None,

@@ -14,8 +14,6 @@ use crate::{Pass, Site};
 
 /// Nothing is moved from a block that runs in fewer of the iterations than this.
 const FREQUENT: f32 = 0.2;
-/// Nor a guard, from a block that runs in fewer than this.
-const USUAL: f32 = 0.6;
 /// Testing a range costs about as much as this many checks.
 const MIN_TRIPS: f32 = 4.0;
 
@@ -37,18 +35,14 @@ impl Copier<'_, '_> {
     ) {
         let (old, cfg, compilation) = (self.old, self.cfg, self.e.compilation);
         let Loop { header, ref blocks, .. } = cfg.loops[index];
-        let state = header_poll(old, header)
-            .filter(|_| compilation.speculates)
-            .map(|poll| self.entry_state(header, initial, poll));
-        let site = state.map(|state| Site { method: self.e.graph[state].method, bci: self.e.graph[state].bci });
-        let [always, usually, in_range] = [Reason::LoopPredicate, Reason::ProfilePredicate, Reason::RangePredicate]
-            .map(|reason| compilation.may_speculate(site?, reason).then_some(Predicate { state: state?, reason }));
+        let reasons = [Reason::LoopPredicate, Reason::ProfilePredicate, Reason::RangePredicate];
+        let [always, usually, in_range] = self.predicates(header, initial, reasons);
 
         for &block in blocks {
             let share = old[block].frequency / old[header].frequency;
             let is_always = is_always_reached(cfg, header, block);
             if (is_always || share >= FREQUENT) && compilation.runs(Pass::Hoist) {
-                let predicate = if is_always { always } else { usually.filter(|_| share >= USUAL) };
+                let predicate = if is_always { always } else { usually };
                 old[block].nodes.iter().for_each(|&node| self.hoist_node(node, effects, predicate));
             }
         }
@@ -59,6 +53,20 @@ impl Copier<'_, '_> {
                 self.remove_range_checks(index, counter, initial, predicate);
             }
         }
+    }
+
+    /// For each reason, a way to guard before a loop, unless such a guard has failed there.
+    pub(super) fn predicates<const N: usize>(
+        &mut self,
+        header: Block,
+        initial: &[Value],
+        reasons: [Reason; N],
+    ) -> [Option<Predicate>; N] {
+        let compilation = self.e.compilation;
+        let poll = header_poll(self.old, header).filter(|_| compilation.speculates);
+        let state = poll.map(|poll| self.entry_state(header, initial, poll));
+        let site = state.map(|state| Site { method: self.e.graph[state].method, bci: self.e.graph[state].bci });
+        reasons.map(|reason| compilation.may_speculate(site?, reason).then_some(Predicate { state: state?, reason }))
     }
 
     /// The state at the start of the first iteration.

@@ -1,4 +1,5 @@
-//! Expands the operations that the back end does not know, and drops the barriers of stores into new objects.
+//! Expands the operations that the back end does not know, and drops the barriers and the zero stores
+//! of new objects.
 
 use ijen_classfile::BasicType;
 use ijen_faults::planted;
@@ -6,7 +7,7 @@ use ijen_faults::planted;
 use super::{Copier, Goal};
 use crate::Pass;
 use crate::compilation::Rewrite;
-use crate::emit::Label;
+use crate::emit::{Label, Range};
 use crate::ir::*;
 
 /// How likely an object is taken to be null where it has been.
@@ -16,7 +17,18 @@ impl Copier<'_, '_> {
     /// `None` if the node stays as it is.
     pub(super) fn lower(&mut self, value: Value) -> Option<Value> {
         let node = &self.old[value];
+        if self.youngest.is_some() {
+            if self.is_zeroing(node) && self.e.compilation.runs(Pass::Zeroing) {
+                self.e.compilation.count(Rewrite::RemovedZeroing);
+                return Some(Value::DEAD);
+            }
+            self.written.add(node.op);
+        }
         match node.op {
+            Op::Checkpoint => Some(Value::DEAD),
+            Op::Binary(binary @ (Binary::Div | Binary::Rem)) if node.ty == Type::I32 => {
+                self.lower_division(binary, node)
+            }
             Op::Compare3(nan) => {
                 let (x, y) = (self.value(node.args[0]), self.value(node.args[1]));
                 let (greater, less) = (self.e.less(y, x, nan > 0), self.e.less(x, y, nan < 0));
@@ -56,6 +68,37 @@ impl Copier<'_, '_> {
             }
             _ => None,
         }
+    }
+
+    /// Whether a node stores zero in a field that is still as the allocation left it.
+    fn is_zeroing(&mut self, node: &Node) -> bool {
+        let Op::Store(access @ Access { place: Place::Field(..), order: Order::Plain, .. }) = node.op else {
+            return false;
+        };
+        let (object, stored) = (self.value(node.args[0]), self.value(node.args[1]));
+        self.youngest == Some(object)
+            && self.e.graph.as_constant(stored) == Some(Constant::zero(access.ty.into()))
+            && (!self.written.may_write(access) || planted("zeroing.ignores-earlier-store"))
+    }
+
+    /// A dividend that is not negative needs one product and no correction, which the back end cannot know.
+    fn lower_division(&mut self, binary: Binary, node: &Node) -> Option<Value> {
+        let (x, divisor) = (self.value(node.args[0]), self.value(node.args[1]));
+        let divisor = self.e.graph.as_integer(divisor).filter(|&divisor| divisor > 2 && self.e.range(x).low >= 0)?;
+        self.e.compilation.runs(Pass::Fold).then_some(())?;
+        // Granlund and Montgomery, theorem 4.2, for 31 bits.
+        let shift = 32 + (divisor - 1).ilog2();
+        let wide = self.e.unary(Unary::ZeroExtend, Type::I64, x);
+        let product = self.e.binary_with(Binary::Mul, wide, (1_u64 << shift).div_ceil(divisor as u64) as i64);
+        let quotient = self.e.binary_with(Binary::Ushr, product, shift.into());
+        let quotient = self.e.unary(Unary::Convert, Type::I32, quotient);
+        if binary == Binary::Div {
+            return Some(quotient);
+        }
+        let multiple = self.e.binary_with(Binary::Mul, quotient, divisor);
+        let remainder = self.e.binary(Binary::Sub, x, multiple);
+        self.e.narrow_range(remainder, Range::new(0, divisor - 1));
+        Some(remainder)
     }
 
     /// A pruned branch has its operand on the stack, which is often a condition that only this state needs as a value.

@@ -1,12 +1,18 @@
 //! Copies a graph through the emitter, which applies all its simplifications again with what is known by now. A call
 //! whose receiver has become known is inlined on the way.
 
+mod duplicate;
 mod hoist;
 mod induction;
 mod lower;
+mod polls;
 mod range_checks;
 mod unroll;
 mod vectorize;
+
+pub(super) use duplicate::Duplicates;
+
+use ijen_faults::planted;
 
 use super::Pass;
 use super::dead_code::use_counts;
@@ -14,6 +20,7 @@ use crate::builder::{Caller, try_inline};
 use crate::compilation::{Compilation, Rewrite};
 use crate::emit::{Effects, Emitter, Label, LoopHeader};
 use crate::ir::*;
+use duplicate::Change;
 
 /// What a copy does besides simplifying.
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -30,6 +37,7 @@ struct Copier<'g, 'a> {
     cfg: &'g Cfg,
     e: Emitter<'a>,
     goal: Goal,
+    duplicates: Duplicates,
     /// By old value. A node that has one before its block is copied was moved out of its loop.
     values: Vec<Option<Value>>,
     states: Vec<Option<State>>,
@@ -37,24 +45,36 @@ struct Copier<'g, 'a> {
     labels: Vec<Label>,
     /// By old loop.
     headers: Vec<Option<LoopHeader>>,
+    unpolled: Vec<bool>,
     /// By old value, when lowering.
     uses: Vec<u32>,
     /// The object that was allocated last, while no safepoint has followed in this block.
     youngest: Option<Value>,
+    /// The stores since then.
+    written: Effects,
 }
 
-pub(super) fn simplify<'a>(compilation: &'a Compilation<'a>, old: &Graph, cfg: &Cfg, goal: Goal) -> Graph {
+pub(super) fn simplify<'a>(
+    compilation: &'a Compilation<'a>,
+    old: &Graph,
+    cfg: &Cfg,
+    goal: Goal,
+    duplicates: Duplicates,
+) -> Graph {
     let mut copier = Copier {
         old,
         cfg,
         e: Emitter::new(compilation, old.method, old.entry.clone()),
         goal,
+        duplicates,
         values: vec![None; old.value_count()],
         states: vec![None; old.state_count()],
         labels: (0..old.block_count()).map(|_| Label::default()).collect(),
         headers: cfg.loops.iter().map(|_| None).collect(),
+        unpolled: vec![false; cfg.loops.len()],
         uses: if goal == Goal::Lower { use_counts(old, cfg) } else { Vec::new() },
         youngest: None,
+        written: Effects::default(),
     };
     for &param in &old[Block::ENTRY].params {
         copier.values[param.index()] = Some(copier.e.entry_param(old[param].ty, old[param].stamp));
@@ -109,12 +129,26 @@ impl Copier<'_, '_> {
         old.iter().zip(new).for_each(|(old, new)| self.values[old.index()] = Some(*new));
     }
 
+    /// Goes on where the paths to a block meet, and gives their arguments.
+    fn bind(&mut self, block: Block) -> Option<Vec<Value>> {
+        let mut values = self.e.bind(std::mem::take(&mut self.labels[block.index()]))?;
+        self.receive_outputs(block, &mut values);
+        Some(values)
+    }
+
     /// Starts a block, unless no path reaches it any more.
     fn enter(&mut self, block: Block) -> bool {
-        let Some(mut values) = self.e.bind(std::mem::take(&mut self.labels[block.index()])) else { return false };
+        let Some(mut values) = self.bind(block) else { return false };
         let data = &self.old[block];
         if let Some(index) = self.cfg.loop_at(block) {
-            self.enter_loop(index, &mut values);
+            match self.duplicates.change(index) {
+                Some(Change::Unswitch(condition)) => self.unswitch(index, condition, &values),
+                Some(Change::Peel) => values = self.peel(index, values).unwrap_or_default(),
+                None => {}
+            }
+            if self.e.is_reachable() {
+                self.enter_loop(index, &mut values);
+            }
             if !self.e.is_reachable() {
                 return false;
             }
@@ -129,9 +163,7 @@ impl Copier<'_, '_> {
         let (old, body) = (self.old, &self.cfg.loops[index]);
         let mut effects = Effects::default();
         body.blocks.iter().flat_map(|&block| &old[block].nodes).for_each(|&node| effects.add(old[node].op));
-        let entering = self.cfg.predecessors(body.header).iter().filter(|&&from| !self.cfg.loop_contains(index, from));
-        let entries: f32 = entering.map(|&from| old[from].frequency).sum();
-        let mut trips = if entries > 0.0 { old[body.header].frequency / entries } else { 1.0 };
+        let mut trips = trips(old, self.cfg, index);
 
         let counters = induction::counters(old, self.cfg, index);
         if self.goal != Goal::Simplify && self.unroll_fully(index, values, &counters).is_some() {
@@ -141,6 +173,7 @@ impl Copier<'_, '_> {
             self.hoist(index, values, &effects, &counters, trips);
         }
         if self.goal == Goal::Lower {
+            self.drop_poll_if_short(index, values, &counters, trips);
             trips = self.main_loop(index, values, &effects, &counters, trips).unwrap_or(trips);
         }
         let ranges: Vec<_> =
@@ -190,7 +223,8 @@ impl Copier<'_, '_> {
 
     /// A poll outlives its loop when the back edges turn out to be dead.
     fn needs_poll(&self, block: Block) -> bool {
-        let header = self.cfg.loops_around(block).next().map(|index| self.cfg.loops[index].header);
+        let polled = self.cfg.loops_around(block).next().filter(|&index| !self.unpolled[index]);
+        let header = polled.map(|index| self.cfg.loops[index].header);
         header.is_some_and(|header| header == block || header_poll(self.old, header).is_none())
     }
 
@@ -215,7 +249,7 @@ impl Copier<'_, '_> {
                 let state = state.map(|state| self.state(state));
                 let copy = self.e.emit(op, node.ty, &args, state, node.stamp);
                 if op.is_safepoint() {
-                    self.youngest = (op == Op::New).then_some(copy);
+                    (self.youngest, self.written) = ((op == Op::New).then_some(copy), Effects::default());
                 }
                 copy
             }
@@ -255,7 +289,13 @@ impl Copier<'_, '_> {
             }
         };
         match handler {
-            Some(handler) => self.labels[handler.index()] = thrown,
+            Some(handler) => {
+                let returned = self.e.suspend();
+                if let Some(exception) = self.e.bind(thrown) {
+                    self.goto(handler, &exception);
+                }
+                self.e.resume(returned);
+            }
             None => self.deoptimize_thrown(thrown, state),
         }
         result
@@ -264,7 +304,8 @@ impl Copier<'_, '_> {
     /// The method that a virtual call reaches, if its receiver's class is known.
     fn select(&self, callee: Callee, args: &[Value]) -> Option<MethodId> {
         let (Callee::Virtual(method) | Callee::Interface(method)) = callee else { return None };
-        let (runtime, class) = (self.e.compilation.runtime, self.e.stamp(args[0]).exact_class()?);
+        let (runtime, stamp) = (self.e.compilation.runtime, self.e.stamp(args[0]));
+        let class = stamp.class.filter(|_| stamp.exact || planted("late-inline.bound-as-exact"))?;
         runtime.is_subclass(class, runtime.method(method).holder).then(|| runtime.select(class, method))?
     }
 
@@ -284,7 +325,13 @@ impl Copier<'_, '_> {
     fn goto(&mut self, target: Block, values: &[Value]) {
         match self.cfg.loop_at(target).and_then(|index| self.headers[index].as_ref()) {
             Some(header) => self.e.repeat(header, values),
-            None => self.e.jump(&mut self.labels[target.index()], values),
+            None if self.e.is_reachable() => {
+                let outputs = self.duplicates.carried_to(self.cfg, target);
+                let outputs = outputs.map(|output| self.values[output.index()].expect("it dominates the target"));
+                let values: Args = values.iter().copied().chain(outputs).collect();
+                self.e.jump(&mut self.labels[target.index()], &values);
+            }
+            None => {}
         }
     }
 
@@ -325,6 +372,19 @@ impl Copier<'_, '_> {
             }
         }
     }
+}
+
+/// How often a loop's header runs for each entry.
+fn trips(graph: &Graph, cfg: &Cfg, index: usize) -> f32 {
+    let header = cfg.loops[index].header;
+    let entering = cfg.predecessors(header).iter().filter(|&&from| !cfg.loop_contains(index, from));
+    let entries: f32 = entering.map(|&from| graph[from].frequency).sum();
+    if entries > 0.0 { graph[header].frequency / entries } else { 1.0 }
+}
+
+/// In nodes and exits.
+fn loop_size(graph: &Graph, cfg: &Cfg, index: usize) -> usize {
+    cfg.loops[index].blocks.iter().map(|&block| graph[block].nodes.len() + 1).sum()
 }
 
 /// The poll that a loop starts with, whose state is that of the start of an iteration.

@@ -28,11 +28,15 @@ fn safe_limits(counter: &Counter) -> Range {
 }
 
 impl Copier<'_, '_> {
+    pub(super) fn cannot_wrap(&mut self, counter: &Counter) -> bool {
+        let limit = self.copied(counter.limit).map_or(Range::full(Type::I32), |limit| self.e.range(limit));
+        limit.within(safe_limits(counter))
+    }
+
     /// A counter that cannot wrap never gets back past its initial value.
     pub(super) fn counter_range(&mut self, counter: &Counter, initial: Value) -> Range {
         let (all, start) = (Range::full(Type::I32), self.e.range(initial));
-        let limit = self.copied(counter.limit).map_or(all, |limit| self.e.range(limit));
-        match limit.within(safe_limits(counter)) {
+        match self.cannot_wrap(counter) {
             true if counter.step > 0 => Range::new(start.low, all.high),
             true => Range::new(all.low, start.high),
             false => all,
@@ -68,7 +72,14 @@ impl Copier<'_, '_> {
                     let span =
                         *span.get_or_insert_with(|| self.span(counter, initial[counter.position], limit, predicate));
                     let is_evident = args[0] == counter.value && step > 0 && !counter.is_inclusive && length == limit;
-                    if !is_evident || self.e.range(initial[position]).low < 0 {
+                    let is_plain = args[0] == counter.value && step == 1 && !counter.is_inclusive;
+                    if is_plain
+                        && self.e.graph.as_integer(initial[position]) == Some(0)
+                        && self.e.range(length).low >= 0
+                    {
+                        let overruns = self.e.compare(Relation::Lt, length, limit);
+                        self.e.guard(overruns, false, predicate.reason, predicate.state);
+                    } else if !is_evident || self.e.range(initial[position]).low < 0 {
                         let (first, distance) =
                             (self.e.widen(initial[position]), self.e.binary_with(Binary::Mul, span.last, step));
                         let ends =

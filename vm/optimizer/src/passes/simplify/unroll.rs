@@ -5,7 +5,7 @@
 use ijen_faults::planted;
 
 use super::induction::Counter;
-use super::{Copier, header_poll};
+use super::{Copier, header_poll, loop_size};
 use crate::Pass;
 use crate::compilation::Rewrite;
 use crate::emit::{Effects, LoopHeader, Path, Range};
@@ -42,7 +42,10 @@ impl Copier<'_, '_> {
         let distance = (limit - first) * counter.step.signum() + i64::from(counter.is_inclusive);
         let trips = (distance.max(0) as usize).div_ceil(counter.step.unsigned_abs() as usize);
         let wraps = !Range::full(Type::I32).contains(first + trips as i64 * counter.step);
-        (!wraps && trips * self.size(index) <= MAX_FULL_SIZE && self.e.compilation.runs(Pass::Unroll)).then_some(())?;
+        (!wraps
+            && trips * loop_size(self.old, self.cfg, index) <= MAX_FULL_SIZE
+            && self.e.compilation.runs(Pass::Unroll))
+        .then_some(())?;
         self.e.compilation.count(Rewrite::UnrolledLoop);
         let mut carried = values.to_vec();
         for _ in 0..trips {
@@ -54,10 +57,6 @@ impl Copier<'_, '_> {
         self.copy_nodes(body.header, 1);
         self.goto(header.exit.successors().into_iter().find(|&next| next != counter.passed.0)?, &[]);
         Some(())
-    }
-
-    fn size(&self, index: usize) -> usize {
-        self.cfg.loops[index].blocks.iter().map(|&block| self.old[block].nodes.len() + 1).sum()
     }
 
     /// Emits a main loop if one pays, and leaves in `values` what the original loop starts with. Gives the trips that
@@ -84,7 +83,8 @@ impl Copier<'_, '_> {
         trips: f32,
     ) -> Option<f32> {
         let body = &self.cfg.loops[index];
-        let most = (MAX_SIZE / self.size(index)).min((trips / MIN_MAIN_TRIPS) as usize).min(MAX_FACTOR);
+        let most =
+            (MAX_SIZE / loop_size(self.old, self.cfg, index)).min((trips / MIN_MAIN_TRIPS) as usize).min(MAX_FACTOR);
         (most >= 2 && counter.step.abs() < 1 << 20 && self.e.compilation.runs(Pass::Unroll)).then_some(())?;
         self.e.compilation.count(Rewrite::UnrolledLoop);
         let factor = 1 << most.ilog2();
@@ -98,6 +98,7 @@ impl Copier<'_, '_> {
         }
         self.e.repeat(&header, &carried);
         self.e.resume(rest);
+        self.drop_poll_of_rest(index, counter);
         Some(factor as f32 / 2.0)
     }
 
@@ -120,7 +121,9 @@ impl Copier<'_, '_> {
         };
         self.e.define_range(current, range);
         self.define(&self.old[old_header].params, values);
-        self.copy_node(old_header, self.old[old_header].nodes[0]);
+        if self.needs_poll(old_header) {
+            self.copy_node(old_header, self.old[old_header].nodes[0]);
+        }
         let has_room = self.e.compare(Relation::Lt, low, high);
         Some((header, self.e.branch(has_room, true, 1.0 - 1.0 / trips)))
     }
@@ -152,7 +155,7 @@ impl Copier<'_, '_> {
             }
         }
         // The original loop has not been entered yet, so its back edges have gathered at its label.
-        self.e.bind(std::mem::take(&mut self.labels[body.header.index()]))
+        self.bind(body.header)
     }
 
     pub(super) fn forget_iteration(&mut self, index: usize) {

@@ -149,6 +149,9 @@ impl Copier<'_, '_> {
         self.e.repeat(&strips, &after);
         self.forget_iteration(index);
         self.e.resume(rest);
+        if plan.distinct.is_empty() {
+            self.drop_poll_of_rest(index, counter);
+        }
         Some(width as f32 / 2.0)
     }
 

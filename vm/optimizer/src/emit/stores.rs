@@ -1,0 +1,46 @@
+//! Store elimination: a store of what memory already holds, and one that is overwritten before anything can see it.
+
+use ijen_faults::planted;
+
+use super::Emitter;
+use super::memory::alias_class;
+use crate::Pass;
+use crate::compilation::Rewrite;
+use crate::ir::*;
+
+/// How many nodes a store looks back.
+const MAX_DISTANCE: usize = 12;
+
+fn is_simple(access: Access) -> bool {
+    access.order == Order::Plain && !matches!(access.place, Place::Offset | Place::Unsafe)
+}
+
+impl Emitter<'_> {
+    /// Whether a store that is about to be emitted is needless. If not, it may remove the one that it overwrites.
+    pub(super) fn eliminate_store(&mut self, block: Block, access: Access, args: &[Value]) -> bool {
+        let Some((&stored, address)) = args.split_last().filter(|_| is_simple(access)) else { return false };
+        let is_needless = self.content(access, address) == Some(stored);
+        let overwritten = if is_needless { None } else { self.overwritten(block, access, address) };
+        if !is_needless && overwritten.is_none() || !self.compilation.runs(Pass::StoreElimination) {
+            return false;
+        }
+        self.compilation.count(Rewrite::RemovedStore);
+        overwritten.map(|position| self.graph[block].nodes.remove(position));
+        is_needless
+    }
+
+    fn overwritten(&self, block: Block, access: Access, address: &[Value]) -> Option<usize> {
+        for (position, &value) in self.graph[block].nodes.iter().enumerate().rev().take(MAX_DISTANCE) {
+            let node = &self.graph[value];
+            match node.op {
+                Op::Store(other) if other == access && node.args.starts_with(address) => return Some(position),
+                Op::Store(other) if is_simple(other) => {}
+                Op::Load(other) if is_simple(other) && alias_class(other) != alias_class(access) => {}
+                Op::Load(_) if planted("store-elimination.ignores-loads") => {}
+                op if op.is_pure() => {}
+                _ => return None,
+            }
+        }
+        None
+    }
+}

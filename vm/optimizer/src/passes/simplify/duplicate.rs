@@ -1,0 +1,183 @@
+//! Peeling and unswitching, which copy a small innermost loop twice.
+//!
+//! The code after such a loop may be reached from either copy. So the loop's values that it uses travel along its
+//! edges like arguments, and the emitter merges them where they differ.
+
+use ijen_faults::planted;
+
+use super::induction::is_always_reached;
+use super::{Copier, header_poll, loop_size, trips};
+use crate::Pass;
+use crate::compilation::{Compilation, Rewrite};
+use crate::ir::*;
+
+/// In nodes.
+const MAX_SIZE: usize = 100;
+const MIN_TRIPS: f32 = 6.0;
+/// In runs of the header for each entry to the compiled method.
+const MIN_FREQUENCY: f32 = 2.0;
+/// These two keep the time to copy the rest of the graph linear.
+const MAX_LOOPS: usize = 4;
+const MAX_OUTPUTS: usize = 32;
+
+#[derive(Clone, Copy)]
+pub(super) enum Change {
+    /// Runs the first iteration before the loop, which settles a check, an exit or a flag for all the others.
+    Peel,
+    /// Tests this invariant condition once, and then enters a loop that knows the outcome.
+    Unswitch(Value),
+}
+
+/// A value that is computed in a changed loop and used outside it.
+#[derive(Clone, Copy)]
+struct Output {
+    value: Value,
+    home: Block,
+    of_loop: usize,
+}
+
+#[derive(Default)]
+pub struct Duplicates {
+    /// By loop index.
+    changes: Vec<(usize, Change)>,
+    outputs: Vec<Output>,
+}
+
+impl Duplicates {
+    /// Invariants must have been hoisted. `None` if no loop is to change.
+    pub fn choose(compilation: &Compilation, graph: &Graph, cfg: &Cfg) -> Option<Duplicates> {
+        let mut candidates = (0..cfg.loops.len()).filter(|&index| is_candidate(graph, cfg, index)).peekable();
+        candidates.peek()?;
+        let mut homes = vec![Block::ENTRY; graph.value_count()];
+        for &block in &cfg.order {
+            graph[block].params.iter().chain(&graph[block].nodes).for_each(|value| homes[value.index()] = block);
+        }
+        let mut plan = Duplicates::default();
+        let changes = candidates.filter_map(|index| Some((index, change(compilation, graph, cfg, index, &homes)?)));
+        for (index, change) in changes.take(MAX_LOOPS) {
+            let outputs = outputs(graph, cfg, index, &homes);
+            if plan.outputs.len() + outputs.len() <= MAX_OUTPUTS {
+                plan.changes.push((index, change));
+                plan.outputs.extend(outputs);
+            }
+        }
+        (!plan.changes.is_empty()).then_some(plan)
+    }
+
+    pub(super) fn change(&self, index: usize) -> Option<Change> {
+        self.changes.iter().find(|change| change.0 == index).map(|change| change.1)
+    }
+
+    /// The values that every path to a block brings after its arguments.
+    pub(super) fn carried_to(&self, cfg: &Cfg, block: Block) -> impl Iterator<Item = Value> {
+        let arrives = move |output: &&Output| {
+            !cfg.loop_contains(output.of_loop, block) && cfg.dominators.dominates(output.home, block)
+        };
+        self.outputs.iter().filter(arrives).map(|output| output.value)
+    }
+}
+
+fn is_candidate(graph: &Graph, cfg: &Cfg, index: usize) -> bool {
+    let Loop { header, ref blocks, is_innermost, .. } = cfg.loops[index];
+    is_innermost
+        && graph[header].frequency >= MIN_FREQUENCY
+        && trips(graph, cfg, index) >= MIN_TRIPS
+        && loop_size(graph, cfg, index) <= MAX_SIZE
+        && header_poll(graph, header).is_some()
+        && !blocks.iter().flat_map(|&block| &graph[block].nodes).any(|&node| matches!(graph[node].op, Op::Call(..)))
+}
+
+fn change(compilation: &Compilation, graph: &Graph, cfg: &Cfg, index: usize, homes: &[Block]) -> Option<Change> {
+    let Loop { header, ref blocks, .. } = cfg.loops[index];
+    let is_invariant = |value: Value| !cfg.loop_contains(index, homes[value.index()]);
+    let invariant_test = |block: Block| match graph[block].exit {
+        Exit::Branch { condition, .. } if is_invariant(condition) => Some(condition),
+        _ => None,
+    };
+    let stays = |block: &Block| graph[*block].exit.successors().iter().all(|&next| cfg.loop_contains(index, next));
+    if let Some(condition) = blocks.iter().copied().filter(stays).find_map(invariant_test)
+        && compilation.runs(Pass::Unswitch)
+    {
+        return Some(Change::Unswitch(condition));
+    }
+
+    let is_settled = |&node: &Value| matches!(graph[node].op, Op::Guard(..)) && is_invariant(graph[node].args[0]);
+    let settles_test = (blocks.iter().copied())
+        .filter(|&block| invariant_test(block).is_some() || graph[block].nodes.iter().any(is_settled))
+        .any(|block| is_always_reached(cfg, header, block));
+    let settles_param = (0..graph[header].params.len()).any(|position| {
+        let mut args = cfg.back_edges(header).map(|from| graph.jump_args(from)[position]);
+        args.next().is_some_and(|first| is_invariant(first) && args.all(|other| other == first))
+    });
+    ((settles_test || settles_param) && compilation.runs(Pass::Peel)).then_some(Change::Peel)
+}
+
+fn outputs(graph: &Graph, cfg: &Cfg, index: usize, homes: &[Block]) -> Vec<Output> {
+    let mut values = Vec::new();
+    let mut seen = vec![false; graph.state_count()];
+    for &block in cfg.order.iter().filter(|&&block| !cfg.loop_contains(index, block)) {
+        let BlockData { nodes, exit, .. } = &graph[block];
+        let states = nodes.iter().filter_map(|&node| graph[node].state).chain(exit.state());
+        let frames = states.flat_map(|state| graph.chain(state));
+        let unseen = frames.filter(|state| !std::mem::replace(&mut seen[state.index()], true));
+        let args = nodes.iter().flat_map(|&node| &graph[node].args).chain(exit.args()).copied();
+        let used = args.chain(unseen.flat_map(|state| graph[state].values()));
+        values.extend(used.filter(|value| cfg.loop_contains(index, homes[value.index()])));
+    }
+    values.sort_unstable();
+    values.dedup();
+    values.into_iter().map(|value| Output { value, home: homes[value.index()], of_loop: index }).collect()
+}
+
+impl Copier<'_, '_> {
+    /// Copies the first iteration, and gives what it passes to the second.
+    pub(super) fn peel(&mut self, index: usize, values: Vec<Value>) -> Option<Vec<Value>> {
+        self.e.compilation.count(Rewrite::PeeledLoop);
+        self.copy_loop_blocks(index, &values, 1);
+        let next = self.bind(self.cfg.loops[index].header)?;
+        Some(if planted("peel.repeats-first-iteration") { values } else { next })
+    }
+
+    /// Copies the whole loop for each outcome of the condition.
+    pub(super) fn unswitch(&mut self, index: usize, condition: Value, values: &[Value]) {
+        self.e.compilation.count(Rewrite::UnswitchedLoop);
+        let condition = self.value(condition);
+        let if_false = self.e.branch(condition, true, 0.5);
+        for path in [self.e.suspend(), if_false] {
+            let mut values = values.to_vec();
+            if self.e.resume(path) {
+                self.enter_loop(index, &mut values);
+                self.copy_loop_blocks(index, &values, 0);
+            }
+        }
+    }
+
+    fn copy_loop_blocks(&mut self, index: usize, values: &[Value], skipped: usize) {
+        let Loop { header, ref blocks, .. } = self.cfg.loops[index];
+        self.define(&self.old[header].params, values);
+        self.copy_nodes(header, skipped);
+        if self.e.is_reachable() {
+            self.copy_exit(header);
+        }
+        for &block in &blocks[1..] {
+            if self.enter(block) {
+                self.copy_block(block);
+            }
+        }
+        self.forget_iteration(index);
+    }
+
+    /// Takes the values of changed loops off the end of those that the paths to a block have brought.
+    pub(super) fn receive_outputs(&mut self, block: Block, values: &mut Vec<Value>) {
+        let outputs: Args = self.duplicates.carried_to(self.cfg, block).collect();
+        let copies = values.split_off(values.len() - outputs.len());
+        let is_unset = |output: &Value| self.values[output.index()].is_none();
+        if planted("unswitch.exit-keeps-other-values") && !outputs.iter().any(is_unset) {
+            return;
+        }
+        if outputs.iter().zip(&copies).any(|(output, &copy)| self.values[output.index()] != Some(copy)) {
+            self.define(&outputs, &copies);
+            self.states.fill(None);
+        }
+    }
+}
