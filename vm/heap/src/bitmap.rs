@@ -1,6 +1,7 @@
 //! One bit for each 8-byte word of the region. The 64 bits of an entry cover one card.
 
 use std::ops::Range;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use ijen_abi::Ref;
 use ijen_abi::object::REF_SHIFT;
@@ -9,7 +10,7 @@ use crate::ReserveError;
 use crate::cards::cards_of;
 use crate::mapping::Table;
 
-pub struct Bitmap(Table<u64>);
+pub struct Bitmap(Table<AtomicU64>);
 
 #[inline]
 fn bit_index(address: usize) -> usize {
@@ -22,43 +23,53 @@ impl Bitmap {
     }
 
     #[inline]
+    fn entry(&self, index: usize) -> u64 {
+        self.0[index].load(Ordering::Relaxed)
+    }
+
+    #[inline]
     pub fn get(&self, word: Ref) -> bool {
-        self.0[word.0 as usize / 64] & (1 << (word.0 % 64)) != 0
+        self.entry(word.0 as usize / 64) & (1 << (word.0 % 64)) != 0
     }
 
     /// Returns whether the bit was clear.
     #[inline]
     pub fn set(&mut self, word: Ref) -> bool {
-        let (entry, bit) = (&mut self.0[word.0 as usize / 64], 1 << (word.0 % 64));
-        let was_clear = *entry & bit == 0;
-        *entry |= bit;
-        was_clear
+        self.claim::<false>(word, 1 << REF_SHIFT)
     }
 
-    /// Sets the bits of the `bytes` that start at `first`.
+    /// Sets the bits of the `bytes` that start at `first`, and returns whether the first was clear.
     #[inline]
-    pub fn set_run(&mut self, first: Ref, bytes: usize) {
+    pub fn claim<const HAS_RIVALS: bool>(&self, first: Ref, bytes: usize) -> bool {
+        let add = |index: usize, bits: u64| match HAS_RIVALS {
+            true => self.0[index].fetch_or(bits, Ordering::Relaxed),
+            false => {
+                let before = self.entry(index);
+                self.0[index].store(before | bits, Ordering::Relaxed);
+                before
+            }
+        };
         let (first, last) = (first.0 as usize, first.0 as usize + (bytes >> REF_SHIFT) - 1);
         let (head, tail) = (u64::MAX << (first % 64), u64::MAX >> (63 - last % 64));
-        if first / 64 == last / 64 {
-            self.0[first / 64] |= head & tail;
-        } else {
-            self.0[first / 64] |= head;
-            self.0[first / 64 + 1..last / 64].fill(u64::MAX);
-            self.0[last / 64] |= tail;
+        let is_first =
+            add(first / 64, if first / 64 == last / 64 { head & tail } else { head }) & (1 << (first % 64)) == 0;
+        if is_first && first / 64 != last / 64 {
+            self.0[first / 64 + 1..last / 64].iter().for_each(|entry| entry.store(u64::MAX, Ordering::Relaxed));
+            add(last / 64, tail);
         }
+        is_first
     }
 
     /// How many words of a card are set.
     #[inline]
     pub fn count_in_card(&self, card: usize) -> u32 {
-        self.0[card].count_ones()
+        self.entry(card).count_ones()
     }
 
     /// How many words before `word` in its card are set.
     #[inline]
     pub fn count_before(&self, word: Ref) -> u32 {
-        (self.0[word.0 as usize / 64] & !(u64::MAX << (word.0 % 64))).count_ones()
+        (self.entry(word.0 as usize / 64) & !(u64::MAX << (word.0 % 64))).count_ones()
     }
 
     /// The first address in `range` whose bit is set, or else its end.
@@ -77,15 +88,15 @@ impl Bitmap {
     fn next(&self, range: Range<usize>, invert: u64) -> usize {
         let (first, end) = (bit_index(range.start), bit_index(range.end));
         let mut index = first / 64;
-        let mut bits = (self.0[index] ^ invert) & (u64::MAX << (first % 64));
+        let mut bits = (self.entry(index) ^ invert) & (u64::MAX << (first % 64));
         while bits == 0 && (index + 1) * 64 < end {
             index += 1;
-            bits = self.0[index] ^ invert;
+            bits = self.entry(index) ^ invert;
         }
         Ref((index * 64 + bits.trailing_zeros() as usize).min(end) as u32).address()
     }
 
     pub fn clear(&mut self, range: &Range<usize>) {
-        self.0[cards_of(range)].fill(0);
+        self.0[cards_of(range)].fill_with(AtomicU64::default);
     }
 }

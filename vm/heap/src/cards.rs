@@ -4,7 +4,7 @@
 //! needs no barrier if there was no safepoint since its target was allocated.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use ijen_abi::Ref;
 use ijen_abi::region::{self, CARD_SHIFT, CARDS, DIRTY_CARD};
@@ -65,11 +65,11 @@ pub fn clean(range: &Range<usize>) {
 /// Cleans the first run of dirty cards in `range`, which starts on a card boundary, and returns what it covered.
 ///
 /// # Safety
-/// The world is stopped.
+/// No other thread writes to those cards.
 pub unsafe fn take_dirty_run(range: Range<usize>) -> Option<Range<usize>> {
     let indices = cards_of(&range);
     let atomic = &table()[indices.clone()];
-    // SAFETY: no other thread writes to the cards, and this one does not while it holds the slice.
+    // SAFETY: promised by the caller, and this thread does not write while it holds the slice.
     let cards = unsafe { std::slice::from_raw_parts(atomic.as_ptr().cast::<u8>(), atomic.len()) };
     // Nearly all cards are clean: skip them a cache line at a time.
     let (lines, _) = cards.as_chunks::<64>();
@@ -82,7 +82,7 @@ pub unsafe fn take_dirty_run(range: Range<usize>) -> Option<Range<usize>> {
 }
 
 /// For each card, the object that covers its first byte.
-pub struct ObjectStarts(Table<u32>);
+pub struct ObjectStarts(Table<AtomicU32>);
 
 impl ObjectStarts {
     pub fn new(region_end: usize) -> Result<ObjectStarts, ReserveError> {
@@ -96,21 +96,22 @@ impl ObjectStarts {
     }
 
     #[inline]
-    pub fn record(&mut self, object: Range<usize>) {
+    pub fn record(&self, object: Range<usize>) {
         if (object.start - 1) ^ (object.end - 1) >= CARD_SIZE {
-            self.0[Self::cards_starting_in(&object)].fill(Ref::from_address(object.start).0);
+            let start = Ref::from_address(object.start).0;
+            self.0[Self::cards_starting_in(&object)].iter().for_each(|entry| entry.store(start, Ordering::Relaxed));
         }
     }
 
     /// A walk can start anywhere in zeroed memory.
-    pub fn record_gap(&mut self, gap: Range<usize>) {
+    pub fn record_gap(&self, gap: Range<usize>) {
         for card in Self::cards_starting_in(&gap) {
-            self.0[card] = Ref::from_address(card_start(card)).0;
+            self.0[card].store(Ref::from_address(card_start(card)).0, Ordering::Relaxed);
         }
     }
 
     /// Where to start walking to meet every object that overlaps the card of `address`.
     pub fn walk_start(&self, address: usize) -> usize {
-        Ref(self.0[card_index(address)]).address()
+        Ref(self.0[card_index(address)].load(Ordering::Relaxed)).address()
     }
 }

@@ -86,7 +86,7 @@ impl Heap {
     pub fn allocate_pinned(&self, bytes: usize) -> Option<Ref> {
         let spaces = &mut self.state.lock().spaces;
         let range = spaces.pinned.allocate(bytes.next_multiple_of(ALIGNMENT))?;
-        admit_outside_eden(&mut spaces.starts, &range);
+        admit_outside_eden(&spaces.starts, &range);
         Some(Ref::from_address(range.start))
     }
 
@@ -146,14 +146,14 @@ impl Heap {
     }
 }
 
-fn admit_outside_eden(starts: &mut ObjectStarts, object: &Range<usize>) {
+fn admit_outside_eden(starts: &ObjectStarts, object: &Range<usize>) {
     starts.record(object.clone());
     cards::mark_cards(object.start, object.len());
 }
 
 impl State {
     fn free(&self) -> usize {
-        self.max_bytes - self.spaces.used()
+        self.max_bytes.saturating_sub(self.spaces.used())
     }
 
     fn eden_room(&self) -> usize {
@@ -191,7 +191,7 @@ impl State {
 
     fn take_old(&mut self, bytes: usize) -> Option<Block> {
         let block = (bytes <= self.free()).then(|| self.spaces.old.take(bytes))?;
-        admit_outside_eden(&mut self.spaces.starts, &block.range);
+        admit_outside_eden(&self.spaces.starts, &block.range);
         Some(block)
     }
 
@@ -208,8 +208,10 @@ impl State {
         if promotes_all {
             tenuring.age = 0;
         }
+        let (workers, young) = (self.sizing.young_workers(), self.spaces.used() - self.spaces.old.used());
+        let workers = if scavenge::max_waste(workers, young) <= self.free() { workers } else { 1 };
         // SAFETY: promised by the caller.
-        let work = unsafe { scavenge::scavenge(&mut self.spaces, tenuring, roots) };
+        let work = unsafe { scavenge::scavenge(&mut self.spaces, tenuring, workers, roots) };
         // A collection that was forced early says nothing about the right size.
         if was_filled {
             self.sizing.after_young(&work, self.spaces.old.used());
@@ -221,10 +223,11 @@ impl State {
     /// As for [`Heap::collect`].
     unsafe fn collect_fully(&mut self, clear_soft: bool, needed_bytes: usize, roots: &mut dyn Roots) {
         let old_before = self.spaces.old.used();
+        let workers = self.sizing.full_workers(old_before);
         // SAFETY: promised by the caller.
         unsafe {
-            mark::mark(&mut self.marks, clear_soft, roots);
-            compact::compact(&mut self.spaces, &mut self.marks, &mut self.destinations, roots);
+            mark::mark(&self.marks, clear_soft, workers, roots);
+            compact::compact(&mut self.spaces, &mut self.marks, &mut self.destinations, workers, roots);
         }
         self.sizing.after_full(old_before, self.spaces.old.used(), needed_bytes);
         let (old, eden) = if needed_bytes == 0 { (0, 0) } else { (self.sizing.old_limit, self.sizing.eden) };

@@ -7,6 +7,7 @@
 mod bitmap;
 mod cards;
 mod compact;
+mod gang;
 mod heap;
 mod mapping;
 mod mark;
@@ -34,6 +35,8 @@ pub struct Config {
     pub max_bytes: usize,
     /// The old generation may grow this far before the first full collection.
     pub initial_bytes: usize,
+    /// How many threads collect, if that is not to follow from the work and the processors. With one, a run repeats.
+    pub workers: Option<usize>,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -3,6 +3,7 @@
 use std::io;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut, Range};
+use std::sync::atomic::{AtomicU32, AtomicU64};
 
 use ijen_abi::region;
 
@@ -89,10 +90,15 @@ pub unsafe fn zero(range: Range<usize>) {
     unsafe { std::ptr::write_bytes(range.start as *mut u8, 0, range.len()) };
 }
 
-/// A side table of integers that start at zero, and cost memory only where they are used.
+/// A side table of integers, atomic or not, that start at zero, and cost memory only where they are used.
 pub struct Table<T>(Mapping, PhantomData<T>);
 
-impl<T: Into<u64>> Table<T> {
+pub trait Integer {}
+impl Integer for u32 {}
+impl Integer for AtomicU32 {}
+impl Integer for AtomicU64 {}
+
+impl<T: Integer> Table<T> {
     pub fn new(length: usize) -> Result<Self, ReserveError> {
         Ok(Table(Mapping::new(None, (length * size_of::<T>()).next_multiple_of(PAGE))?, PhantomData))
     }

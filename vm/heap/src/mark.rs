@@ -1,53 +1,104 @@
 //! The first half of a full collection: sets the bit of every word of every live object.
 
 use ijen_abi::{ObjectKind, Ref};
+use parking_lot::Mutex;
 
 use crate::Roots;
 use crate::bitmap::Bitmap;
+use crate::gang::{self, Exchange, Stack};
 use crate::object::{Object, Reference, Slot, prefetch};
 use crate::references::{self, Tracer};
 
-struct Marker<'a> {
-    live: &'a mut Bitmap,
+/// How many objects are on their way into the cache while another is scanned.
+const LOOKAHEAD: usize = 8;
+
+struct Marker<'a, const HAS_RIVALS: bool> {
+    live: &'a Bitmap,
     clear_soft: bool,
-    /// Objects that have only their first bit set, and are yet to be scanned.
-    stack: Vec<Ref>,
+    /// Objects that were not marked when they were found.
+    stack: Stack<'a, Ref>,
     discovered: Vec<Reference>,
 }
 
 /// # Safety
 /// The world is stopped, the roots and the heap are sound, and `live` is clear.
-pub unsafe fn mark(live: &mut Bitmap, clear_soft: bool, roots: &mut dyn Roots) {
-    let mut marker = Marker { live, clear_soft, stack: Vec::with_capacity(4096), discovered: Vec::new() };
-    roots.pinned(&mut |object| marker.push(object));
-    roots.strong(&mut |slot| marker.push(slot.get()));
-    marker.drain();
-    references::process(&mut marker, roots);
+pub unsafe fn mark(live: &Bitmap, clear_soft: bool, workers: usize, roots: &mut dyn Roots) {
+    match workers {
+        1 => lead::<false>(live, clear_soft, workers, roots),
+        _ => lead::<true>(live, clear_soft, workers, roots),
+    }
 }
 
-impl Marker<'_> {
+fn lead<const HAS_RIVALS: bool>(live: &Bitmap, clear_soft: bool, workers: usize, roots: &mut dyn Roots) {
+    let (exchange, discovered) = (Exchange::new(), Mutex::new(Vec::new()));
+    let join = || Marker::<HAS_RIVALS> { live, clear_soft, stack: exchange.join(), discovered: Vec::new() };
+    let mut leader = join();
+    let help = || {
+        let mut helper = join();
+        helper.trace();
+        discovered.lock().append(&mut helper.discovered);
+    };
+    gang::run(workers, help, || {
+        roots.pinned(&mut |object| leader.push(object));
+        roots.strong(&mut |slot| leader.push(slot.get()));
+        leader.trace();
+    });
+    leader.discovered.append(&mut discovered.lock());
+    references::process(&mut leader, roots);
+}
+
+impl<const HAS_RIVALS: bool> Marker<'_, HAS_RIVALS> {
     #[inline]
     fn push(&mut self, object: Ref) {
-        if !object.is_null() && self.live.set(object) {
-            prefetch(object.address());
-            self.stack.push(object);
+        if !object.is_null() && !self.live.get(object) {
+            self.stack.items.push(object);
+        }
+    }
+
+    /// Returns when no worker has anything left to mark.
+    fn trace(&mut self) {
+        self.drain();
+        while self.stack.refill() {
+            self.drain();
         }
     }
 
     fn drain(&mut self) {
-        while let Some(next) = self.stack.pop() {
-            // SAFETY: references in a sound heap point at objects.
-            let object = unsafe { Object::at(next.address()) };
-            self.live.set_run(next, object.size());
-            // An object keeps its class loaded.
-            self.push(object.mirror());
-            // In reverse, so that marking follows the order in which objects were allocated or copied.
-            object.fields().rev().for_each(|slot| self.push(slot.get()));
-            if !matches!(object.kind(), ObjectKind::Instance | ObjectKind::PrimitiveArray) {
-                object.elements().iter().rev().for_each(|slot| self.push(slot.get()));
-                if let Some(reference) = object.as_reference() {
-                    self.scan_referent(reference);
-                }
+        let (mut queue, mut taken, mut added) = ([Ref::NULL; LOOKAHEAD], 0_usize, 0_usize);
+        loop {
+            while added - taken < LOOKAHEAD
+                && let Some(object) = self.stack.items.pop()
+            {
+                prefetch(object.address());
+                queue[added % LOOKAHEAD] = object;
+                added += 1;
+            }
+            if taken == added {
+                return;
+            }
+            self.scan(queue[taken % LOOKAHEAD]);
+            taken += 1;
+            if HAS_RIVALS {
+                self.stack.offer();
+            }
+        }
+    }
+
+    #[inline(always)]
+    fn scan(&mut self, next: Ref) {
+        // SAFETY: references in a sound heap point at objects.
+        let object = unsafe { Object::at(next.address()) };
+        if !self.live.claim::<HAS_RIVALS>(next, object.size()) {
+            return;
+        }
+        // An object keeps its class loaded.
+        self.push(object.mirror());
+        // In reverse, so that marking follows the order in which objects were allocated or copied.
+        object.fields().rev().for_each(|slot| self.push(slot.get()));
+        if !matches!(object.kind(), ObjectKind::Instance | ObjectKind::PrimitiveArray) {
+            object.elements().iter().rev().for_each(|slot| self.push(slot.get()));
+            if let Some(reference) = object.as_reference() {
+                self.scan_referent(reference);
             }
         }
     }
@@ -62,7 +113,7 @@ impl Marker<'_> {
     }
 }
 
-impl Tracer for Marker<'_> {
+impl<const HAS_RIVALS: bool> Tracer for Marker<'_, HAS_RIVALS> {
     fn take_discovered(&mut self) -> Vec<Reference> {
         std::mem::take(&mut self.discovered)
     }

@@ -53,15 +53,16 @@ impl Object {
     /// thread writes to those slots meanwhile.
     #[inline]
     pub unsafe fn at(address: usize) -> Object {
-        // SAFETY: a header holds the id of a class, which starts with a `ClassHeader`.
-        Object { address, class: unsafe { &*(region::address(class_id_at(address)) as *const ClassHeader) } }
+        // SAFETY: promised by the caller.
+        unsafe { Object::of_class(address, class_id_at(address)) }
     }
 
     /// # Safety
-    /// As for [`Object::at`], with a copy of this object at `address`.
+    /// As for [`Object::at`], except that the header need not be there: `class` is the id that it held.
     #[inline]
-    pub unsafe fn copied_to(self, address: usize) -> Object {
-        Object { address, ..self }
+    pub unsafe fn of_class(address: usize, class: u32) -> Object {
+        // SAFETY: a class starts with a `ClassHeader`.
+        Object { address, class: unsafe { &*(region::address(class) as *const ClassHeader) } }
     }
 
     #[inline]
@@ -161,6 +162,9 @@ impl Object {
 /// A `java.lang.ref.Reference`.
 #[derive(Clone, Copy)]
 pub struct Reference(Object);
+
+// SAFETY: the worker that discovers a reference hands it over for good.
+unsafe impl Send for Reference {}
 
 impl Reference {
     pub fn object(self) -> Object {

@@ -40,7 +40,7 @@ impl PinnedSpace {
     ///
     /// # Safety
     /// `live` is the result of marking the whole heap.
-    pub unsafe fn sweep(&mut self, live: &Bitmap, starts: &mut ObjectStarts) {
+    pub unsafe fn sweep(&mut self, live: &Bitmap, starts: &ObjectStarts) {
         self.gaps.clear();
         let Range { start: mut cursor, end } = self.range();
         while cursor < end {

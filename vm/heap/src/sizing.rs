@@ -1,6 +1,8 @@
 //! How large the generations are, and when a full collection is due. It all follows from counts of bytes, never from
 //! time, so that a run repeats exactly.
 
+use std::sync::LazyLock;
+
 use crate::Config;
 use crate::scavenge::{AGES, Tenuring, Work};
 use crate::space::Extents;
@@ -17,6 +19,11 @@ const EDEN_PER_WORK: usize = 48;
 const GROWTH_PER_WORK: usize = 6;
 /// What visiting a root costs, in bytes copied. A slot on a dirty card costs about one.
 const ROOT_WORK: usize = 8;
+/// Eden grows no larger than this part of all that was allocated, so that its fresh pages cost a short run little.
+const ALLOCATED_PER_EDEN: usize = 12;
+/// A thread is worth starting for this much work, which takes a few milliseconds.
+const WORK_PER_WORKER: usize = 3 * MIB;
+const MAX_WORKERS: usize = 8;
 const EDEN_PER_SURVIVOR_SPACE: usize = 4;
 /// Eden holds at least this many of any object that is allocated in it.
 const OBJECTS_PER_EDEN: usize = 4;
@@ -33,11 +40,15 @@ pub struct Sizing {
     /// A full collection is due when the old generation is larger than this.
     pub old_limit: usize,
     tenuring_age: u32,
+    allocated: usize,
+    /// Of the last young collection, in bytes copied.
+    last_cost: usize,
 }
 
 impl Sizing {
     pub fn new(config: Config) -> Sizing {
-        let mut sizing = Sizing { config, eden: 0, old_limit: 0, tenuring_age: MAX_TENURING_AGE };
+        let mut sizing =
+            Sizing { config, eden: 0, old_limit: 0, tenuring_age: MAX_TENURING_AGE, allocated: 0, last_cost: 0 };
         sizing.eden = sizing.min_eden();
         sizing.after_full(0, 0, 0);
         sizing
@@ -58,6 +69,23 @@ impl Sizing {
 
     pub fn tenuring(&self) -> Tenuring {
         Tenuring { age: self.tenuring_age, survivor_bytes: self.eden / EDEN_PER_SURVIVOR_SPACE }
+    }
+
+    pub fn young_workers(&self) -> usize {
+        self.workers(self.last_cost)
+    }
+
+    pub fn full_workers(&self, old_bytes: usize) -> usize {
+        self.workers(old_bytes / 2)
+    }
+
+    fn workers(&self, work: usize) -> usize {
+        static PROCESSORS: LazyLock<usize> =
+            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
+        self.config.workers.unwrap_or_else(|| match work / WORK_PER_WORKER {
+            ..2 => 1,
+            wanted => wanted.min(*PROCESSORS).min(MAX_WORKERS),
+        })
     }
 
     /// Whether an object goes straight to the old generation.
@@ -87,7 +115,9 @@ impl Sizing {
         // is slow, since programs alternate between phases.
         let growth = if is_building { self.eden } else { (cost * GROWTH_PER_WORK).min(2 * self.eden) };
         let wanted = (cost * EDEN_PER_WORK).clamp(self.eden - self.eden / 8, self.eden + growth);
-        self.eden = wanted.clamp(self.min_eden(), ROOMY_EDEN.max(old_used).min(self.max_eden()));
+        (self.last_cost, self.allocated) = (cost, self.allocated + self.eden);
+        let affordable = (MIN_EDEN + self.allocated / ALLOCATED_PER_EDEN).max(self.eden);
+        self.eden = wanted.min(affordable).clamp(self.min_eden(), ROOMY_EDEN.max(old_used).min(self.max_eden()));
     }
 
     pub fn after_full(&mut self, old_before: usize, live: usize, needed: usize) {

@@ -26,6 +26,7 @@ pub fn create(config: Config) -> Result<Created, BootError> {
     Vm::create(ijen_runtime::Config {
         max_heap: properties::max_heap(&config),
         initial_heap: config.initial_heap.unwrap_or(0),
+        collector_threads: config.collector_threads.or(config.repeatable.then_some(1)),
         preview_enabled: config.enable_preview,
         verify_boot_classes: config.verify_boot_classes,
         verify: true,

@@ -17,6 +17,7 @@ pub struct Config {
     pub assertions: Assertions,
     pub max_heap: Option<usize>,
     pub initial_heap: Option<usize>,
+    pub collector_threads: Option<usize>,
     /// The share of physical memory that the heap may take when `max_heap` is not given.
     pub max_heap_percent: f64,
     pub stack_size: usize,
@@ -45,6 +46,7 @@ impl Default for Config {
             assertions: Assertions::default(),
             max_heap: None,
             initial_heap: None,
+            collector_threads: None,
             max_heap_percent: 25.0,
             stack_size: 1 << 20,
             processors: None,

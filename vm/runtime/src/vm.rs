@@ -16,6 +16,8 @@ use crate::{Arguments, ClassRef, Collection, Handle, JResult, MethodRef, Templat
 pub struct Config {
     pub max_heap: usize,
     pub initial_heap: usize,
+    /// `-XX:ParallelGCThreads`
+    pub collector_threads: Option<usize>,
     pub preview_enabled: bool,
     /// `-Xverify:all`
     pub verify_boot_classes: bool,
@@ -141,7 +143,11 @@ impl Vm {
     /// Maps the region, after which stubs can be generated. [`Vm::start`] comes next.
     pub fn create(config: Config) -> Result<&'static Vm, ReserveError> {
         assert!(VM.get().is_none(), "a process has at most one VM");
-        let heap = Heap::new(ijen_heap::Config { max_bytes: config.max_heap, initial_bytes: config.initial_heap })?;
+        let heap = Heap::new(ijen_heap::Config {
+            max_bytes: config.max_heap,
+            initial_bytes: config.initial_heap,
+            workers: config.collector_threads,
+        })?;
         Ok(VM.get_or_init(|| Vm {
             config,
             heap,

@@ -171,8 +171,8 @@ proptest! {
     })]
 
     #[test]
-    fn collections_preserve_the_object_graph(steps in prop::collection::vec(step(), 0..800), zero_base: bool) {
-        let (mut vm, mut graph) = (Vm::new(1 << 20, zero_base), Graph::default());
+    fn collections_preserve_the_object_graph(steps in prop::collection::vec(step(), 0..800), zero_base: bool, workers in 1..4_usize) {
+        let (mut vm, mut graph) = (Vm::with_workers(1 << 20, zero_base, workers), Graph::default());
         for step in &steps {
             let alive = graph.reachable(!matches!(step, Step::Collect(Collection::FullClearingSoft)));
             graph.run(&mut vm, step);

@@ -3,8 +3,11 @@
 mod graph;
 mod vm;
 
-use ijen_abi::ObjectKind::{FinalReference, Instance, Mirror, PhantomReference, PrimitiveArray, WeakReference};
+use ijen_abi::ObjectKind::{
+    FinalReference, Instance, Mirror, ObjectArray, PhantomReference, PrimitiveArray, WeakReference,
+};
 use ijen_abi::Ref;
+use ijen_abi::object::array_base;
 use ijen_abi::object::reference::{NEXT_OFFSET, REFERENT_OFFSET};
 use ijen_heap::{Collection, Config, Heap, MAX_HEAP_BYTES, ReserveError};
 use vm::{Vm, load, store, word};
@@ -64,6 +67,31 @@ fn a_small_live_set_keeps_the_heap_small() {
 }
 
 #[test]
+fn workers_that_race_for_objects_agree_on_one_copy() {
+    const SLOTS: u32 = 1 << 20;
+    const SHARED: u32 = 1 << 14;
+    let element = |index: u32| array_base(2) + 4 * index;
+    let mut vm = Vm::with_workers(256 * MIB, true, 4);
+    let table = vm.allocate(ObjectArray, SLOTS).unwrap();
+    vm.set_root(0, table);
+    vm.collect(Collection::Full, 0);
+    for round in 0..6 {
+        for index in 0..SHARED {
+            let length = if index % 100 == 0 { 1000 } else { 1 + index % 20 };
+            let array = vm.allocate(PrimitiveArray, length).unwrap();
+            word(array, element(0)).set(round + index);
+            (index..SLOTS).step_by(SHARED as usize).for_each(|slot| store(vm.root(0), element(slot), array));
+        }
+        for collection in [Collection::Young, if round % 2 == 0 { Collection::Young } else { Collection::Full }] {
+            vm.collect(collection, 0);
+            let at = |slot: u32| load(vm.root(0), element(slot));
+            assert!((0..SLOTS).all(|slot| at(slot) == at(slot % SHARED)));
+            assert!((0..SHARED).all(|index| word(at(index), element(0)).get() == round + index));
+        }
+    }
+}
+
+#[test]
 fn dead_pinned_objects_make_room_and_live_ones_stay() {
     let mut vm = Vm::new(MIB, true);
     let [dead, live] = [300, 2].map(|slots| vm.allocate(Mirror, slots).unwrap());
@@ -96,6 +124,6 @@ fn the_verifier_sees_a_stale_reference() {
 
 #[test]
 fn a_heap_that_references_cannot_reach_is_refused() {
-    let refusal = Heap::new(Config { max_bytes: 64 << 30, initial_bytes: 0 }).err();
+    let refusal = Heap::new(Config { max_bytes: 64 << 30, initial_bytes: 0, workers: None }).err();
     assert!(matches!(refusal, Some(ReserveError::TooLarge(_))));
 }

@@ -12,7 +12,7 @@ const IGNORED_PREFIXES: &str = "-Xmn -Xlog -Xminf -Xmaxf --illegal-access=";
 /// Accepted after `-XX:`.
 const IGNORED_ADVANCED: &str = "\
     UnlockDiagnosticVMOptions UnlockExperimentalVMOptions PrintWarnings DisplayVMOutputToStderr DisplayVMOutputToStdout \
-    UseSerialGC UseParallelGC UseG1GC UseZGC UseShenandoahGC ZGenerational ParallelGCThreads ConcGCThreads \
+    UseSerialGC UseParallelGC UseG1GC UseZGC UseShenandoahGC ZGenerational ConcGCThreads \
     MaxGCPauseMillis GCTimeRatio GCTimeLimit GCHeapFreeLimit UseGCOverheadLimit ExplicitGCInvokesConcurrent \
     ParallelRefProcEnabled UseStringDeduplication UseAdaptiveSizePolicy AdaptiveSizePolicyWeight AlwaysPreTouch \
     NewSize MaxNewSize NewRatio SurvivorRatio TargetSurvivorRatio MaxTenuringThreshold SoftRefLRUPolicyMSPerMB \

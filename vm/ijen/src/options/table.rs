@@ -125,6 +125,8 @@ const RUNTIME: &[Flag] = &[
         Attached("SIZE", |s, v| set_stack_size(&mut s.library, size_of("thread stack", "-Xss", v)?))),
     flag("ThreadStackSize", "the same, in KiB",
         Valued("N", |s, v| set_stack_size(&mut s.library, size(v)?.saturating_mul(1024)))),
+    flag("ParallelGCThreads", "how many threads collect (by the work, up to 8; 1 under -Xbatch)",
+        Valued("N", |s, v| Ok(s.library.collector_threads = Some(number::<u8>(v)?.into()).filter(|&n| n > 0)))),
     flag("ActiveProcessorCount", "the number of processors to report",
         Valued("N", |s, v| Ok(s.library.processors = u32::try_from(number::<i32>(v)?).ok().filter(|&n| n > 0)))),
     flag("MaxDirectMemorySize", "the most memory in direct buffers",
