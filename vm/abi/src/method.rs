@@ -19,5 +19,5 @@ pub struct MethodHeader {
     /// The region offset of the interpreter's own, quickened copy of the bytecode; zero until the first call.
     pub interpreter_code: AtomicU32,
     /// Region offsets of whatever else the templates keep per method; zero until the first call.
-    pub template_data: [AtomicU32; 2],
+    pub template_data: [AtomicU32; 3],
 }

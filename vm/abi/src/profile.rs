@@ -1,5 +1,5 @@
-//! The cells that level 3 counts in. Updates race and may be lost. A switch has one `AtomicU32` per case, in the
-//! order of the instruction, then one for the default.
+//! The cells that levels 0 and 3 count in. Updates race and may be lost. A switch has one `AtomicU32` per case, in
+//! the order of the instruction, then one for the default.
 
 use std::sync::atomic::AtomicU32;
 

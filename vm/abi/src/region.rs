@@ -15,11 +15,11 @@ pub const PINNED: Range<usize> = 128 * MIB..384 * MIB;
 /// The per-loader arenas.
 pub const METADATA: Range<usize> = 384 * MIB..1280 * MIB;
 /// Stubs and the interpreter. The stub that links a method on its first call comes first.
-pub const STUB_CODE: Range<usize> = 1280 * MIB..1312 * MIB;
+pub const STUB_CODE: Range<usize> = 1280 * MIB..1408 * MIB;
 /// Method code of levels 1 to 3.
-pub const TEMPLATE_CODE: Range<usize> = 1312 * MIB..1664 * MIB;
+pub const TEMPLATE_CODE: Range<usize> = 1408 * MIB..1712 * MIB;
 /// Method code of level 4.
-pub const OPTIMIZED_CODE: Range<usize> = 1664 * MIB..2016 * MIB;
+pub const OPTIMIZED_CODE: Range<usize> = 1712 * MIB..2016 * MIB;
 /// Objects that move.
 pub const HEAP: Range<usize> = 2048 * MIB..32768 * MIB;
 

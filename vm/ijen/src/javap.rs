@@ -29,9 +29,14 @@ pub fn run(arguments: &[OsString]) -> Option<i32> {
     let classes: Vec<_> = names.iter().map(|name| find(name, &library, &class_path)).collect::<Option<_>>()?;
     let (mut out, mut status) = (io::stdout().lock(), 0);
     for (origin, bytes) in &classes {
-        match listing(bytes, origin, options) {
-            Ok(text) if out.write_all(text.as_bytes()).is_ok() => {}
-            Ok(_) => return Some(1),
+        match listing(bytes, origin, options).map(|text| out.write_all(text.as_bytes())) {
+            Ok(Ok(())) => {}
+            // The reader has seen enough, as `head` has.
+            Ok(Err(error)) if error.kind() == io::ErrorKind::BrokenPipe => break,
+            Ok(Err(error)) => {
+                eprintln!("Error: cannot write the listing: {error}");
+                return Some(1);
+            }
             Err(error) => {
                 eprintln!("Error: error while reading {origin}: {error}");
                 status = 1;

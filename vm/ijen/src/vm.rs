@@ -49,7 +49,7 @@ impl Vm {
         };
         let mut config = ijen_jdk::Config {
             java_home: jdk.home().to_owned(),
-            repeatable: execution.batch,
+            repeatable: execution.batch || execution.batch_interval.is_some(),
             ..settings.library.clone()
         };
         let mode = match &settings.execution {

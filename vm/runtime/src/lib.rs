@@ -21,7 +21,7 @@ pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlag
 pub use errors::{JResult, Raise, Thrown};
 pub use invoke::{Arguments, invoke_native};
 pub use loading::{BootClass, BootField, BootMethod, Cohort, Loader, Module, Unloaded};
-pub use log::log;
+pub use log::{log, log_error, log_tagged, warn};
 pub use memory::{Arena, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
 pub use profile::Profile;
 pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};

@@ -1,9 +1,23 @@
-//! The VM's own lines on standard output.
+//! The VM's own lines on the standard streams. A stream that is closed or full is the program's concern, not a log's.
 
 use std::fmt::Display;
-use std::io::Write;
+use std::io::{Write, stderr, stdout};
 
-/// A closed standard output is the program's concern, not the log's.
+use crate::vm;
+
 pub fn log(line: impl Display) {
-    let _ = writeln!(std::io::stdout(), "{line}");
+    let _ = writeln!(stdout(), "{line}");
+}
+
+pub fn log_error(line: impl Display) {
+    let _ = writeln!(stderr(), "{line}");
+}
+
+pub fn warn(line: impl Display) {
+    log_error(format_args!("ijen warning: {line}"));
+}
+
+/// A line as HotSpot's `-Xlog` decorates it by default.
+pub fn log_tagged(level: &str, tags: &str, line: impl Display) {
+    log(format_args!("[{:.3}s][{level}][{tags}] {line}", vm().uptime().as_secs_f64()));
 }

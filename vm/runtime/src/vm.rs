@@ -2,6 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::OnceLock;
+use std::time::{Duration, Instant};
 
 use ijen_heap::{Heap, ReserveError};
 
@@ -61,7 +62,7 @@ pub trait Executor: Send + Sync {
     /// The frame at `fp` was called from the innermost entry frame, and no Rust frame below it has anything to drop.
     unsafe fn replace_frames(&self, thread: &Thread, fp: usize, words: &[u64]) -> !;
 
-    /// Sets a method's budgets before it first runs. Must not collect or throw.
+    /// Sets a method's budgets before it first runs, if it has bytecode. Must not collect or throw.
     fn on_first_call(&self, method: MethodRef);
 
     fn on_hot_method(&self, thread: &mut Thread, frame: TemplateFrame) -> HotMethod;
@@ -129,6 +130,7 @@ pub struct Vm {
     pub(crate) loaders: Loaders,
     pub(crate) memory: Memory,
     pub(crate) threads: Threads,
+    created: Instant,
     parts: OnceLock<(&'static dyn Executor, &'static dyn Library)>,
 }
 
@@ -156,6 +158,7 @@ impl Vm {
             loaders: Loaders::new(),
             memory: Memory::default(),
             threads: Threads::default(),
+            created: Instant::now(),
             parts: OnceLock::new(),
         }))
     }
@@ -166,6 +169,10 @@ impl Vm {
         let mut thread = Thread::attach(stack_bytes);
         crate::loading::load_first_classes(&mut thread);
         thread
+    }
+
+    pub fn uptime(&self) -> Duration {
+        self.created.elapsed()
     }
 
     #[inline]

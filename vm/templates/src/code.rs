@@ -47,6 +47,11 @@ pub fn method_code_bytes() -> usize {
     METHOD_SPACE.0.used_bytes()
 }
 
+/// The bytes of the stubs and the interpreter, its dispatch tables included.
+pub fn stub_bytes() -> usize {
+    STUB_SPACE.0.used_bytes()
+}
+
 /// Frees all the code of the chosen methods. Returns how many they were.
 ///
 /// # Safety

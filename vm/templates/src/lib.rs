@@ -17,10 +17,10 @@ mod slow_paths;
 mod step;
 mod stubs;
 
-pub use code::{free_method_code, method_code_bytes};
+pub use code::{free_method_code, method_code_bytes, stub_bytes};
 pub use compiler::watch::{Tracer, Watch};
 pub use compiler::{Level, MethodCode, compile};
-pub use method::{frame_size, interpreter_entry, settle_in_interpreter};
+pub use method::{frame_size, interpreter_entry, profile_in_interpreter, settle_in_interpreter};
 pub use resume::{FrameImage, Resume, Resumption, resume};
 pub use slow_paths::SlowPath;
 pub use stubs::{

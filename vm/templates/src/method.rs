@@ -17,6 +17,9 @@ use crate::stubs::{self, Linker};
 pub const FRAME_SIZE: usize = offset_of!(MethodHeader, template_data);
 /// The word of `template_data` that holds the id of the latest `MethodCode`.
 pub const CODE: usize = 1;
+/// The word that holds, once the interpreter profiles the method, how far each cell is from its twin. The twin of an
+/// instruction's first cell holds the region offset of its counts.
+pub const TWINS: usize = 2;
 
 /// The bytes below the frame pointer in a frame of levels 0 to 3.
 pub fn frame_size(method: MethodRef) -> usize {
@@ -72,11 +75,15 @@ pub fn settle_in_interpreter(method: MethodRef) -> u32 {
     region::offset(interpreter::entry(entry))
 }
 
+/// Makes the interpreter count in the method's profile as level 3 does, in the frames that are running too.
+pub fn profile_in_interpreter(method: MethodRef) -> u32 {
+    interpreter::start_profiling(method);
+    interpreter_entry(method)
+}
+
 /// Called by the stub that every entry cell starts at.
 pub extern "C" fn link(method: MethodRef) {
-    if !method.bytecode().is_empty() {
-        vm().executor().on_first_call(method);
-    }
+    vm().executor().on_first_call(method);
     let unlinked = region::STUB_CODE.start as u32;
     if method.header.entry.load(Ordering::Acquire) == unlinked {
         // Another thread may have got further meanwhile.

@@ -20,6 +20,14 @@ pub struct Step {
     pub length: u8,
     /// Whether a class may still need to be initialized first.
     pub guarded: bool,
+    /// Whether the interpreter counts in the method's profile. Method code goes by its level instead.
+    pub profiled: bool,
+}
+
+impl Step {
+    pub fn new(op: Op, length: u8) -> Step {
+        Step { op, length, guarded: false, profiled: false }
+    }
 }
 
 /// A local is given as its negated index, and a branch target as its position.
@@ -28,6 +36,8 @@ pub enum Op {
     Nop,
     /// Stands for an instruction whose constant is not resolved yet.
     Unresolved,
+    /// Stands for a call that has no opcode of its own. The argument is its index in this table of handlers.
+    FarCall(u32),
     /// A constant that is part of the opcode.
     Literal(Width, i64),
     /// The bits, low half first.

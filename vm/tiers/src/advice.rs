@@ -4,10 +4,13 @@ use ijen_optimizer::ir::Graph;
 use ijen_runtime::{Activation, MethodRef};
 
 use crate::engine::{Regime, Tiers};
-use crate::log::{self, Task};
+use crate::log::Task;
 use crate::optimized::Advice;
 use crate::progress::Progress;
 use crate::{Directive, Options};
+
+/// After this many relapses a method is compiled without its profile, and so without guards.
+const RELAPSES_WITH_SPECULATION: u32 = 2;
 
 pub struct Advisor {
     pub tiers: &'static Tiers,
@@ -25,7 +28,7 @@ impl Advice for Advisor {
     }
 
     fn is_profiled(&self, method: MethodRef) -> bool {
-        self.regime.policy.trusts_profile(Progress(method))
+        Progress(method).relapses() < RELAPSES_WITH_SPECULATION && self.regime.policy.trusts_profile(Progress(method))
     }
 
     fn should_inline(&self, method: MethodRef, bci: u32, callee: MethodRef) -> Option<bool> {
@@ -58,13 +61,10 @@ impl Advice for Advisor {
 
     fn note_inlining(&self, site: Activation, callee: MethodRef, depth: usize, inlined: bool, why: &'static str) {
         self.regime.views.inlining(self.task, site, callee, depth, if inlined { Ok(why) } else { Err(why) });
-        if self.options().print_inlining {
-            log::print_inlining(site.bci, callee, depth, inlined, why);
-        }
     }
 
     fn note_graph(&self, pass: &'static str, graph: &Graph) {
-        self.regime.views.graph(self.options(), self.task, pass, graph);
+        self.regime.views.graph(self.task, pass, graph);
     }
 
     fn countdown(&self, method: MethodRef, bci: u32) -> Option<u32> {

@@ -12,6 +12,8 @@ use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use crate::engine::tiers;
+use crate::events::Retirement;
+use crate::log;
 use crate::optimized::{self, Installed};
 use crate::progress::{Phase, Progress};
 
@@ -27,7 +29,40 @@ struct Pace {
     used_after_sweep: usize,
     refusals: u64,
     vain_sweeps: u32,
-    has_warned: bool,
+    history: History,
+}
+
+/// For `-XX:+PrintCodeCache`.
+#[derive(Clone, Copy, Default)]
+pub struct History {
+    /// The most bytes that method code and level 4 code have each had.
+    pub peaks: [usize; 2],
+    /// How often the cache has filled up.
+    pub times_full: u32,
+    pub is_full: bool,
+}
+
+/// Which compilations the cache has room for.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Room {
+    None,
+    OptimizedOnly,
+    All,
+}
+
+impl Room {
+    fn now(limit: usize) -> Room {
+        match segment_bytes() {
+            [profiled, optimized] if profiled + optimized >= limit => Room::None,
+            [profiled, _] if profiled >= method_code_limit(limit) => Room::OptimizedOnly,
+            _ => Room::All,
+        }
+    }
+}
+
+/// Method code leaves a quarter of the cache, so that warm methods cannot keep a hot one from level 4.
+pub fn method_code_limit(limit: usize) -> usize {
+    limit / 4 * 3
 }
 
 #[derive(Default)]
@@ -37,9 +72,13 @@ pub struct CodeCache {
     dormant: Mutex<FxHashMap<MethodRef, u32>>,
 }
 
-/// The bytes of method code at all levels.
+/// The bytes of method code and of level 4 code.
+pub fn segment_bytes() -> [usize; 2] {
+    [ijen_templates::method_code_bytes(), optimized::code_bytes()]
+}
+
 pub fn used_bytes() -> usize {
-    ijen_templates::method_code_bytes() + optimized::code_bytes()
+    segment_bytes().iter().sum()
 }
 
 /// What some frame is running.
@@ -63,24 +102,35 @@ impl Running {
 }
 
 impl CodeCache {
-    /// Whether a compilation may start. Sweeps first if that is due.
-    pub fn admits(&self, thread: &mut Thread, limit: usize) -> bool {
+    /// Which compilations may start. Sweeps first if that is due.
+    pub fn room(&self, thread: &mut Thread, limit: usize) -> Room {
         if self.claim_sweep(limit) {
             // SAFETY: the world is stopped, and these are all its frames.
             thread.with_all_frames(|frames| unsafe { self.sweep(&Running::of(frames), limit) });
         }
-        let is_full = used_bytes() >= limit;
-        if is_full && !std::mem::replace(&mut self.pace.lock().has_warned, true) {
-            eprintln!("ijen warning: CodeCache is full. Compilation waits for room; see -XX:ReservedCodeCacheSize.");
+        let (room, history) = (Room::now(limit), &mut self.pace.lock().history);
+        if !std::mem::replace(&mut history.is_full, room != Room::All) && history.is_full {
+            history.times_full += 1;
+            tiers().regime().views.filled_up();
+            if history.times_full == 1 {
+                log::warn("CodeCache is full. Compilation waits for room; see -XX:ReservedCodeCacheSize.");
+            }
         }
-        !is_full
+        room
+    }
+
+    /// Brings the peaks up to date, which is needed only before code is freed.
+    pub fn history(&self) -> History {
+        let (now, history) = (segment_bytes(), &mut self.pace.lock().history);
+        history.peaks = [0, 1].map(|segment| history.peaks[segment].max(now[segment]));
+        *history
     }
 
     fn claim_sweep(&self, limit: usize) -> bool {
-        let (pace, used) = (&mut *self.pace.lock(), used_bytes());
+        let (pace, used, is_full) = (&mut *self.pace.lock(), used_bytes(), Room::now(limit) != Room::All);
         let last = pace.used_after_sweep.min(used);
-        pace.refusals += u64::from(used >= limit);
-        let is_due = match used >= limit {
+        pace.refusals += u64::from(is_full);
+        let is_due = match is_full {
             true => pace.refusals > PATIENCE << pace.vain_sweeps.min(16),
             false => used >= (2 * last).max(FIRST_SWEEP).min((last + limit / 4).max(limit / 2)),
         };
@@ -91,6 +141,8 @@ impl CodeCache {
     /// # Safety
     /// The world is stopped, and `running` covers all its frames.
     unsafe fn sweep(&self, running: &Running, limit: usize) {
+        self.history();
+        let views = &tiers().regime().views;
         let is_pressed = used_bytes() > limit / 2;
         for (method, entry) in std::mem::take(&mut *self.dormant.lock()) {
             if running.methods.contains(&method) {
@@ -109,7 +161,7 @@ impl CodeCache {
         };
         // SAFETY: no frame runs what is freed, and no entry cell leads to it.
         let freed = unsafe {
-            let optimized = optimized::free_where(is_unused);
+            let optimized = optimized::free_where(Retirement::Cold, is_unused);
             optimized
                 + ijen_templates::free_method_code(|method| {
                     if running.methods.contains(&method) || region::TEMPLATE_CODE.contains(&(entry_of(method) as usize))
@@ -120,6 +172,7 @@ impl CodeCache {
                     if entry_of(method) == LINK_STUB {
                         Progress(method).set_phase(Phase::Cold);
                     }
+                    views.method_code_retired(method, Retirement::Cold);
                     true
                 })
         };
@@ -130,7 +183,8 @@ impl CodeCache {
         }
         let pace = &mut *self.pace.lock();
         pace.used_after_sweep = used_bytes();
-        pace.vain_sweeps = if used_bytes() >= limit { pace.vain_sweeps + 1 } else { 0 };
+        pace.vain_sweeps = if Room::now(limit) == Room::All { 0 } else { pace.vain_sweeps + 1 };
+        views.swept(pace.used_after_sweep);
         tiers().statistics.lock().reclaimed += freed as u64;
     }
 
@@ -143,9 +197,14 @@ impl CodeCache {
     }
 
     pub fn unload(&self, unloaded: &Unloaded) {
+        self.history();
         self.dormant.lock().retain(|method, _| !unloaded.contains(method.holder()));
         optimized::unload(unloaded);
+        let is_gone = |method: MethodRef| {
+            let retire = || tiers().regime().views.method_code_retired(method, Retirement::Unloaded);
+            unloaded.contains(method.holder()).then(retire).is_some()
+        };
         // SAFETY: a method that has a frame or can be called is not unloaded.
-        unsafe { ijen_templates::free_method_code(|method| unloaded.contains(method.holder())) };
+        unsafe { ijen_templates::free_method_code(is_gone) };
     }
 }

@@ -2,7 +2,6 @@
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
-use std::time::Instant;
 
 use ijen_runtime::{
     ClassRef, Collection, Executor, HotLoop, HotMethod, MethodRef, RESERVED_STACK, TemplateFrame, Thread, Unloaded, vm,
@@ -11,15 +10,15 @@ use ijen_templates::{Level, MethodCode, Tracer, Watch};
 use parking_lot::{Mutex, RwLock};
 
 use crate::advice::Advisor;
-use crate::code_cache::CodeCache;
+use crate::code_cache::{CodeCache, Room};
 use crate::log::Task;
-use crate::optimized::Installed;
+use crate::optimized::{self, Bailout, Installed};
 use crate::policy::{self, Decision, Event, Policy, Victim};
 use crate::progress::{Budget, Phase, Progress};
-use crate::queue::{Queue, Request};
+use crate::queue::{Queue, Request, Turn};
 use crate::statistics::OSR_SITUATIONS;
 use crate::views::{self, Listing, Views};
-use crate::{Directive, Options, Statistics, optimized};
+use crate::{Directive, Options, Statistics};
 
 /// What a compiler thread's stack has beyond the runtime's reserve.
 const COMPILER_STACK: usize = 6 << 20;
@@ -32,6 +31,9 @@ const STRESS_DEPTH: usize = 8;
 const BEFORE_SETTLING: Budget = Budget { calls: 10, loops: 100 };
 /// How long a method goes on as it is when the code cache has no room for it.
 const UNTIL_ROOM: Budget = Budget { calls: 1000, loops: 10_000 };
+/// Level 4 gives a method up after this many relapses, or after this many retirements of any kind.
+const MAX_RELAPSES: u32 = 4;
+const MAX_RETIREMENTS: u32 = 400;
 
 /// For a method whose callers are counted.
 const EACH_CALL: Budget = Budget { calls: 0, ..Budget::ENDLESS };
@@ -46,11 +48,11 @@ pub(crate) struct Regime {
 impl Regime {
     fn leak(mut options: Options) -> &'static Regime {
         options.batch |= options.compile_before_first_call || options.is_stressed();
-        Box::leak(Box::new(Regime {
-            policy: policy::for_options(&options),
-            views: Views::new(&options.views),
-            options,
-        }))
+        // As in HotSpot, `TieredStopAtLevel` means nothing without tiers.
+        if !options.tiered && options.highest_level > 0 {
+            options.highest_level = 4;
+        }
+        Box::leak(Box::new(Regime { policy: policy::for_options(&options), views: Views::new(&options), options }))
     }
 }
 
@@ -62,7 +64,8 @@ pub struct Tiers {
     pub(crate) statistics: Mutex<Statistics>,
     earlier_collections: AtomicU64,
     last_id: AtomicU64,
-    started: Instant,
+    /// The level 4 compilations begun under this regime.
+    optimizations: AtomicU64,
     entry_return_address: usize,
 }
 
@@ -83,7 +86,7 @@ impl Tiers {
             statistics: Mutex::default(),
             earlier_collections: AtomicU64::new(0),
             last_id: AtomicU64::new(0),
-            started: Instant::now(),
+            optimizations: AtomicU64::new(0),
             entry_return_address: ijen_templates::entry_return_address(),
         })
     }
@@ -93,6 +96,7 @@ impl Tiers {
         vm().set_stressed(options.disturbs());
         *self.regime.write() = Regime::leak(options);
         *self.statistics.lock() = Statistics::default();
+        self.optimizations.store(0, Ordering::Relaxed);
         self.earlier_collections.store(vm().collections(), Ordering::Relaxed);
     }
 
@@ -103,73 +107,95 @@ impl Tiers {
 
     /// Writes the logs that wait for the end of the program.
     pub fn finish_views(&self) {
-        let Regime { options, views, .. } = self.regime();
-        views.finish(options);
+        self.regime().views.finish(self.code_cache.history());
     }
 
     pub(crate) fn regime(&self) -> &'static Regime {
         *self.regime.read()
     }
 
-    pub(crate) fn log(&self, task: Task, remark: &str) {
-        let options = &self.regime().options;
-        if options.print_compilation {
-            task.print(self.started.elapsed(), options.batch, remark);
-        }
+    /// The id of the latest compilation to begin.
+    pub(crate) fn latest_id(&self) -> u64 {
+        self.last_id.load(Ordering::Relaxed)
     }
 
-    fn begin(&self, method: MethodRef, osr_bci: Option<u32>, level: u8) -> Task {
-        let task = Task { id: self.last_id.fetch_add(1, Ordering::Relaxed) + 1, method, osr_bci, level };
-        self.log(task, "");
-        let Regime { options, views, .. } = self.regime();
-        views.started(options, task);
-        task
+    fn new_task(&self, method: MethodRef, osr_bci: Option<u32>, level: u8) -> Task {
+        Task { id: self.last_id.fetch_add(1, Ordering::Relaxed) + 1, method, osr_bci, level }
     }
 
-    fn has_room(&self, thread: &mut Thread) -> bool {
-        // The two kinds of code have a range each, and either kind may take all the room.
+    fn room(&self, thread: &mut Thread) -> Room {
+        // The two kinds of code have a range each, which must hold all that the limit allows them.
         let most = ijen_abi::region::TEMPLATE_CODE.len().min(ijen_abi::region::OPTIMIZED_CODE.len()) / 8 * 7;
-        self.code_cache.admits(thread, self.regime().options.code_cache_bytes.min(most))
+        self.code_cache.room(thread, self.regime().options.code_cache_bytes.min(most))
     }
 
-    fn use_method_code(&self, method: MethodRef, level: Level) {
-        let compile = || {
-            let (task, Regime { options, views, .. }) = (self.begin(method, None, level as u8), self.regime());
-            let tracer = options.traces(method).then_some(views::trace::step as Tracer);
-            let mut watch = Watch::new(tracer, Views::prints_assembly(options, method));
-            let code = ijen_templates::compile(method, level, &mut watch);
-            match code {
-                Some(code) => {
-                    self.statistics.lock().compiled[level as usize] += 1;
-                    views.compiled(options, task, Listing::of_template_code(method, code, watch));
-                }
-                None => views.failed(task, optimized::Bailout::CodeCacheFull),
+    fn compile_method_code(&self, method: MethodRef, level: Level) -> Option<&'static MethodCode> {
+        let (task, Regime { options, views, .. }) = (self.new_task(method, None, level as u8), self.regime());
+        views.started(task);
+        let tracer = options.traces(method).then_some(views::trace::step as Tracer);
+        let mut watch = Watch::new(tracer, views.prints_assembly(method));
+        let code = ijen_templates::compile(method, level, &mut watch);
+        match code {
+            Some(code) => {
+                self.statistics.lock().compiled[level as usize] += 1;
+                views.compiled(task, Listing::of_template_code(method, code, watch));
             }
-            code
-        };
-        if let Some(code) = MethodCode::of(method).filter(|code| code.level == level).or_else(compile) {
-            Progress(method).set_template_entry(code.entry());
+            None => views.failed(task, Bailout::CodeCacheFull),
         }
+        code
+    }
+
+    /// Runs the method at `level` from now on. Without such code, the interpreter does as much of its job as it can.
+    fn use_level(&self, method: MethodRef, level: Level, may_compile: bool) {
+        let views = &self.regime().views;
+        let existing = MethodCode::of(method).filter(|code| code.level == level);
+        if let Some(code) = existing.filter(|_| views.misses_method_code(method)) {
+            views.reused(self.new_task(method, None, level as u8), code);
+        }
+        let entry = match existing.or_else(|| may_compile.then(|| self.compile_method_code(method, level))?) {
+            Some(code) => code.entry(),
+            None if level == Level::Profiling => ijen_templates::profile_in_interpreter(method),
+            None if level == Level::Plain && !self.regime().options.tiered => {
+                ijen_templates::settle_in_interpreter(method)
+            }
+            None => return,
+        };
+        Progress(method).set_template_entry(entry);
     }
 
     fn request(&self, thread: &mut Thread, request: Request) {
         if !self.queue.claim(request) {
             return;
         }
-        if self.regime().options.batch {
-            self.optimize(thread, request);
-        } else if self.queue.push(request) {
+        let options = &self.regime().options;
+        if options.blocks() {
+            return self.optimize(thread, request);
+        }
+        self.queue.push(request);
+        if options.batch_interval.is_none() && self.queue.hires() {
             let builder =
                 std::thread::Builder::new().name("compiler".into()).stack_size(COMPILER_STACK + RESERVED_STACK);
             // Without the thread, methods stay in template code.
             let _ = builder.spawn(|| {
-                std::thread::sleep(QUIET_START.saturating_sub(tiers().started.elapsed()));
+                std::thread::sleep(QUIET_START.saturating_sub(vm().uptime()));
                 let mut thread = Thread::attach(COMPILER_STACK);
                 loop {
-                    let request = thread.suspended(|| tiers().queue.take());
-                    thread.scope(|thread| tiers().optimize(thread, request));
+                    thread.suspended(|| tiers().queue.wait_until_filled());
+                    thread.scope(|thread| tiers().serve(thread));
                 }
             });
+        }
+    }
+
+    /// Drops the stale requests, and compiles the hottest. A method that warms up again asks again.
+    fn serve(&self, thread: &mut Thread) {
+        let (Turn { stale, hottest }, views) = (self.queue.take(), &self.regime().views);
+        for request in stale {
+            views.dropped(self.new_task(request.method, request.osr_bci, 4));
+            self.queue.finish(request);
+        }
+        if let Some(request) = hottest {
+            self.optimize(thread, request);
         }
     }
 
@@ -177,28 +203,29 @@ impl Tiers {
     fn optimize(&self, thread: &mut Thread, request: Request) {
         let (Request { method, osr_bci }, regime) = (request, self.regime());
         let progress = Progress(method);
-        if self.has_room(thread)
+        if self.room(thread) != Room::None
             && osr_bci.map_or(!progress.is_optimized(), |bci| optimized::osr_entry(method, bci).is_none())
         {
             regime.policy.before_optimizing(method);
-            let task = self.begin(method, osr_bci, 4);
-            match optimized::compile(thread, method, osr_bci, &Advisor { tiers: tiers(), regime, task }) {
+            let task = self.new_task(method, osr_bci, 4);
+            self.optimizations.fetch_add(1, Ordering::Relaxed);
+            regime.views.started(task);
+            let outcome = match progress.relapses() < MAX_RELAPSES && progress.retirements() < MAX_RETIREMENTS {
+                true => optimized::compile(thread, method, osr_bci, &Advisor { tiers: tiers(), regime, task }),
+                false => Err(Bailout::Unstable),
+            };
+            match outcome {
                 Ok(code) => {
-                    regime.views.compiled(
-                        &regime.options,
-                        task,
-                        code.listing(Views::prints_assembly(&regime.options, method)),
-                    );
+                    regime.views.compiled(task, code.listing(regime.views.prints_assembly(method)));
                     let statistics = &mut *self.statistics.lock();
                     statistics.compiled[4] += 1;
                     code.rewrites.iter().for_each(|&(name, count)| statistics.cover("rewrite", name, count.into()));
                 }
                 Err(bailout) => {
                     regime.views.failed(task, bailout);
-                    self.log(task, &format!("COMPILE SKIPPED: {bailout}"));
                     if !bailout.is_transient() {
                         self.statistics.lock().bailouts += 1;
-                        self.use_method_code(method, Level::Plain);
+                        self.use_level(method, Level::Plain, regime.options.tiered);
                         progress.set_phase(Phase::Settled);
                     }
                 }
@@ -210,7 +237,7 @@ impl Tiers {
     fn on_event(&self, thread: &mut Thread, method: MethodRef, bci: Option<u32>) {
         let (regime, progress) = (self.regime(), Progress(method));
         if regime.options.traces(method) {
-            self.use_method_code(method, Level::Plain);
+            self.use_level(method, Level::Plain, true);
             return progress.grant(Budget::ENDLESS);
         }
         if regime.options.directs(Directive::CountCallers, method) {
@@ -225,10 +252,13 @@ impl Tiers {
             }
             return progress.grant(Budget::ENDLESS);
         }
-        if !self.has_room(thread) {
+        let room = self.room(thread);
+        let has_method_code = room == Room::All && regime.options.tiered;
+        if room == Room::None || !has_method_code && regime.options.highest_level < 4 {
             return progress.grant(UNTIL_ROOM);
         }
-        let mut decision = regime.policy.decide(Event { progress, bci, backlog: self.queue.backlog() });
+        let (backlog, optimizations) = (self.queue.report(method, bci), self.optimizations.load(Ordering::Relaxed));
+        let mut decision = regime.policy.decide(Event { progress, bci, backlog, optimizations, has_method_code });
         if (decision.optimize || decision.osr) && regime.options.directs(Directive::DontOptimize, method) {
             decision = Decision::keep_profiling(decision.phase);
         }
@@ -236,13 +266,16 @@ impl Tiers {
         progress.set_phase(decision.phase);
         progress.grant(decision.budget);
         if let Some(level) = decision.level {
-            self.use_method_code(method, level);
+            self.use_level(method, level, has_method_code);
         }
         if decision.optimize && !progress.is_optimized() {
             self.request(thread, Request { method, osr_bci: None });
         }
         if decision.osr && bci.is_some_and(|bci| optimized::osr_entry(method, bci).is_none()) {
             self.request(thread, Request { method, osr_bci: bci });
+        }
+        if regime.options.batch_interval.is_some_and(|every| self.queue.reports().is_multiple_of(every.get().into())) {
+            self.serve(thread);
         }
         if regime.policy.disturbs(method) {
             thread.request_poll();
@@ -292,10 +325,16 @@ impl Executor for Tiers {
     }
 
     fn on_first_call(&self, method: MethodRef) {
+        let (regime, progress) = (self.regime(), Progress(method));
+        if method.bytecode().is_empty() {
+            if regime.views.is_on() && method.access.is_native() && regime.options.may_compile(method) {
+                regime.views.started(self.new_task(method, None, 0));
+            }
+            return;
+        }
         if self.code_cache.wake(method) {
             return;
         }
-        let (regime, progress) = (self.regime(), Progress(method));
         progress.grant(if regime.options.traces(method) {
             Budget::NONE
         } else if regime.options.directs(Directive::CountCallers, method) {

@@ -3,12 +3,44 @@
 use std::sync::atomic::Ordering::{AcqRel, Acquire};
 
 use ijen_abi::region;
-use ijen_runtime::MethodRef;
+use ijen_runtime::Activation;
 
 use crate::engine::tiers;
 use crate::log::Task;
 use crate::optimized::Installed;
 use crate::progress::{Phase, Progress};
+
+/// Why code takes no more calls.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Retirement {
+    /// One of its speculations failed.
+    Trapped,
+    /// One of its assumptions was broken.
+    Invalidated,
+    /// The method has code of another level.
+    Superseded,
+    /// A sweep found it unused.
+    Cold,
+    /// A class that it relies on is gone.
+    Unloaded,
+}
+
+impl Retirement {
+    /// In HotSpot's words where it has some.
+    pub fn text(self) -> &'static str {
+        match self {
+            Retirement::Trapped => "uncommon trap",
+            Retirement::Invalidated => "marked for deoptimization",
+            Retirement::Superseded => "not used",
+            Retirement::Cold => "cold",
+            Retirement::Unloaded => "class unloaded",
+        }
+    }
+}
+
+fn task(code: &Installed) -> Task {
+    Task { id: code.id, method: code.method, osr_bci: code.osr_bci, level: 4 }
+}
 
 /// Whether the code is given up now that one of its speculations has failed.
 pub fn retires(code: &Installed) -> bool {
@@ -16,26 +48,23 @@ pub fn retires(code: &Installed) -> bool {
 }
 
 /// Sends the method back to the interpreter, to be profiled again.
-pub fn on_retired(code: &Installed) {
+pub fn on_retired(code: &Installed, why: Retirement) {
     let (tiers, method, progress) = (tiers(), code.method, Progress(code.method));
     tiers.code_cache.wake(method);
     let interpreter = ijen_templates::interpreter_entry(method);
     let _ = method.header.entry.compare_exchange(region::offset(code.entry()), interpreter, AcqRel, Acquire);
-    tiers.regime().views.retired(code.id);
-    progress.count_retirement();
+    tiers.regime().views.retired(task(code), why);
+    if matches!(why, Retirement::Trapped | Retirement::Invalidated) {
+        progress.count_retirement();
+    }
     progress.set_phase(Phase::Cold);
     progress.grant(tiers.regime().policy.cold_budget(progress));
-    tiers.log(Task { id: code.id, method, osr_bci: code.osr_bci, level: 4 }, "made not entrant");
 }
 
-pub fn on_deoptimized(code: &Installed, reason: &'static str, method: MethodRef, bci: u32) {
-    let tiers = tiers();
-    tiers.regime().views.deoptimized(code.id, reason, ijen_runtime::Activation { method, bci });
-    let statistics = &mut *tiers.statistics.lock();
+/// `retires` tells whether the code is given up for it.
+pub fn on_deoptimized(code: &Installed, reason: &'static str, retires: bool, at: Activation) {
+    tiers().regime().views.deoptimized(task(code), reason, if retires { "reinterpret" } else { "none" }, at);
+    let statistics = &mut *tiers().statistics.lock();
     statistics.deopts += 1;
     statistics.cover("deopt", reason, 1);
-    if tiers.regime().options.print_compilation {
-        let task = Task { id: code.id, method: code.method, osr_bci: code.osr_bci, level: 4 };
-        tiers.log(task, &format!("deoptimized: {reason} in {}::{} @ {bci}", method.holder(), method.name_text()));
-    }
 }

@@ -37,6 +37,8 @@ pub struct Options {
     pub compile_before_first_call: bool,
     /// `-Xbatch`
     pub batch: bool,
+    /// `-XX:BatchInterval`
+    pub batch_interval: Option<std::num::NonZeroU32>,
     pub threshold_scaling: f64,
     pub commands: Vec<CompileCommand>,
     pub force_osr: bool,
@@ -64,6 +66,7 @@ impl Default for Options {
             tiered: true,
             compile_before_first_call: false,
             batch: false,
+            batch_interval: None,
             threshold_scaling: 1.0,
             commands: Vec::new(),
             force_osr: false,
@@ -110,7 +113,6 @@ impl Options {
 
     pub(crate) fn may_compile(&self, method: MethodRef) -> bool {
         self.highest_level > 0
-            && !method.bytecode().is_empty()
             && !self.directs(Directive::Exclude, method)
             && !self.directs(Directive::CountCallers, method)
             && (!self.has_compile_only() || self.directs(Directive::CompileOnly, method))
@@ -127,6 +129,11 @@ impl Options {
 
     pub(crate) fn traces(&self, method: MethodRef) -> bool {
         self.views.trace_bytecodes && !method.bytecode().is_empty() && self.stresses(method)
+    }
+
+    /// Whether a method waits for the level 4 code that it asks for.
+    pub(crate) fn blocks(&self) -> bool {
+        self.batch && self.batch_interval.is_none()
     }
 
     pub(crate) fn is_stressed(&self) -> bool {

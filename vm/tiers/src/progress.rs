@@ -34,6 +34,7 @@ impl Budget {
 pub struct Progress(pub MethodRef);
 
 const PHASE: usize = 0;
+/// Relapses count in the upper half.
 const RETIREMENTS: usize = 1;
 const EVENTS: usize = 2;
 /// The call budget as it was last granted.
@@ -52,9 +53,18 @@ impl Progress {
         self.word(PHASE).store(phase as u32, Relaxed);
     }
 
-    /// How often level 4 code of the method has been given up.
+    /// How often level 4 code of the method has turned out wrong.
     pub fn retirements(self) -> u32 {
-        self.word(RETIREMENTS).load(Relaxed)
+        self.word(RETIREMENTS).load(Relaxed) & 0xffff
+    }
+
+    /// How often it has failed in a way that was known when it was compiled.
+    pub fn relapses(self) -> u32 {
+        self.word(RETIREMENTS).load(Relaxed) >> 16
+    }
+
+    pub fn count_relapse(self) {
+        self.word(RETIREMENTS).fetch_add(1 << 16, Relaxed);
     }
 
     pub fn count_retirement(self) {

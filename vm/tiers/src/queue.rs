@@ -1,12 +1,18 @@
 //! The level 4 compilations that are waiting or under way.
-
-use std::time::Instant;
+//!
+//! The queue's clock is the number of *reports*: of budgets that have run out in any method. So its choices depend on
+//! what the program does, and not on how fast the machine is.
 
 use ijen_runtime::MethodRef;
 use parking_lot::{Condvar, Mutex};
-use rustc_hash::FxHashSet;
+use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::progress::Progress;
+/// Another worker is started for each this many waiting requests, while there is a core to spare.
+const BACKLOG_PER_WORKER: usize = 16;
+/// A request is stale once this many reports have passed with none of its own.
+const STALE_AFTER: u64 = 2000;
+/// A newcomer ranks as if it had reported once in this many, which is not yet hot.
+const NEWCOMER_AGE: u64 = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 pub struct Request {
@@ -15,24 +21,30 @@ pub struct Request {
 }
 
 struct Waiting {
-    request: Request,
-    since: Instant,
-    events_then: u32,
+    since: u64,
+    reports: u64,
+    latest_report: u64,
 }
 
 impl Waiting {
-    /// Budgets used up per second of waiting. A newcomer counts as having used one.
-    fn rate(&self, now: Instant) -> f64 {
-        let events = Progress(self.request.method).events().wrapping_sub(self.events_then);
-        (f64::from(events) + 0.25) / ((now - self.since).as_secs_f64() + 0.01)
+    /// Its share of the reports while it has waited.
+    fn heat(&self, now: u64) -> f64 {
+        (self.reports + 1) as f64 / (now - self.since + NEWCOMER_AGE) as f64
     }
 }
 
 #[derive(Default)]
 struct State {
-    waiting: Vec<Waiting>,
+    waiting: FxHashMap<Request, Waiting>,
     claimed: FxHashSet<Request>,
     workers: usize,
+    now: u64,
+}
+
+/// What the queue has given up. All of it is still claimed.
+pub struct Turn {
+    pub stale: Vec<Request>,
+    pub hottest: Option<Request>,
 }
 
 #[derive(Default)]
@@ -41,12 +53,21 @@ pub struct Queue {
     filled: Condvar,
 }
 
-/// Another worker is started for each this many waiting requests, while there is a core to spare.
-const BACKLOG_PER_WORKER: usize = 16;
-
 impl Queue {
-    pub fn backlog(&self) -> usize {
-        self.state.lock().waiting.len()
+    /// Notes that a budget has run out, at a loop header or else in a call. Returns how many requests are waiting.
+    pub fn report(&self, method: MethodRef, bci: Option<u32>) -> usize {
+        let State { waiting, now, .. } = &mut *self.state.lock();
+        *now += 1;
+        for osr_bci in [None].into_iter().chain(bci.map(Some)) {
+            if let Some(waiting) = waiting.get_mut(&Request { method, osr_bci }) {
+                (waiting.reports, waiting.latest_report) = (waiting.reports + 1, *now);
+            }
+        }
+        waiting.len()
+    }
+
+    pub fn reports(&self) -> u64 {
+        self.state.lock().now
     }
 
     /// False if the request is already waiting or under way. Otherwise it is so until [`Queue::finish`].
@@ -62,25 +83,35 @@ impl Queue {
         self.state.lock().claimed.remove(&request);
     }
 
-    /// Adds a claimed request. Returns whether the caller must start another worker.
-    pub fn push(&self, request: Request) -> bool {
+    /// Adds a claimed request.
+    pub fn push(&self, request: Request) {
         let state = &mut *self.state.lock();
-        state.waiting.push(Waiting { request, since: Instant::now(), events_then: Progress(request.method).events() });
+        state.waiting.insert(request, Waiting { since: state.now, reports: 0, latest_report: state.now });
         self.filled.notify_one();
-        let wanted = state.waiting.len() == state.workers * BACKLOG_PER_WORKER + 1;
-        let has_core = || std::thread::available_parallelism().is_ok_and(|cores| state.workers < cores.get() / 2);
-        let starts = wanted && (state.workers == 0 || has_core());
-        state.workers += usize::from(starts);
-        starts
     }
 
-    /// Blocks until there is a request, and takes the hottest.
-    pub fn take(&self) -> Request {
+    /// Whether the caller, who has just pushed, must start another worker.
+    pub fn hires(&self) -> bool {
+        let state = &mut *self.state.lock();
+        let has_core = || std::thread::available_parallelism().is_ok_and(|cores| state.workers < cores.get() / 2);
+        let hires = state.workers == 0 || state.waiting.len() == state.workers * BACKLOG_PER_WORKER + 1 && has_core();
+        state.workers += usize::from(hires);
+        hires
+    }
+
+    pub fn wait_until_filled(&self) {
+        self.filled.wait_while(&mut self.state.lock(), |state| state.waiting.is_empty());
+    }
+
+    pub fn take(&self) -> Turn {
         let mut state = self.state.lock();
-        self.filled.wait_while(&mut state, |state| state.waiting.is_empty());
-        let now = Instant::now();
-        let rates = state.waiting.iter().map(|waiting| waiting.rate(now)).enumerate();
-        let (hottest, _) = rates.max_by(|left, right| left.1.total_cmp(&right.1)).expect("the queue is not empty");
-        state.waiting.swap_remove(hottest).request
+        let State { ref mut waiting, now, .. } = *state;
+        let mut stale: Vec<_> = waiting.extract_if(|_, it| now - it.latest_report > STALE_AFTER).collect();
+        stale.sort_by_key(|(request, it)| (it.since, request.osr_bci));
+        // Heats are positive, so their bits order as they do.
+        let rank = |(request, it): &(&Request, &Waiting)| (it.heat(now).to_bits(), it.since, request.osr_bci);
+        let hottest = waiting.iter().max_by_key(rank).map(|(&request, _)| request);
+        hottest.inspect(|request| _ = waiting.remove(request));
+        Turn { stale: stale.into_iter().map(|(request, _)| request).collect(), hottest }
     }
 }

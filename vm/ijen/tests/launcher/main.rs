@@ -2,6 +2,7 @@
 
 mod commands;
 mod native_code;
+mod policy;
 mod process;
 mod support;
 mod views;

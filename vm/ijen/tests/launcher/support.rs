@@ -57,6 +57,14 @@ pub fn summary(output: Output) -> (Option<i32>, String, String) {
     (output.status.code(), out, err)
 }
 
+/// What a run of `ijen` that succeeds prints.
+#[track_caller]
+pub fn output(arguments: &str) -> String {
+    let (status, out, err) = summary(ijen().args(arguments.split(' ')).output().unwrap());
+    assert_eq!((status, err.as_str()), (Some(0), ""), "{arguments}");
+    out
+}
+
 /// Both VMs must print the same on both streams, and exit with `status`.
 #[track_caller]
 pub fn agree(status: i32, arguments: &[&str]) {

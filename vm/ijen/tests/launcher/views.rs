@@ -2,17 +2,11 @@
 
 use std::fs;
 
-use crate::support::{FOLDER, ijen, summary, tool};
-
-fn output(arguments: &str) -> String {
-    let (status, out, err) = summary(ijen().args(arguments.split(' ')).output().unwrap());
-    assert_eq!((status, err.as_str()), (Some(0), ""), "{arguments}");
-    out
-}
+use crate::support::{FOLDER, ijen, output, summary, tool};
 
 /// A line without what changes from run to run or with tuning: a leading time, and numbers of several digits.
 fn steady(line: &str) -> String {
-    let is_time = |word: &&str| line.starts_with(' ') && word.bytes().all(|byte| byte.is_ascii_digit());
+    let is_time = |word: &&str| line.contains(" bytes)") && word.bytes().all(|byte| byte.is_ascii_digit());
     let mut words = line.split_whitespace().peekable();
     words.next_if(is_time);
     let blur = |word: &str| word.bytes().filter(u8::is_ascii_digit).count() > 1 && word != line;
@@ -68,6 +62,36 @@ fn the_log_the_timeline_and_the_graphs_tell_of_a_deoptimization() {
     );
     let graph = fs::read_to_string(FOLDER.join("graphs").read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
     assert!(graph.starts_with("digraph {") && graph.contains("b0 [label=\"b0 "), "{graph}");
+}
+
+#[test]
+fn the_log_has_branches_and_removed_allocations() {
+    output("-Xbatch -XX:+LogCompilation -XX:LogFile=area.xml -XX:CompileOnly=Watch::* Watch area");
+    let log = fs::read_to_string(FOLDER.join("area.xml")).unwrap();
+    assert!(log.contains("<eliminate_allocation type='") && log.contains("\n<jvms bci='0' method='"), "{log}");
+    assert!(log.contains("<branch taken='0' not_taken='"), "{log}");
+}
+
+#[test]
+fn classes_and_collections_are_logged_as_hotspot_decorates_them() {
+    let printed = output("-verbose:class -verbose:gc Ending clean");
+    let has = |part: &str| printed.lines().any(|line| line.starts_with('[') && line.contains(part));
+    assert!(has("s][info][class,load] Ending source: file:") && has("s][info][gc] GC(0) Pause Full ("), "{printed}");
+}
+
+#[test]
+fn compilation_time_is_summed_up_by_level() {
+    let printed = output("-Xbatch -XX:+CITime -XX:CompileOnly=Watch::size Watch size");
+    let level_4: Vec<&str> = printed.lines().last().unwrap().split_whitespace().collect();
+    assert_eq!(level_4[..3], ["4", "2", (2 * 7 + 3 * 5).to_string().as_str()], "{printed}");
+}
+
+#[test]
+fn javap_stops_quietly_when_its_reader_has_gone() {
+    let (reader, writer) = std::io::pipe().unwrap();
+    drop(reader);
+    let ended = ijen().args(["javap", "-c", "java.lang.String"]).stdout(writer).output().unwrap();
+    assert_eq!(summary(ended), (Some(0), String::new(), String::new()));
 }
 
 #[test]

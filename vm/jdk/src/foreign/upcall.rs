@@ -127,7 +127,10 @@ extern "C" fn enter(target: &Target, registers: &mut Registers, stack: *const u6
         }
         // The library ends the program if the target throws, so this is an overflow on the way there.
         let result = thread.call(target.invoker, &arguments).unwrap_or_else(|thrown| {
-            eprintln!("Uncaught exception in an upcall: {}", thread.describe_exception(thread.catch(thrown)));
+            ijen_runtime::log_error(format_args!(
+                "Uncaught exception in an upcall: {}",
+                thread.describe_exception(thread.catch(thrown))
+            ));
             system::exit::halt(thread, 1)
         });
         for (place, offset) in in_return_buffer(&target.results) {

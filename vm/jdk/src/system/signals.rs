@@ -140,7 +140,7 @@ fn dispatch() {
             } else if let Err(thrown) = java::call(thread, "jdk/internal/misc/Signal", "dispatch(I)V", &[signal.into()])
             {
                 let exception = thread.describe_exception(thread.catch(thrown));
-                eprintln!("ijen warning: {exception} occurred dispatching signal {signal} to its handler");
+                ijen_runtime::warn(format_args!("{exception} occurred dispatching signal {signal} to its handler"));
             }
         });
         thread.suspend();

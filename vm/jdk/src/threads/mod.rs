@@ -195,7 +195,9 @@ pub fn end(thread: &mut Thread, outcome: JResult<()>) {
         if let Err(thrown) = java::call(thread, THREAD, "dispatchUncaughtException(Ljava/lang/Throwable;)V", &arguments)
         {
             let (class, name) = (thread.catch(thrown).class(), name_of(thread, java_thread));
-            eprintln!("\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\"");
+            ijen_runtime::log_error(format_args!(
+                "\nException: {class} thrown from the UncaughtExceptionHandler in thread \"{name}\""
+            ));
         }
     }
     if let Err(thrown) = java::call(thread, THREAD, "exit()V", &[java_thread.into()]) {

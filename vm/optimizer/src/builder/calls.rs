@@ -157,6 +157,7 @@ impl Parser<'_, '_> {
             let holder = self.runtime.method(info.method).holder;
             self.check_receiver(info.receiver_class.filter(|&class| class != holder), call);
             let callee = if info.dispatch == Dispatch::Virtual { Callee::Virtual } else { Callee::Interface };
+            self.note_call(info.method, false, "virtual call");
             let result = self.call_out_of_line(callee(info.method), info.method, call);
             self.e.jump(&mut done, &[result]);
         }
@@ -169,7 +170,9 @@ impl Parser<'_, '_> {
             return self.e.zero(call.result);
         }
         if let Some(intrinsic) = self.runtime.method(method).intrinsic
-            && let Some(result) = self.call_handle(intrinsic, call).or_else(|| self.intrinsic(intrinsic, method, call))
+            && let Some(result) = self.call_handle(intrinsic, call).or_else(|| {
+                self.intrinsic(intrinsic, method, call).inspect(|_| self.note_call(method, true, "(intrinsic)"))
+            })
         {
             return result;
         }
@@ -181,6 +184,13 @@ impl Parser<'_, '_> {
             }
             None => self.call_out_of_line(Callee::Direct(method), method, call),
         }
+    }
+
+    /// Reports a decision that the inliner had no part in.
+    fn note_call(&self, callee: MethodId, inlined: bool, why: &'static str) {
+        let site = crate::Site { method: self.method.id, bci: self.frame.bci };
+        let depth = self.caller.state.map_or(0, |state| self.e.graph.chain(state).count());
+        self.runtime.note_inlining(crate::Inlining { site, callee, depth, inlined, why });
     }
 
     pub(super) fn call_out_of_line(&mut self, callee: Callee, method: MethodId, call: Invocation) -> Value {

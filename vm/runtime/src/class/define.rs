@@ -12,7 +12,8 @@ use crate::errors::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE
 use crate::loading::access;
 use crate::loading::known::OBJECT;
 use crate::{
-    Class, ClassRef, Cohort, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread, log, vm,
+    Class, ClassRef, Cohort, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread, log_tagged,
+    vm,
 };
 
 /// How a class is to be defined.
@@ -92,7 +93,8 @@ impl Thread {
         }
         let defined = loader.add_defined(class, how.first_wins).map_err(|error| self.raise(error))?;
         if vm().config.verbose_class && defined == class {
-            log(format_args!("[info][class,load] {class} source: {}", how.source.unwrap_or("__JVM_DefineClass__")));
+            let source = how.source.unwrap_or("__JVM_DefineClass__");
+            log_tagged("info", "class,load", format_args!("{class} source: {source}"));
         }
         Ok(defined)
     }

@@ -31,7 +31,7 @@ impl Loaders {
             for class in classes.iter().filter(|class| !class.is_array()) {
                 self.unloaded_count.fetch_add(1, Ordering::Relaxed);
                 if vm().config.verbose_class {
-                    crate::log(format_args!("[info][class,unload] unloading class {class}"));
+                    crate::log_tagged("info", "class,unload", format_args!("unloading class {class}"));
                 }
             }
             let unloaded = Unloaded { cohorts, class_ids: classes.iter().map(|class| class.id()).collect() };

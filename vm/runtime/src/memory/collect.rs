@@ -59,14 +59,16 @@ impl World<'_> {
             vm().loaders.unload(self);
         }
         if vm().config.verbose_gc {
-            crate::log(format_args!(
-                "[info][gc] GC({number}) Pause {} {}M->{}M({}M) {:.3}ms",
+            let line = format!(
+                "GC({number}) Pause {} ({}) {}M->{}M({}M) {:.3}ms",
                 if report.full { "Full" } else { "Young" },
+                if needed > 0 { "Allocation Failure" } else { "Requested" },
                 report.used_before >> 20,
                 report.used_after >> 20,
                 report.committed >> 20,
                 started.elapsed().as_secs_f64() * 1e3,
-            ));
+            );
+            crate::log_tagged("info", "gc", line);
         }
     }
 }

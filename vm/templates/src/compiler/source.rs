@@ -7,7 +7,7 @@ use ijen_runtime::{MethodRef, Profile};
 
 use super::Level;
 use super::blocks::Blocks;
-use crate::emitter::{Argument, Copies, Emitter, POSITION, Source};
+use crate::emitter::{Argument, Copies, Emitter, POSITION, Source, Value};
 use crate::masm::Width::W32;
 use crate::masm::*;
 use crate::step::{Arguments, Edge};
@@ -107,7 +107,11 @@ impl Source for Constants {
         e.emit_unresolved_site();
     }
 
-    fn type_profile(&self) -> Option<u32> {
-        self.profile_at(self.bci)
+    fn profiles(&self) -> bool {
+        self.profile_at(self.bci).is_some()
+    }
+
+    fn profile(e: &mut Emitter<Self>) -> Value {
+        Value::Constant(e.source.profile_at(e.source.bci).expect("the instruction profiles").into())
     }
 }

@@ -55,10 +55,11 @@ pub trait Source: Sized {
     /// Resolves the current instruction's constant, then runs it.
     fn resolve(e: &mut Emitter<Self>);
 
-    /// The region offset of the current instruction's `TypeProfile`, if types are being profiled.
-    fn type_profile(&self) -> Option<u32> {
-        None
-    }
+    /// Whether the current instruction counts in the method's profile.
+    fn profiles(&self) -> bool;
+
+    /// The region offset of its cells there: a constant, or loaded into [`SCRATCH`].
+    fn profile(e: &mut Emitter<Self>) -> Value;
 }
 
 pub struct Emitter<S> {
@@ -88,6 +89,14 @@ impl<S: Source> Emitter<S> {
         match id {
             Value::Constant(id) => Address::region(id as u32 + offset as u32),
             _ => Address::meta(self.reg(id, W32), offset),
+        }
+    }
+
+    /// A cell of the current instruction's profile. The address stays valid as long as [`SCRATCH`] does.
+    pub fn profile_cell(&mut self, offset: usize) -> Address {
+        match S::profile(self) {
+            Value::Constant(cells) => Address::region(cells as u32 + offset as u32),
+            _ => Address::meta(SCRATCH, offset),
         }
     }
 

@@ -4,8 +4,11 @@
 //! An opcode stands for one [`Step`](crate::step::Step) or a short run of them. It has a handler for each place that the
 //! top of the operand stack can be in, generated when it is first dispatched to. Every instruction of a run keeps a
 //! valid opcode of its own, so execution can start at any of them.
+//!
+//! Profiling is part of a step, so only the methods that are asked to profile pay for it.
 
 mod entries;
+mod far_calls;
 mod opcodes;
 mod source;
 mod translate;
@@ -17,7 +20,7 @@ use ijen_abi::frame::{CELL_SHIFT, TemplateHeader};
 pub use entries::{Entry, entry};
 pub use opcodes::{DISPATCH_TABLES_SIZE, dispatch_table, generate_handler};
 pub use source::{Top, dispatch, restore_registers};
-pub use translate::{cells_of, quicken, settle};
+pub use translate::{cells_of, quicken, settle, start_profiling};
 
 const CELL_SIZE: u16 = 1 << CELL_SHIFT;
 /// Where a frame keeps its count of slots in use during a call.

@@ -8,6 +8,7 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::Top;
+use super::far_calls::FarCalls;
 use crate::emitter::Emitter;
 use crate::step::{Op, Step};
 use crate::stubs::{self, stubs};
@@ -15,6 +16,8 @@ use crate::stubs::{self, stubs};
 const OPCODE_COUNT: usize = 1 << 16;
 /// Runs are optional, so they leave most opcodes to the steps that are not.
 const MAX_RUNS: usize = OPCODE_COUNT / 4;
+/// From here on a new call gets no opcode. What is left holds all runs and all other steps, which are a few thousand.
+const CALLS_END: usize = OPCODE_COUNT / 2;
 const MAX_PUSHES_IN_RUN: u8 = 3;
 /// The most steps in a run: pushes, what consumes them, and a store.
 pub(super) const LONGEST_RUN: usize = MAX_PUSHES_IN_RUN as usize + 2;
@@ -24,8 +27,8 @@ const TABLE_STRIDE: usize = 8 * OPCODE_COUNT + 832;
 pub const DISPATCH_TABLES_SIZE: usize = TABLE_STRIDE * Top::ALL.len();
 
 pub(super) static OPCODES: LazyLock<Mutex<Opcodes>> = LazyLock::new(|| {
-    let (by_step, by_parts) = Default::default();
-    Mutex::new(Opcodes { fixed_cells: [None; 256], runs: Vec::new(), steps: Vec::new(), by_step, by_parts })
+    let (runs, steps, by_step, by_parts, far_calls) = Default::default();
+    Mutex::new(Opcodes { fixed_cells: [None; 256], runs, steps, by_step, by_parts, far_calls })
 });
 
 /// The region offset of the handler addresses for one place of the stack's top.
@@ -57,9 +60,18 @@ pub(super) struct Opcodes {
     steps: Vec<Step>,
     by_step: FxHashMap<Step, u16>,
     by_parts: FxHashMap<(u16, u16), u16>,
+    far_calls: FarCalls,
 }
 
 impl Opcodes {
+    /// For a call that can have no opcode: the one to use instead, and its short argument.
+    pub fn of_far_call(&mut self, step: &Step) -> Option<(u16, u16)> {
+        let is_far =
+            self.runs.len() >= CALLS_END && matches!(step.op, Op::Invoke { .. }) && !self.by_step.contains_key(step);
+        let (stand_in, index) = is_far.then(|| self.far_calls.stand_in(step))?;
+        Some((self.of_step(&stand_in), index))
+    }
+
     pub fn of_step(&mut self, step: &Step) -> u16 {
         if let Some(&opcode) = self.by_step.get(step) {
             return opcode;
@@ -95,8 +107,7 @@ impl Opcodes {
     }
 
     fn add(&mut self, run: Run) -> u16 {
-        let opcode =
-            u16::try_from(self.runs.len()).expect("a program has fewer shapes of calls than there are opcodes");
+        let opcode = u16::try_from(self.runs.len()).expect("calls and runs leave opcodes for all other steps");
         self.runs.push(run);
         for top in Top::ALL {
             table_entry(opcode, top).store(stubs().missing_handler[top as usize], Ordering::Release);
@@ -112,7 +123,7 @@ fn is_push(op: &Op) -> bool {
 /// Whether `op` and the run that starts with `next` share a handler.
 fn joins(op: &Op, next: &Op, pushes: u8) -> bool {
     match (op, next) {
-        (_, Op::Unresolved) => false,
+        (_, Op::Unresolved | Op::FarCall(_)) => false,
         _ if is_push(op) => pushes < MAX_PUSHES_IN_RUN,
         (Op::Binary(..) | Op::ArrayLoad(_) | Op::Get { .. }, Op::Store(_)) | (Op::Increment, Op::Goto { .. }) => true,
         _ => false,

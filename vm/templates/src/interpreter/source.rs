@@ -2,7 +2,7 @@
 
 use std::mem::offset_of;
 
-use ijen_abi::MethodHeader;
+use ijen_abi::{BranchProfile, MethodHeader};
 use ijen_classfile::BinaryOp;
 
 use super::opcodes::dispatch_table;
@@ -10,8 +10,9 @@ use super::{CELL_SIZE, SAVED_SLOTS_IN_USE};
 use crate::emitter::{Argument, Emitter, METHOD, POSITION, Source, Value};
 use crate::masm::Width::{W16, W32, W64};
 use crate::masm::*;
+use crate::method::TWINS;
 use crate::slow_paths::SlowPath;
-use crate::step::{Edge, Step};
+use crate::step::{Edge, Op, Step};
 use crate::stubs::stubs;
 
 /// Where the top of the operand stack is between handlers.
@@ -36,6 +37,7 @@ pub struct Cells {
     /// How far it lies from the cell register.
     offset: u16,
     length: u8,
+    profiled: bool,
 }
 
 /// Jumps to the handler of the instruction `distance` bytes on. [`SCRATCH`] carries its opcode there.
@@ -67,9 +69,27 @@ impl Emitter<Cells> {
     }
 
     pub(super) fn emit_and_advance(&mut self, step: &Step) {
-        self.source.length = step.length;
-        self.emit(step);
+        (self.source.length, self.source.profiled) = (step.length, step.profiled);
+        match step.op {
+            Op::FarCall(table) => self.dispatch_far(table),
+            _ => self.emit(step),
+        }
         self.advance(step.length);
+    }
+
+    fn dispatch_far(&mut self, table: u32) {
+        self.flush();
+        self.settle_stack();
+        self.masm.load(W16, SCRATCH, self.cell(0).plus(i32::from(CELL_SIZE / 2)));
+        self.masm.jump_indirect(Address::region(table).indexed(SCRATCH, W64.shift()));
+    }
+
+    /// Adds one to a count of the instruction's profile, if it keeps one.
+    fn count(&mut self, offset: usize) {
+        if self.source.profiled {
+            let count = self.profile_cell(offset);
+            self.masm.add(W32, count, 1);
+        }
     }
 
     pub(super) fn advance(&mut self, length: u8) {
@@ -132,20 +152,23 @@ impl Emitter<Cells> {
     }
 
     /// The cells are: the lowest key, the count, the default, and the targets.
-    fn find_in_table(&mut self, key: Reg, target: Reg, found: Label) {
+    fn find_in_table(&mut self, key: Reg, target: Reg, case: Option<Reg>, found: Label) {
+        case.inspect(|&case| self.masm.load(W32, case, self.cell(2)));
         self.masm.load(W32, target, self.cell(3));
         self.masm.subtract(W32, key, self.cell(1));
         self.masm.branch(Test::AboveOrEqual, W32, key, self.cell(2), found);
+        case.inspect(|&case| self.masm.load(W32, case, key));
         self.masm.load_address(key, Address::at(CELL, 0).indexed(key, W32.shift()));
         self.masm.load(W32, target, Address::meta(key, usize::from(self.source.offset + 4 * CELL_SIZE)));
     }
 
     /// The cells are: the count, the default, and ascending pairs of key and target.
-    fn search_pairs(&mut self, key: Reg, target: Reg, found: Label) {
+    fn search_pairs(&mut self, key: Reg, target: Reg, case: Option<Reg>, found: Label) {
         let (first, count, half, middle) = (self.temporary(), self.temporary(), self.temporary(), self.temporary());
         let pairs = usize::from(self.source.offset + 3 * CELL_SIZE);
         self.masm.load(W32, target, self.cell(2));
         self.masm.load(W32, count, self.cell(1));
+        case.inspect(|&case| self.masm.load(W32, case, count));
         self.masm.branch(Test::Equal, W32, count, 0, found);
         self.masm.load(W32, first, CELL);
         let halve = self.masm.here();
@@ -157,6 +180,11 @@ impl Emitter<Cells> {
         self.masm.branch(Test::Above, W32, count, 1, halve);
         self.masm.branch(Test::NotEqual, W32, key, Address::meta(first, pairs), found);
         self.masm.load(W32, target, Address::meta(first, pairs + usize::from(CELL_SIZE)));
+        if let Some(case) = case {
+            self.masm.load(W32, case, first);
+            self.masm.subtract(W32, case, CELL);
+            self.masm.binary(BinaryOp::Ushr, W32, case, i32::from(W64.shift()));
+        }
     }
 }
 
@@ -194,8 +222,12 @@ impl Source for Cells {
     }
 
     fn branch(e: &mut Emitter<Self>, edge: Edge, branch: impl FnOnce(&mut Masm, Label)) {
-        let taken = e.cold(|e| e.take_branch(edge));
+        let taken = e.cold(|e| {
+            e.count(offset_of!(BranchProfile, taken));
+            e.take_branch(edge);
+        });
         branch(&mut e.masm, taken);
+        e.count(offset_of!(BranchProfile, not_taken));
     }
 
     fn goto(e: &mut Emitter<Self>, edge: Edge) {
@@ -206,12 +238,19 @@ impl Source for Cells {
 
     fn switch(e: &mut Emitter<Self>, key: Reg, table: bool) {
         let (target, found) = (e.temporary(), e.masm.label());
+        // The index of the case, where the default's is the last.
+        let case = e.source.profiled.then(|| e.temporary());
         if table {
-            e.find_in_table(key, target, found)
+            e.find_in_table(key, target, case, found)
         } else {
-            e.search_pairs(key, target, found)
+            e.search_pairs(key, target, case, found)
         }
         e.masm.bind(found);
+        if let Some(case) = case {
+            Self::profile(e);
+            e.masm.load_address(case, Address::at(SCRATCH, 0).indexed(case, W32.shift()));
+            e.masm.add(W32, Address::meta(case, 0), 1);
+        }
         e.masm.load_address(key, Address::at(CELL, e.source.offset.into()));
         e.masm.load(W32, CELL, target);
         let backward = e.cold(|e| e.arrive(Edge::Counted));
@@ -222,5 +261,17 @@ impl Source for Cells {
     fn resolve(e: &mut Emitter<Self>) {
         e.call_runtime(SlowPath::Quicken, &[]);
         e.dispatch_next();
+    }
+
+    fn profiles(&self) -> bool {
+        self.profiled
+    }
+
+    fn profile(e: &mut Emitter<Self>) -> Value {
+        e.masm.load(W32, SCRATCH, Address::header(METHOD));
+        e.masm.load(W32, SCRATCH, Address::meta(SCRATCH, offset_of!(MethodHeader, template_data) + 4 * TWINS));
+        e.masm.add(W32, SCRATCH, CELL);
+        e.masm.load(W32, SCRATCH, Address::meta(SCRATCH, e.source.offset.into()));
+        Value::Reg(SCRATCH)
     }
 }

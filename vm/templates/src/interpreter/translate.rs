@@ -10,9 +10,9 @@ use ijen_runtime::{JResult, MethodRef, Thread};
 use smallvec::SmallVec;
 
 use super::opcodes::{LONGEST_RUN, OPCODES, Opcodes};
-use crate::method;
+use crate::method::{self, TWINS};
 use crate::select::{self, Epilogue, Selected};
-use crate::step::{Edge, Op};
+use crate::step::{Compared, Edge, Op, Step};
 
 /// The cells of one method.
 #[derive(Clone, Copy)]
@@ -59,7 +59,13 @@ impl Code {
             self.halves(bci)[1].store(arguments[0] as u16, Ordering::Relaxed);
         }
         self.write_after(bci, arguments.into_iter().take(usize::from(step.length) - 1).map(|argument| argument as u32));
-        self.set_opcode(bci, opcodes.of_step(&step));
+        self.set_step(opcodes, bci, &step);
+    }
+
+    fn set_step(self, opcodes: &mut Opcodes, bci: u32, step: &Step) {
+        let far_call =
+            opcodes.of_far_call(step).inspect(|&(_, index)| self.halves(bci)[1].store(index, Ordering::Relaxed));
+        self.set_opcode(bci, far_call.map_or_else(|| opcodes.of_step(step), |(opcode, _)| opcode));
     }
 
     fn write_after(self, bci: u32, words: impl IntoIterator<Item = u32>) {
@@ -143,17 +149,38 @@ fn translate_one(code: Code, opcodes: &mut Opcodes, bytecode: &[u8], bci: u32, e
     next
 }
 
-/// Joins the method's instructions into runs, and takes the counting off its back edges.
+/// Gives each instruction that has counts in the method's profile an opcode that keeps them.
+pub fn start_profiling(method: MethodRef) {
+    let (code, profile) = (Code::of(method), method.profile_or_new());
+    let opcodes = &mut *OPCODES.lock();
+    let distance = &method.header.template_data[TWINS];
+    if distance.load(Ordering::Relaxed) == 0 {
+        let twins = method::arena(method).allocate(method.bytecode().len() << CELL_SHIFT);
+        distance.store(twins.wrapping_sub(code.start), Ordering::Release);
+    }
+    let twins = Code { start: code.start.wrapping_add(distance.load(Ordering::Relaxed)), ..code };
+    for (bci, _) in instructions(method.bytecode()) {
+        let step = Step { profiled: true, ..opcodes.first_step(code.opcode(bci)).clone() };
+        let site = bci + u32::from(matches!(step.op, Op::If { operands: Compared::ThreeWay(..), .. }));
+        // A far call's opcode and argument cannot change as one, so it stays as it is.
+        if let Some(counts) = profile.offset(site).filter(|_| !matches!(step.op, Op::FarCall(_))) {
+            twins.cell(bci).store(counts, Ordering::Relaxed);
+            code.set_step(opcodes, bci, &step);
+        }
+    }
+}
+
+/// Joins the method's instructions into runs, and takes all counting off them.
 pub fn settle(method: MethodRef) {
     let code = Code::of(method);
     let starts: Vec<u32> = instructions(method.bytecode()).map(|(bci, _)| bci).collect();
     let opcodes = &mut *OPCODES.lock();
     for (index, &bci) in starts.iter().enumerate() {
         let mut step = opcodes.first_step(code.opcode(bci)).clone();
+        let mut has_counted = std::mem::take(&mut step.profiled);
         match &mut step.op {
             Op::If { edge: edge @ Edge::Counted, .. } | Op::Goto { edge: edge @ Edge::Counted } => {
-                *edge = Edge::Polled;
-                code.set_opcode(bci, opcodes.of_step(&step));
+                (*edge, has_counted) = (Edge::Polled, true);
             }
             // The short argument tells `quicken` how far back, plus one, the runs that may take it in can start.
             Op::Unresolved => {
@@ -163,20 +190,23 @@ pub fn settle(method: MethodRef) {
             }
             _ => {}
         }
+        if has_counted {
+            code.set_step(opcodes, bci, &step);
+        }
     }
     code.join(opcodes, &starts);
 }
 
 /// Resolves the constant of the instruction at `bci` and gives it its real opcode.
 pub fn quicken(thread: &mut Thread, method: MethodRef, bci: u32) -> JResult<()> {
-    let selected = select::resolve(thread, method, bci)?;
+    let mut selected = select::resolve(thread, method, bci)?;
     let (code, next) = (Code::of(method), bci + u32::from(selected.step.length));
     let opcodes = &mut *OPCODES.lock();
-    if opcodes.first_step(code.opcode(bci)).op != Op::Unresolved {
-        return Ok(());
-    }
+    let &Step { op: Op::Unresolved, profiled, .. } = opcodes.first_step(code.opcode(bci)) else { return Ok(()) };
+    let reach = code.halves(bci)[1].load(Ordering::Relaxed).checked_sub(1);
+    selected.step.profiled = profiled;
     code.write(opcodes, bci, selected);
-    if let Some(reach) = code.halves(bci)[1].load(Ordering::Relaxed).checked_sub(1) {
+    if let Some(reach) = reach {
         let following = |&start: &u32| (start < next).then(|| start + instruction_length(method.bytecode(), start));
         let starts: SmallVec<[u32; LONGEST_RUN + 1]> = successors(Some(bci - u32::from(reach)), following).collect();
         code.join(opcodes, &starts);

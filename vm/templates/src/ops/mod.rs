@@ -28,7 +28,10 @@ use crate::step::{GUARDED_CLASS, Op, Step};
 impl Op {
     /// Whether the code after the template can be reached from it.
     pub fn falls_through(&self) -> bool {
-        !matches!(self, Op::Unresolved | Op::Goto { .. } | Op::Switch { .. } | Op::Return(..) | Op::Throw)
+        !matches!(
+            self,
+            Op::Unresolved | Op::FarCall(_) | Op::Goto { .. } | Op::Switch { .. } | Op::Return(..) | Op::Throw
+        )
     }
 }
 
@@ -44,6 +47,7 @@ impl<S: Source> Emitter<S> {
                 self.flush();
                 S::resolve(self);
             }
+            Op::FarCall(_) => unreachable!("only the interpreter has opcodes to run out of"),
             Op::Literal(width, bits) => self.push(width, Value::Constant(bits)),
             Op::Constant(width) => self.constant(width),
             Op::Load(width) => self.push(width, Value::Local(self.source.argument(0), width)),

@@ -89,37 +89,41 @@ impl<S: Source> Emitter<S> {
 
     /// Loads and profiles the class of `object`, or jumps to `null`.
     pub(super) fn load_class_unless_null(&mut self, class: Reg, object: Reg, null: Label) {
-        let on_null = match self.source.type_profile() {
-            Some(_) => self.cold(|e| {
+        let on_null = match self.source.profiles() {
+            true => self.cold(|e| {
                 e.profile_null();
                 e.masm.jump(null);
             }),
-            None => null,
+            false => null,
         };
         self.masm.branch(Test::Equal, W32, object, 0, on_null);
         self.load_class(class, object);
     }
 
     pub(super) fn profile_null(&mut self) {
-        if let Some(profile) = self.source.type_profile() {
-            self.masm.store(W32, Address::region(profile + offset_of!(TypeProfile, null_seen) as u32), 1);
+        if self.source.profiles() {
+            let null_seen = self.profile_cell(offset_of!(TypeProfile, null_seen));
+            self.masm.store(W32, null_seen, 1);
         }
     }
 
     /// Loads and profiles the class of an object.
     pub(super) fn load_class(&mut self, class: Reg, object: Reg) {
         self.masm.load(W32, class, Address::field(object, CLASS_OFFSET));
-        let Some(profile) = self.source.type_profile() else { return };
-        let first = |offset| Address::region(profile + offset as u32);
+        if !self.source.profiles() {
+            return;
+        }
         let done = self.masm.label();
-        let other = self.masm.cold(|masm| {
-            masm.load(W64, PROFILED_CLASS, class);
-            masm.load(W32, SCRATCH, profile as i32);
-            masm.call_stub(stubs().record_type);
-            masm.jump(done);
+        let other = self.cold(|e| {
+            let profile = S::profile(e);
+            e.load_into(SCRATCH, profile, W32);
+            e.masm.load(W64, PROFILED_CLASS, class);
+            e.masm.call_stub(stubs().record_type);
+            e.masm.jump(done);
         });
-        self.masm.branch(Test::NotEqual, W32, first(offset_of!(TypeProfile, classes)), class, other);
-        self.masm.add(W32, first(offset_of!(TypeProfile, counts)), 1);
+        let profile = self.profile_cell(0);
+        self.masm.branch(Test::NotEqual, W32, profile.plus(offset_of!(TypeProfile, classes) as i32), class, other);
+        self.masm.add(W32, profile.plus(offset_of!(TypeProfile, counts) as i32), 1);
         self.masm.bind(done);
     }
 }

@@ -108,7 +108,7 @@ fn select(instruction: Instruction, length: u8, resolved: Resolved) -> Selected 
     if let Some(class) = uninitialized {
         arguments[GUARDED_CLASS] = class.id() as i32;
     }
-    Selected { step: Step { op, length, guarded: uninitialized.is_some() }, arguments }
+    Selected { step: Step { guarded: uninitialized.is_some(), ..Step::new(op, length) }, arguments }
 }
 
 fn select_constant(constant: Loadable) -> Choice {

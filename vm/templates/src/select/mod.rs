@@ -73,7 +73,7 @@ pub fn unlinked(bci: u32, (instruction, next): (Instruction, u32), epilogue: Epi
     };
     let second = if let Increment { delta, .. } = instruction { delta.into() } else { 0 };
     let length = if matches!(op, Op::Switch { .. }) { 1 } else { (next - bci) as u8 };
-    Selected { step: Step { op, length, guarded: false }, arguments: [first, second, 0, 0] }
+    Selected { step: Step::new(op, length), arguments: [first, second, 0, 0] }
 }
 
 /// Where no barrier is involved a reference is just a word, and can share an int's handler.
@@ -86,5 +86,5 @@ pub fn comparison_and_branch(bytecode: &[u8], bci: u32) -> Option<Selected> {
     let (Instruction::Compare(kind, nan), branch) = decode(bytecode, bci) else { return None };
     let (Instruction::If(condition, to), next) = decode(bytecode, branch) else { return None };
     let op = Op::If { operands: Compared::ThreeWay(kind, nan), condition, edge: Edge::between(branch, to) };
-    Some(Selected { step: Step { op, length: (next - bci) as u8, guarded: false }, arguments: [to as i32, 0, 0, 0] })
+    Some(Selected { step: Step::new(op, (next - bci) as u8), arguments: [to as i32, 0, 0, 0] })
 }

@@ -54,7 +54,14 @@ pub fn stubs() -> &'static Stubs {
 }
 
 pub fn install(masm: Masm) -> Installed {
-    masm.install(&STUB_SPACE).expect("the stub space holds a handler for every opcode")
+    masm.install(&STUB_SPACE).unwrap_or_else(|| out_of_stub_space())
+}
+
+/// Stubs are made per shape of signature and kept for good, so only some hundred thousand shapes get here.
+pub fn out_of_stub_space() -> ! {
+    let size = region::STUB_CODE.len() >> 20;
+    ijen_runtime::warn(format_args!("the program's kinds of signatures need more than {size} MiB of stubs"));
+    std::process::exit(1)
 }
 
 fn generate() -> Stubs {

@@ -10,11 +10,12 @@ use ijen_classfile::BasicType;
 use ijen_codegen::{Landing, Location, Removed, Returned, Scope, Site};
 use ijen_faults::planted;
 use ijen_optimizer::ir::{BOX_CACHE_OFFSET, Constant, Continuation, LOWEST_CACHED, Reason, Type};
-use ijen_runtime::{Handle, JResult, MethodRef, Thread, Value};
+use ijen_runtime::{Activation, Handle, JResult, MethodRef, Thread, Value};
 use ijen_templates::{DeoptimizationStub, FrameImage, Resume, Resumption, deoptimization_stub, resume};
 
 use super::{Installed, class_of, failures, method_of};
-use crate::events;
+use crate::events::{self, Retirement};
+use crate::progress::Progress;
 
 /// A countdown ran out.
 const FORCED: &str = "forced";
@@ -202,11 +203,17 @@ fn account(installed: &Installed, site: &Site, scope: &Scope, has_trapped: bool,
         Landing::Deoptimize if has_thrown => Err(ERROR),
         _ => Err(INVALIDATED),
     };
-    events::on_deoptimized(installed, failure.map_or_else(|name| name, name_of), method_of(scope.method), scope.bci);
+    let at = Activation { method: method_of(scope.method), bci: scope.bci };
+    let retires = failure.is_ok() && events::retires(installed);
+    events::on_deoptimized(installed, failure.map_or_else(|name| name, name_of), retires, at);
     if let Ok(reason) = failure {
-        failures::record(ijen_optimizer::Site { method: scope.method, bci: scope.bci }, reason);
-        if events::retires(installed) {
-            installed.retire();
+        let site = ijen_optimizer::Site { method: scope.method, bci: scope.bci };
+        let is_relapse = failures::record(site, reason, installed.id);
+        if retires {
+            if is_relapse && installed.is_entrant() {
+                Progress(installed.method).count_relapse();
+            }
+            installed.retire(Retirement::Trapped);
         }
     }
 }

@@ -18,7 +18,7 @@ use smallvec::SmallVec;
 
 use super::environment::Holdings;
 use super::{Bailout, code_space, deoptimize, failures, method_of};
-use crate::events;
+use crate::events::{self, Retirement};
 use crate::views::Listing;
 
 /// The result of one compilation.
@@ -117,14 +117,14 @@ impl Installed {
     }
 
     /// Lets no more calls or loops in. The frames that run the code go on.
-    pub fn retire(&self) {
+    pub fn retire(&self, why: Retirement) {
         if self.is_entrant.swap(false, Ordering::AcqRel) {
             if let Entry::Occupied(current) = REGISTRY.write().by_entry.entry((self.method, self.osr_bci))
                 && current.get().id == self.id
             {
                 current.remove();
             }
-            events::on_retired(self);
+            events::on_retired(self, why);
         }
     }
 
@@ -168,13 +168,13 @@ pub fn code_bytes() -> usize {
 ///
 /// # Safety
 /// The world is stopped, and no frame runs any of the chosen code.
-pub unsafe fn free_where(mut is_chosen: impl FnMut(&Installed) -> bool) -> usize {
+pub unsafe fn free_where(why: Retirement, mut is_chosen: impl FnMut(&Installed) -> bool) -> usize {
     let mut chosen: Vec<&Installed> = REGISTRY.read().by_id.values().copied().filter(|code| is_chosen(code)).collect();
     chosen.sort_unstable_by_key(|installed| installed.id);
     let ids: Vec<u64> = chosen.iter().map(|installed| installed.id).collect();
     vm().assumptions.forget(&ids);
     for installed in chosen {
-        installed.retire();
+        installed.retire(why);
         vm().code.unregister(installed.entry());
         let registry = &mut *REGISTRY.write();
         registry.by_id.remove(&installed.id);
@@ -187,8 +187,9 @@ pub unsafe fn free_where(mut is_chosen: impl FnMut(&Installed) -> bool) -> usize
 
 /// Frees the code that relies on classes which are being unloaded.
 pub fn unload(unloaded: &Unloaded) {
+    let relies = |installed: &Installed| installed.holdings.classes.iter().any(|&class| unloaded.contains(class));
     // SAFETY: classes are unloaded with the world stopped, and a frame keeps its code's classes loaded.
-    unsafe { free_where(|installed| installed.holdings.classes.iter().any(|&class| unloaded.contains(class))) };
+    unsafe { free_where(Retirement::Unloaded, relies) };
     failures::unload(unloaded);
 }
 
@@ -244,7 +245,7 @@ pub fn invalidate(thread: &mut Thread, ids: &[u64]) {
         let invalid: Vec<&Installed> = ids.iter().filter_map(|id| REGISTRY.read().by_id.get(id).copied()).collect();
         for installed in &invalid {
             installed.is_invalid.store(true, Ordering::Relaxed);
-            installed.retire();
+            installed.retire(Retirement::Invalidated);
         }
         for thread in world.threads() {
             let is_invalid = |pc| invalid.iter().any(|installed| installed.code.range.contains(&pc));

@@ -59,6 +59,8 @@ pub enum Bailout {
     OutOfMemory,
     /// A class was loaded meanwhile that breaks one of its assumptions.
     Outdated,
+    /// Recompiling has not stopped the method from deoptimizing.
+    Unstable,
 }
 
 impl Bailout {
@@ -75,6 +77,7 @@ impl fmt::Display for Bailout {
             Bailout::CodeCacheFull => f.write_str("the code cache is full"),
             Bailout::OutOfMemory => f.write_str("there is no memory for constants"),
             Bailout::Outdated => f.write_str("concurrent class loading"),
+            Bailout::Unstable => f.write_str("too many recompilations"),
         }
     }
 }
@@ -114,12 +117,12 @@ fn backend(verify: bool) -> &'static Backend {
     BACKENDS[usize::from(verify)].get_or_init(|| Backend::new(code_space().clone(), verify))
 }
 
-fn method_of(id: MethodId) -> MethodRef {
+pub(crate) fn method_of(id: MethodId) -> MethodRef {
     // SAFETY: the optimizer has its ids from the runtime.
     unsafe { MethodRef::from_id(id.0) }.expect("the id of a method")
 }
 
-fn class_of(id: ClassId) -> ClassRef {
+pub(crate) fn class_of(id: ClassId) -> ClassRef {
     // SAFETY: as above.
     unsafe { ClassRef::from_id(id.0) }.expect("the id of a class")
 }

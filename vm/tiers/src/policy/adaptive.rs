@@ -1,4 +1,4 @@
-//! The default: interpret briefly, profile for a bounded window, then optimize.
+//! The default: interpret briefly, profile, and optimize what is likely to repay it.
 
 use ijen_classfile::{Instruction, instructions};
 use ijen_runtime::MethodRef;
@@ -12,6 +12,10 @@ const COLD: Budget = Budget { calls: 30, loops: 300 };
 const WINDOW: Budget = Budget { calls: 4000, loops: 40_000 };
 /// How often a method that waits for level 4 reports back. The queue ranks methods by these reports.
 const WAITING: Budget = Budget { calls: 1000, loops: 10_000 };
+/// This many level 4 compilations start as soon as their window ends, which brings a small program to its peak at once.
+const EAGER_OPTIMIZATIONS: u64 = 32;
+/// By this many reports, a method has lost about as much time below level 4 as compiling it takes.
+const BREAK_EVEN_REPORTS: u64 = 100;
 /// With a longer queue, a method waits at level 2 rather than go on paying for its profile.
 const SHORT_BACKLOG: usize = 1;
 /// Each retirement doubles the next window, up to this many times, so that recompiling costs a shrinking share.
@@ -34,6 +38,13 @@ impl Adaptive {
         Budget { calls: scale(budget.calls), loops: scale(budget.loops) }
     }
 
+    /// How often a method must have reported before it is optimized. In a large program most warm methods never repay
+    /// that. Lowered thresholds lower this too, as whoever asks for them wants level 4 early.
+    fn patience(&self, optimizations: u64) -> u32 {
+        let reports = (2 * optimizations.saturating_sub(EAGER_OPTIMIZATIONS)).min(BREAK_EVEN_REPORTS);
+        (reports as f64 * self.scaling.min(1.0)) as u32
+    }
+
     /// Loops still report, so that interpreted frames move into the method's code.
     pub fn settle(level: Level) -> Decision {
         Decision {
@@ -42,11 +53,11 @@ impl Adaptive {
         }
     }
 
-    fn warm_up(&self, progress: Progress) -> Decision {
+    fn warm_up(&self, Event { progress, has_method_code, .. }: Event) -> Decision {
         if let Some(level) = Level::from_number(self.highest_level) {
             return Adaptive::settle(level);
         }
-        if is_trivial(progress.0) {
+        if has_method_code && is_trivial(progress.0) {
             return Adaptive::settle(Level::Plain);
         }
         // The first recompilations add to a profile that is already there.
@@ -63,18 +74,21 @@ impl Policy for Adaptive {
         if progress.retirements() > 0 { Budget::NONE } else { self.scaled(COLD, 1.0) }
     }
 
-    fn decide(&self, Event { progress, bci, backlog }: Event) -> Decision {
+    fn decide(&self, event: Event) -> Decision {
+        let Event { progress, bci, backlog, optimizations, .. } = event;
         match progress.phase() {
-            Phase::Cold => self.warm_up(progress),
+            Phase::Cold => self.warm_up(event),
             Phase::Settled => Decision { level: None, ..Adaptive::settle(Level::Plain) },
             Phase::Profiling | Phase::Hot => {
                 // A loop that used up a whole budget within one call will not be helped by code for the next call.
                 let osr = bci.is_some() && progress.calls() == 0;
                 let waiting = self.scaled(WAITING, 1.0);
+                let is_due = progress.events() >= self.patience(optimizations) * (1 + progress.retirements());
+                let waits_long = is_due && backlog > SHORT_BACKLOG && !progress.is_optimized();
                 Decision {
-                    level: (backlog > SHORT_BACKLOG).then_some(Level::Counting),
-                    optimize: !osr,
-                    osr,
+                    level: waits_long.then_some(Level::Counting),
+                    optimize: is_due && !osr,
+                    osr: is_due && osr,
                     phase: Phase::Hot,
                     budget: if osr { Budget { calls: 0, ..waiting } } else { waiting },
                 }

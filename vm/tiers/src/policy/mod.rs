@@ -22,6 +22,10 @@ pub struct Event {
     pub bci: Option<u32>,
     /// How many level 4 compilations are waiting.
     pub backlog: usize,
+    /// How many have begun.
+    pub optimizations: u64,
+    /// Whether levels 1 to 3 can be compiled. If not, the interpreter stands in for level 3.
+    pub has_method_code: bool,
 }
 
 #[derive(Clone, Copy)]

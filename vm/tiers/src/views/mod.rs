@@ -1,15 +1,18 @@
-//! Ways to watch the JIT, beyond the lines of `log`. With all of them off, each event costs a few tests.
+//! Ways to watch the JIT. With all of them off, each event costs a few tests.
 //!
 //! The compilation log and the timeline are two renderings of one `journal`, written when the program ends.
 
 mod assembly;
+mod code_cache;
 mod graphviz;
 mod journal;
 mod profile;
 mod timeline;
+mod times;
 pub(crate) mod trace;
 mod xml;
 
+use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, BufWriter, Write};
 use std::ops::Range;
@@ -19,14 +22,23 @@ use ijen_optimizer::ir::Graph;
 use ijen_runtime::{Activation, MethodRef};
 use ijen_templates::{MethodCode, Watch};
 use parking_lot::Mutex;
+use rustc_hash::FxHashMap;
 
-use self::journal::Journal;
+use self::journal::{Journal, now};
+use self::times::Times;
+use crate::code_cache::History;
+use crate::events::Retirement;
 use crate::log::{self, Task};
+use crate::progress::Progress;
 use crate::{Directive, Options};
+
+/// The verdict on a call that is replaced without its bytecode.
+const INTRINSIC: &str = "(intrinsic)";
 
 /// The flags that turn views on.
 #[derive(Clone, Debug, Default)]
 pub struct ViewOptions {
+    pub log_deoptimization: bool,
     pub log_compilation: bool,
     /// Where the compilation log goes. `%p` stands for the process, in every file name.
     pub log_file: Option<String>,
@@ -35,6 +47,7 @@ pub struct ViewOptions {
     pub perf_map: bool,
     pub print_assembly: bool,
     pub print_code_cache: bool,
+    pub print_times: bool,
     pub print_method_data: bool,
     pub trace_bytecodes: bool,
 }
@@ -58,10 +71,14 @@ impl Listing {
 type Renderer = fn(&Journal, &mut dyn Write) -> io::Result<()>;
 
 pub(crate) struct Views {
+    options: Options,
+    /// The method code that calls go to, while a view shows compilations.
+    method_code: Mutex<FxHashMap<MethodRef, Task>>,
     /// Present if anything is to be rendered from it.
     journal: Option<Mutex<Journal>>,
     renderings: Vec<(File, Renderer)>,
     perf_map: Option<File>,
+    times: Option<Mutex<Times>>,
 }
 
 fn expand(name: &str) -> String {
@@ -70,7 +87,7 @@ fn expand(name: &str) -> String {
 
 /// The program runs on without a view whose file cannot be written, as on HotSpot.
 fn or_warn<T>(name: &str, outcome: io::Result<T>) -> Option<T> {
-    outcome.inspect_err(|error| eprintln!("ijen warning: cannot write {name}: {error}")).ok()
+    outcome.inspect_err(|error| log::warn(format_args!("cannot write {name}: {error}"))).ok()
 }
 
 /// An instruction as `javap` shows it, without its index.
@@ -94,7 +111,8 @@ fn escaped(text: &str) -> String {
 }
 
 impl Views {
-    pub fn new(options: &ViewOptions) -> Views {
+    pub fn new(all: &Options) -> Views {
+        let options = &all.views;
         let log_file = options.log_compilation.then(|| options.log_file.as_deref().unwrap_or("hotspot_%p.log"));
         let wanted: [(Option<&str>, Renderer); 2] =
             [(log_file, xml::write), (options.timeline_file.as_deref(), timeline::write)];
@@ -102,7 +120,9 @@ impl Views {
             |(name, render): (Option<&str>, Renderer)| Some((or_warn(name?, File::create(expand(name?)))?, render));
         let renderings: Vec<_> = wanted.into_iter().filter_map(open).collect();
         let perf_map = options.perf_map.then(Views::open_perf_map).flatten();
-        let views = Views { journal: (!renderings.is_empty()).then(Mutex::default), renderings, perf_map };
+        let journal = (!renderings.is_empty()).then(|| Mutex::new(Journal::new(all.code_cache_bytes)));
+        let times = options.print_times.then(Mutex::default);
+        let views = Views { options: all.clone(), method_code: Mutex::default(), journal, renderings, perf_map, times };
         let stubs = region::STUB_CODE;
         views.name_code(region::base() + stubs.start..region::base() + stubs.end, || "Interpreter and stubs".into());
         views
@@ -128,11 +148,30 @@ impl Views {
         }
     }
 
-    pub fn started(&self, options: &Options, task: Task) {
+    fn time(&self, entry: impl FnOnce(&mut Times)) {
+        if let Some(times) = &self.times {
+            entry(&mut times.lock());
+        }
+    }
+
+    /// Whether any view shows the life of compilations.
+    pub fn is_on(&self) -> bool {
+        self.options.print_compilation || self.journal.is_some()
+    }
+
+    fn print(&self, task: Task, remark: impl FnOnce() -> String) {
+        if self.options.print_compilation {
+            task.print(&self.options, &remark());
+        }
+    }
+
+    pub fn started(&self, task: Task) {
+        self.print(task, String::new);
         self.record(|journal| journal.start(task));
-        if task.level == 4 && options.views.print_method_data && options.stresses(task.method) {
+        if task.level == 4 && self.options.views.print_method_data && self.options.stresses(task.method) {
             log::print(profile::text(task.method));
         }
+        self.time(|times| times.start(task));
     }
 
     pub fn inlining(
@@ -143,36 +182,75 @@ impl Views {
         depth: usize,
         verdict: Result<&'static str, &'static str>,
     ) {
+        if self.options.print_inlining {
+            log::print_inlining(&self.options, site.bci, callee, depth, verdict);
+        }
+        if verdict.is_ok_and(|why| why != INTRINSIC) {
+            self.time(|times| times.add_bytecode(task, callee.bytecode().len()));
+        }
         self.record(|journal| journal.inlining(task, site, callee, depth, verdict));
     }
 
-    pub fn graph(&self, options: &Options, task: Task, pass: &str, graph: &Graph) {
-        if !options.directs(Directive::Print, task.method) {
+    pub fn graph(&self, task: Task, pass: &str, graph: &Graph) {
+        self.record(|journal| journal.graph(task, graph));
+        if !self.options.directs(Directive::Print, task.method) {
             return;
         }
-        match &options.views.graph_folder {
+        match &self.options.views.graph_folder {
             Some(folder) => _ = or_warn(folder, graphviz::save(expand(folder).as_ref(), task, pass, graph)),
             None => log::print(format_args!("IR of {:?} after {pass}:\n{graph}", task.method)),
         }
     }
 
     /// Whether `compiled` will use the positions of a listing.
-    pub fn prints_assembly(options: &Options, method: MethodRef) -> bool {
-        options.views.print_assembly
-            && (!options.commands.iter().any(|it| it.directive == Directive::Print)
-                || options.directs(Directive::Print, method))
+    pub fn prints_assembly(&self, method: MethodRef) -> bool {
+        self.options.views.print_assembly
+            && (!self.options.commands.iter().any(|it| it.directive == Directive::Print)
+                || self.options.directs(Directive::Print, method))
     }
 
-    pub fn compiled(&self, options: &Options, task: Task, listing: Listing) {
-        self.ended(task, || Ok(listing.range.clone()));
+    pub fn compiled(&self, task: Task, listing: Listing) {
+        self.time(|times| times.finish(task, listing.range.len()));
+        self.installed(task, listing.range.clone());
         self.name_code(listing.range.clone(), || format!("{} [level {}]", task.method.external_name(), task.level));
-        if Views::prints_assembly(options, task.method) {
+        if self.prints_assembly(task.method) {
             log::print(assembly::text(task, listing));
         }
     }
 
-    pub fn failed(&self, task: Task, reason: impl ToString) {
+    fn installed(&self, task: Task, code: Range<usize>) {
+        self.ended(task, || Ok(code));
+        if self.is_on() && task.osr_bci.is_none() {
+            self.method_code_retired(task.method, Retirement::Superseded);
+            self.method_code.lock().extend((task.level < 4).then_some((task.method, task)));
+        }
+    }
+
+    /// Whether the views have to be told if calls go back to the method code that the method still has.
+    pub fn misses_method_code(&self, method: MethodRef) -> bool {
+        self.is_on() && !self.method_code.lock().contains_key(&method) && !Progress(method).is_optimized()
+    }
+
+    pub fn reused(&self, task: Task, code: &MethodCode) {
+        self.print(task, || "reused".into());
+        self.record(|journal| journal.start(task));
+        self.installed(task, Listing::of_template_code(task.method, code, Watch::default()).range);
+    }
+
+    pub fn failed(&self, task: Task, reason: impl Display) {
+        self.time(|times| times.finish(task, 0));
+        self.skipped(task, reason);
+    }
+
+    fn skipped(&self, task: Task, reason: impl Display) {
+        self.time(|times| times.skip(reason.to_string()));
+        self.print(task, || format!("COMPILE SKIPPED: {reason}"));
         self.ended(task, || Err(reason.to_string()));
+    }
+
+    pub fn dropped(&self, task: Task) {
+        self.record(|journal| journal.start(task));
+        self.skipped(task, "stale task");
     }
 
     fn ended(&self, task: Task, outcome: impl FnOnce() -> Result<Range<usize>, String>) {
@@ -186,24 +264,37 @@ impl Views {
         self.record(|journal| journal.enter_loop(method, bci));
     }
 
-    pub fn retired(&self, id: u64) {
-        self.record(|journal| journal.retire(id));
+    pub fn retired(&self, task: Task, why: Retirement) {
+        self.print(task, || format!("made not entrant: {}", why.text()));
+        self.record(|journal| journal.retire(task.id, why.text()));
     }
 
-    pub fn deoptimized(&self, id: u64, reason: &'static str, at: Activation) {
-        self.record(|journal| journal.deoptimize(id, reason, at));
+    pub fn method_code_retired(&self, method: MethodRef, why: Retirement) {
+        let task = self.method_code.lock().remove(&method);
+        task.inspect(|&task| self.retired(task, why));
+    }
+
+    pub fn deoptimized(&self, task: Task, reason: &'static str, action: &'static str, at: Activation) {
+        if self.options.views.log_deoptimization {
+            task.print_deoptimization(reason, action, at);
+        }
+        self.record(|journal| journal.deoptimize(task.id, reason, action, at));
+    }
+
+    /// `used` is what the sweep left.
+    pub fn swept(&self, used: usize) {
+        self.record(|journal| journal.sweeps.push((now(), used)));
+    }
+
+    pub fn filled_up(&self) {
+        self.record(|journal| journal.times_full.push(now()));
     }
 
     /// Writes what waits for the end of the program.
-    pub fn finish(&self, options: &Options) {
-        if options.views.print_code_cache {
-            let [templates, optimized] =
-                [ijen_templates::method_code_bytes(), crate::optimized::code_bytes()].map(|bytes| bytes / 1024);
-            let (size, used) = (options.code_cache_bytes / 1024, templates + optimized);
-            log::print(format_args!(
-                "CodeHeap 'non-profiled nmethods': used={optimized}Kb\nCodeHeap 'profiled nmethods': used={templates}Kb"
-            ));
-            log::print(format_args!("CodeCache: size={size}Kb, used={used}Kb, free={}Kb", size.saturating_sub(used)));
+    pub fn finish(&self, history: History) {
+        self.time(|times| log::print(times));
+        if self.options.views.print_code_cache {
+            log::print(code_cache::text(self.options.code_cache_bytes, history));
         }
         self.record(|journal| {
             for (file, render) in &self.renderings {

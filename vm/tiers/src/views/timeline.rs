@@ -6,9 +6,10 @@ use std::io::{Result, Write};
 use ijen_classfile::MethodDescriptor;
 
 use super::escaped;
-use super::journal::{Compilation, Journal, Method, Seconds};
+use super::journal::{Compilation, Journal, Method, Seconds, now};
 
 const HEAD: &str = include_str!("timeline.html");
+const FILTER: &str = "<input type=search placeholder='Filter by method or reason' oninput='filter(this.value)'>";
 /// More rows than this make a browser slow.
 const MAX_METHODS: usize = 2000;
 
@@ -28,6 +29,7 @@ pub fn write(journal: &Journal, out: &mut dyn Write) -> Result<()> {
     journal
         .compilations
         .values()
+        .filter(|compilation| compilation.level > 0)
         .for_each(|compilation| by_method.entry(&compilation.method).or_default().push(compilation));
     let (compiled, mut rows) = (by_method.len(), by_method.into_values().collect::<Vec<_>>());
     // The methods with the most to tell come first.
@@ -37,7 +39,7 @@ pub fn write(journal: &Journal, out: &mut dyn Write) -> Result<()> {
     rows.sort_by(|one, other| rank(other).cmp(&rank(one)).then(one[0].started.total_cmp(&other[0].started)));
     rows.truncate(MAX_METHODS);
 
-    let mut page = Page { out, end: journal.now() };
+    let mut page = Page { out, end: now() };
     let count = |of: fn(&Compilation) -> usize| journal.compilations.values().map(of).sum::<usize>();
     write!(page.out, "{HEAD}<p>{} · {compiled} methods compiled, {} shown · ", millis(page.end), rows.len())?;
     write!(page.out, "{} compilations at level 4 · ", count(|each| usize::from(each.level == 4)))?;
@@ -64,23 +66,30 @@ impl Page<'_> {
     fn code_size(&mut self, journal: &Journal) -> Result<()> {
         let mut fill: Vec<_> =
             journal.compilations.values().filter_map(|each| Some((each.code()?.0, each.cache_used))).collect();
+        fill.extend(&journal.sweeps);
         fill.sort_by(|one, other| one.0.total_cmp(&other.0));
         let peak = fill.iter().map(|&(_, used)| used).max().unwrap_or(0).max(1);
-        write!(self.out, "<div class=row><span>Code cache, {} KiB at its fullest</span>", peak.div_ceil(1024))?;
+        let [fullest, limit] = [peak, journal.cache_limit].map(|bytes| bytes.div_ceil(1024));
+        write!(self.out, "<div class=row><span>Code cache: {fullest} of {limit} KiB at its fullest, ")?;
+        write!(self.out, "{} sweeps, full {} times</span>", journal.sweeps.len(), journal.times_full.len())?;
         write!(self.out, "<svg viewBox='0 0 100 {peak}' preserveAspectRatio=none><path d='M0 {peak}")?;
         fill.iter().try_for_each(|&(at, used)| write!(self.out, "H{:.2}V{}", self.percent(at), peak - used))?;
-        write!(self.out, "H100V{}z'/></svg></div>\n<div class='row axis'><span></span><div>", peak)?;
-        (0..=4)
+        write!(self.out, "H100V{}z'/></svg></div>\n<div class='row axis'>{FILTER}<div>", peak)?;
+        (0..4)
             .try_for_each(|quarter| write!(self.out, "<span>{}</span>", millis(self.end * f64::from(quarter) / 4.0)))?;
         writeln!(self.out, "</div></div>")
     }
 
-    fn mark(&mut self, class: &str, from: Seconds, until: Option<Seconds>) -> Result<()> {
-        let right = until.map(|until| format!(";right:{:.2}%", 100.0 - self.percent(until))).unwrap_or_default();
-        write!(self.out, "<i class='{class}' style='left:{:.2}%{right}'></i>", self.percent(from))
+    fn bar(&mut self, class: &str, from: Seconds, until: Seconds) -> Result<()> {
+        let (left, right) = (self.percent(from), 100.0 - self.percent(until));
+        write!(self.out, "<i class='{class}' style='left:{left:.2}%;right:{right:.2}%'></i>")
     }
 
-    /// Later bars are drawn over earlier ones, so what shows at each moment is the code that new calls enter.
+    fn mark(&mut self, class: &str, at: Seconds, title: &str) -> Result<()> {
+        write!(self.out, "<i class={class} style='left:{:.2}%' title='{title}'></i>", self.percent(at))
+    }
+
+    /// What shows at each moment is the code that new calls enter.
     fn row(&mut self, compilations: &[&Compilation]) -> Result<()> {
         write!(
             self.out,
@@ -96,22 +105,18 @@ impl Page<'_> {
             match &compilation.outcome {
                 Some((at, Ok(code))) => {
                     let lane = if osr_bci.is_some() { " loop" } else { "" };
-                    self.mark(&format!("level{level}{lane}"), *at, compilation.retired.or(Some(self.end)))?;
+                    let until = compilation.retired.map_or(self.end, |(at, _)| at);
+                    self.bar(&format!("level{level}{lane}"), *at, until)?;
                     story.push((
                         *at,
                         format!("{what}: {} bytes, compiled in {}", code.len(), millis(at - compilation.started)),
                     ));
-                    if let Some(at) = compilation.retired {
-                        if osr_bci.is_none() {
-                            self.mark("level0", at, Some(self.end))?;
-                        }
-                        story.push((at, format!("{what} made not entrant")));
-                    }
+                    story.extend(compilation.retired.map(|(at, why)| (at, format!("{what} made not entrant: {why}"))));
                 }
                 Some((at, Err(why))) => story.push((*at, format!("{what} skipped: {}", escaped(why)))),
                 None => {}
             }
-            marks.extend(compilation.loop_entries.iter().map(|&at| ("entry", at)));
+            marks.extend(compilation.loop_entries.iter().map(|&at| ("entry", at, "OSR entry")));
             story.extend(
                 compilation
                     .loop_entries
@@ -119,14 +124,14 @@ impl Page<'_> {
                     .map(|&at| (at, format!("OSR entry, first of {}", compilation.loop_entries.len()))),
             );
             for trap in &compilation.deoptimizations {
-                marks.push(("trap", trap.at));
+                marks.push(("trap", trap.at, trap.reason));
                 story.push((
                     trap.at,
                     format!("<b>deoptimized: {}</b> in {} @ {}", trap.reason, name(&trap.method), trap.bci),
                 ));
             }
         }
-        marks.into_iter().try_for_each(|(class, at)| self.mark(class, at, None))?;
+        marks.into_iter().try_for_each(|(class, at, title)| self.mark(class, at, title))?;
         write!(self.out, "</div></summary><table>")?;
         story.sort_by(|one, other| one.0.total_cmp(&other.0));
         story.iter().try_for_each(|(at, what)| write!(self.out, "<tr><td>{}<td>{what}", millis(*at)))?;

@@ -6,11 +6,10 @@ use std::collections::BTreeSet;
 use std::io::{Result, Write};
 use std::time::UNIX_EPOCH;
 
-use ijen_abi::region;
 use ijen_classfile::{FieldType, MethodDescriptor, mutf8};
 
-use super::escaped;
-use super::journal::{Compilation, Journal, Method};
+use super::journal::{Compilation, Journal, Method, Place, now};
+use super::{INTRINSIC, escaped};
 
 fn signature(method: &Method) -> String {
     escaped(&format!("{} {} {}", method.holder, method.name, mutf8::to_str(&method.descriptor)))
@@ -20,12 +19,12 @@ fn signature(method: &Method) -> String {
 fn identity(id: u64, compilation: &Compilation) -> String {
     let Compilation { method, osr_bci, level, .. } = compilation;
     let osr = osr_bci.map(|bci| format!(" compile_kind='osr' osr_bci='{bci}'")).unwrap_or_default();
-    let compiler = if *level == 4 { "c2" } else { "c1" };
-    format!(
-        "compile_id='{id}'{osr} compiler='{compiler}' level='{level}' method='{}' bytes='{}'",
-        signature(method),
-        method.bytes
-    )
+    let compiler = match level {
+        0 => "compile_kind='c2n' compiler=''",
+        4 => "compiler='c2'",
+        _ => "compiler='c1'",
+    };
+    format!("compile_id='{id}'{osr} {compiler} level='{level}' method='{}' bytes='{}'", signature(method), method.bytes)
 }
 
 pub fn write(journal: &Journal, out: &mut dyn Write) -> Result<()> {
@@ -35,7 +34,9 @@ pub fn write(journal: &Journal, out: &mut dyn Write) -> Result<()> {
         out,
         "<?xml version='1.0' encoding='UTF-8'?>\n<hotspot_log version='160 1' process='{process}' time_ms='{began}'>"
     )?;
-    writeln!(out, "<vm_version>\n<name>\nijen\n</name>\n<release>\n25.0\n</release>\n</vm_version>\n<tty>")?;
+    writeln!(out, "<vm_version>\n<name>\nijen\n</name>\n<release>\n25\n</release>")?;
+    // JITWatch takes the release and the processor from this sentence.
+    writeln!(out, "<info>\nijen for linux-amd64 JRE (25)\n</info>\n</vm_version>\n<tty>")?;
     let callees =
         journal.compilations.values().flat_map(|compilation| compilation.calls.iter().map(|call| &call.callee));
     let methods = journal.compilations.values().map(|compilation| &compilation.method).chain(callees);
@@ -45,23 +46,30 @@ pub fn write(journal: &Journal, out: &mut dyn Write) -> Result<()> {
     }
     let mut events: Vec<(f64, String)> =
         journal.compilations.iter().flat_map(|(&id, compilation)| events(id, compilation)).collect();
+    let sweep = |&(at, used): &(f64, usize)| {
+        let free = journal.cache_limit.saturating_sub(used);
+        (at, format!("<sweeper state='finished' free_code_cache='{free}' stamp='{at:.3}'/>"))
+    };
+    events.extend(journal.sweeps.iter().map(sweep));
+    events.extend(journal.times_full.iter().map(|&at| (at, format!("<code_cache_full stamp='{at:.3}'/>"))));
     events.sort_by(|one, other| one.0.total_cmp(&other.0));
     events.iter().try_for_each(|(_, element)| writeln!(out, "{element}"))?;
     writeln!(
         out,
         "</tty>\n<compilation_log thread='1'>\n<start_compile_thread name='C2 CompilerThread0' thread='1' stamp='0.000'/>"
     )?;
-    let mut free = region::TEMPLATE_CODE.len() + region::OPTIMIZED_CODE.len();
     for (&id, compilation) in &journal.compilations {
-        free = free.saturating_sub(compilation.code().map_or(0, |(_, code)| code.len()));
-        task(id, compilation, free, out)?;
+        task(id, compilation, journal.cache_limit.saturating_sub(compilation.cache_used), out)?;
     }
-    writeln!(out, "</compilation_log>\n<hotspot_log_done stamp='{:.3}'/>\n</hotspot_log>", journal.now())
+    writeln!(out, "</compilation_log>\n<hotspot_log_done stamp='{:.3}'/>\n</hotspot_log>", now())
 }
 
 fn events(id: u64, compilation: &Compilation) -> Vec<(f64, String)> {
     let identity = identity(id, compilation);
     let event = |at: f64, tag: &str, rest: String| (at, format!("<{tag} {identity} stamp='{at:.3}'{rest}>"));
+    if compilation.level == 0 {
+        return vec![event(compilation.started, "nmethod", "/".into())];
+    }
     let mut events = vec![event(compilation.started, "task_queued", " comment='tiered'/".into())];
     events.extend(compilation.code().map(|(at, code)| {
         event(
@@ -76,10 +84,10 @@ fn events(id: u64, compilation: &Compilation) -> Vec<(f64, String)> {
         event(
             trap.at,
             "uncommon_trap",
-            format!(" reason='{}' action='reinterpret'>\n{place}\n</uncommon_trap", trap.reason),
+            format!(" reason='{}' action='{}'>\n{place}\n</uncommon_trap", trap.reason, trap.action),
         )
     }));
-    events.extend(compilation.retired.map(|at| event(at, "make_not_entrant", "/".into())));
+    events.extend(compilation.retired.map(|(at, why)| event(at, "make_not_entrant", format!(" reason='{why}'/"))));
     events
 }
 
@@ -91,22 +99,42 @@ fn task(id: u64, compilation: &Compilation, free: usize, out: &mut dyn Write) ->
     let mut dictionary = Dictionary { out, elements: Vec::new() };
     let root = dictionary.method(&compilation.method)?;
     writeln!(dictionary.out, "<parse method='{root}'>")?;
+    let instruction = |Place { bci, opcode }| format!("<bc code='{opcode}' bci='{bci}'/>");
+    for &(place, [taken, not_taken]) in compilation.branches.iter().filter(|(_, counts)| *counts != [0, 0]) {
+        let total = u64::from(taken) + u64::from(not_taken);
+        let counts = format!("taken='{taken}' not_taken='{not_taken}' cnt='{total}'");
+        let share = f64::from(taken) / total as f64;
+        writeln!(dictionary.out, "{}\n<branch {counts} prob='{share:.6}'/>", instruction(place))?;
+    }
+    compilation.removed_allocations().try_for_each(|&(place, _)| writeln!(dictionary.out, "{}", instruction(place)))?;
     let mut open = 1;
     for call in &compilation.calls {
         (call.depth + 1..open).try_for_each(|_| writeln!(dictionary.out, "</parse>"))?;
-        open = open.min(call.depth + 1) + usize::from(call.verdict.is_ok());
+        open = open.min(call.depth + 1) + usize::from(call.verdict.is_ok_and(|why| why != INTRINSIC));
         writeln!(dictionary.out, "<bc code='{}' bci='{}'/>", call.opcode as u8, call.bci)?;
         let callee = dictionary.method(&call.callee)?;
         writeln!(dictionary.out, "<call method='{callee}' instr='{}'/>", call.opcode.name())?;
         match call.verdict.map(escaped).map_err(escaped) {
+            Ok(why) if why == INTRINSIC => {
+                writeln!(dictionary.out, "<intrinsic id='_{}'/>", escaped(&call.callee.name))?
+            }
             Ok(why) => writeln!(dictionary.out, "<inline_success reason='{why}'/>\n<parse method='{callee}'>")?,
             Err(why) => writeln!(dictionary.out, "<inline_fail reason='{why}'/>")?,
         }
     }
-    writeln!(out, "{}</phase>\n<code_cache free_code_cache='{free}'/>", "</parse>\n".repeat(open))?;
+    writeln!(dictionary.out, "{}</phase>", "</parse>\n".repeat(open))?;
+    for (Place { bci, .. }, class) in compilation.removed_allocations() {
+        let (class, place) = (dictionary.class(class)?, format!("<jvms bci='{bci}' method='{root}'/>"));
+        writeln!(dictionary.out, "<eliminate_allocation type='{class}'>\n{place}\n</eliminate_allocation>")?;
+    }
+    writeln!(out, "<code_cache free_code_cache='{free}'/>")?;
     match outcome {
         Ok(code) => writeln!(out, "<task_done success='1' nmsize='{}' stamp='{ended:.3}'/>", code.len())?,
-        Err(why) => writeln!(out, "<failure reason='{}'/>\n<task_done success='0' stamp='{ended:.3}'/>", escaped(why))?,
+        Err(why) => writeln!(
+            out,
+            "<failure reason='{}'/>\n<task_done success='0' nmsize='0' stamp='{ended:.3}'/>",
+            escaped(why)
+        )?,
     }
     writeln!(out, "</task>")
 }
