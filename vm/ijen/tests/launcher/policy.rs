@@ -108,11 +108,10 @@ fn a_broken_assumption_sends_the_method_through_its_profile_again() {
 #[test]
 fn a_full_cache_says_so_once_and_compiles_again_after_a_sweep() {
     let flags = "-Xbatch -XX:ReservedCodeCacheSize=32k -XX:+PrintCompilation -XX:+PrintCodeCache";
-    let only = "-XX:CompileOnly=Policy::first,Policy::second,Policy$Copy*::applyAsInt";
-    let (status, out, err) =
-        summary(ijen().args(format!("{flags} {only} Policy full 400").split(' ')).output().unwrap());
+    let only = "-XX:CompileOnly=Policy$Copy*::applyAsInt";
+    let (status, out, err) = summary(ijen().args(format!("{flags} {only} Policy full").split(' ')).output().unwrap());
     assert_eq!((status, err.lines().count(), err.contains("CodeCache is full")), (Some(0), 1, true), "{err}");
-    assert!(out.contains(&output("-Xint Policy full 400")) && !out.contains("full_count=0"), "{out}");
+    assert!(out.contains(&output("-Xint Policy full")) && !out.contains("full_count=0"), "{out}");
     let events = events(&out);
     let sweep = events.iter().position(|event| event.ends_with("made not entrant: cold")).expect("a sweep");
     assert!(events[sweep..].iter().any(|event| event.starts_with("b 3 ")), "{out}");
@@ -121,10 +120,10 @@ fn a_full_cache_says_so_once_and_compiles_again_after_a_sweep() {
 #[test]
 fn with_no_room_for_method_code_the_interpreter_profiles() {
     let only = "-XX:CompileOnly=Policy::first,Policy$Copy*::applyAsInt";
-    let arguments = format!("-Xbatch -XX:ReservedCodeCacheSize=32k -XX:+PrintCompilation {only} Policy full 400");
+    let arguments = format!("-Xbatch -XX:ReservedCodeCacheSize=32k -XX:+PrintCompilation {only} Policy crowded");
     let mut events = events(&summary(ijen().args(arguments.split(' ')).output().unwrap()).1);
     events.retain(|event| event.contains("::first"));
-    assert_eq!(events[0], "b 4 Policy::first");
+    assert_eq!(events, ["b 4 Policy::first"]);
 }
 
 const SURPRISED: &str = "-Xbatch -XX:CompileThresholdScaling=0.1 -Xlog:deoptimization -XX:+PrintCompilation";
@@ -150,7 +149,7 @@ fn a_method_that_recompiling_does_not_cure_leaves_level_4() {
     let printed = output(&format!("{SURPRISED} -XX:CompileOnly=Hopeless::call Surprises hopeless"));
     let (learning, settled) = printed.split_once("settled\n").unwrap();
     let events = events(learning);
-    let last = ["4 Hopeless::call COMPILE SKIPPED: too many recompilations", "b 1 Hopeless::call"];
+    let last = ["! 4 Hopeless::call COMPILE SKIPPED: too many recompilations", "!b 1 Hopeless::call"];
     assert!(events.windows(2).any(|pair| pair == last) && settled.lines().count() == 1, "{printed}");
 }
 

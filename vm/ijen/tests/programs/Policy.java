@@ -88,8 +88,20 @@ public class Policy {
     public static class Copy implements IntUnaryOperator {
         @Override
         public int applyAsInt(int i) {
-            return i * 11 + 1;
+            return i < 0 ? descend(-i) : i * 11 + 1;
         }
+    }
+
+    static IntUnaryOperator[] nested;
+
+    /** Warms each copy and keeps a frame of it, so that no sweep can make room for `first`. */
+    static int descend(int depth) {
+        if (depth == nested.length) {
+            repeat(10_000, Policy::first);
+            return 0;
+        }
+        repeat(40, nested[depth]);
+        return nested[depth].applyAsInt(-depth - 1);
     }
 
     static IntUnaryOperator[] copies(int count) throws Exception {
@@ -134,11 +146,11 @@ public class Policy {
                 repeat(150_000, Policy::second);
             }
             case "full" -> {
-                IntUnaryOperator[] warm = copies(Integer.parseInt(args[1]));
-                for (IntUnaryOperator copy : warm) repeat(40, copy);
-                repeat(10_000, Policy::first);
-                repeat(2_000_000, i -> warm[i % 200].applyAsInt(i));
-                repeat(10_000, Policy::second);
+                for (IntUnaryOperator copy : copies(600)) repeat(40, copy);
+            }
+            case "crowded" -> {
+                nested = copies(600);
+                descend(0);
             }
             default -> throw new IllegalArgumentException(args[0]);
         }
