@@ -1,7 +1,8 @@
 //! Carries libFuzzer's edge counters from a forked child to its parent, through shared memory.
 
-use std::sync::LazyLock;
+use std::ffi::c_int;
 use std::sync::atomic::{AtomicU8, Ordering};
+use std::sync::{LazyLock, Once};
 
 static SHARED: LazyLock<&[AtomicU8]> = LazyLock::new(|| {
     let length = counters().len();
@@ -30,14 +31,26 @@ fn counters() -> &'static [AtomicU8] {
     &[]
 }
 
-/// Maps the shared memory, which has to happen before the first fork.
+/// Makes every later fork hand its counters over as it exits.
 pub fn prepare() {
-    LazyLock::force(&SHARED);
+    unsafe extern "C" {
+        fn on_exit(action: extern "C" fn(c_int, usize), argument: usize) -> c_int;
+    }
+    static PREPARED: Once = Once::new();
+    PREPARED.call_once(|| {
+        LazyLock::force(&SHARED);
+        // SAFETY: this is glibc's declaration, and its pointer argument is only passed on.
+        unsafe { on_exit(publish, std::process::id() as usize) };
+    });
 }
 
-/// In the child, as it ends.
-pub fn publish() {
-    copy(counters(), &SHARED);
+/// Ends a child before libFuzzer's own handler, which takes any exit for a crash.
+extern "C" fn publish(status: c_int, parent: usize) {
+    if std::process::id() as usize != parent {
+        copy(counters(), &SHARED);
+        // SAFETY: it ends the process, which has nothing left to do.
+        unsafe { libc::_exit(status) }
+    }
 }
 
 /// In the parent. The child's counters started from the parent's, so they take their place.

@@ -1,4 +1,4 @@
-//! Runs generated programs on ijen inside a libFuzzer process.
+//! Runs ijen inside a libFuzzer process.
 //!
 //! A process boots one VM and a program changes it for good, so each run is a fork. The child hands its coverage
 //! counters back, and so libFuzzer sees what the compilers did with an input.
@@ -6,6 +6,10 @@
 mod coverage;
 
 use std::cell::Cell;
+use std::io::{self, Read};
+use std::os::fd::AsRawFd;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
 use std::time::Duration;
 
 use cupping::case::{Case, files};
@@ -28,7 +32,6 @@ fn boot() -> (Vm, TempDir) {
     let mut vm = Vm::boot(&jdk, &["-Xmx512m", "-cp", class_path.path().to_str().unwrap()]).unwrap();
     vm.checkpoint().unwrap();
     coverage::prepare();
-    vm.at_exit(|_, _| coverage::publish());
     (vm, class_path)
 }
 
@@ -48,4 +51,25 @@ pub fn run(case: &Case, mode: Mode) -> Run {
     BOOTED.set(Some((vm, class_path)));
     coverage::collect();
     captured.into()
+}
+
+/// Runs the launcher from its start, in a process that has not booted a VM. Returns its status and error output.
+pub fn launch(arguments: &[&str]) -> (ExitStatus, String) {
+    coverage::prepare();
+    let (mut reader, writer) = io::pipe().unwrap();
+    // SAFETY: libFuzzer's only other thread watches the memory in use, and holds no lock that the child needs.
+    let child = unsafe { libc::fork() };
+    assert_ne!(child, -1, "cannot fork");
+    if child == 0 {
+        // SAFETY: both descriptors are open.
+        unsafe { libc::dup2(writer.as_raw_fd(), libc::STDERR_FILENO) };
+        ijen::main(arguments.iter().map(Into::into));
+    }
+    drop(writer);
+    let (mut stderr, mut status) = (Vec::new(), 0);
+    reader.read_to_end(&mut stderr).unwrap();
+    // SAFETY: `status` is a place for the status. libFuzzer's timer may interrupt the wait.
+    while unsafe { libc::waitpid(child, &mut status, 0) } != child {}
+    coverage::collect();
+    (ExitStatus::from_raw(status), String::from_utf8_lossy(&stderr).into_owned())
 }
