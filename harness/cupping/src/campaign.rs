@@ -246,7 +246,6 @@ impl Running<'_> {
     fn triage(&self, case: &Case, program: &Program, failure: &Failure) -> Result<()> {
         let probe = Probe::new(self.rig, program, failure)?;
         let cause = cause::find(probe.as_ref(), case, program, failure)?;
-        let pass = cause.pass.clone();
         let finding = Finding::new(self.rig, case, failure, cause);
         let news = format!("{}: {} in {}: {}", case.name, finding.cause, failure.mode, finding.first_difference);
         let write = |finding: &Finding, folder: &Path| finding.write_original(folder, self.rig, case, program, failure);
@@ -260,7 +259,7 @@ impl Running<'_> {
         let (Some(index), Some(probe)) = (index, probe.filter(|_| !self.options.no_reduce)) else { return Ok(()) };
 
         let start = Instant::now();
-        let reduced = reduce::reduce(&probe, case, program, pass.as_deref(), start + self.options.reduce_time)?;
+        let reduced = reduce::reduce(&probe, case, program, start + self.options.reduce_time)?;
         if let Some(reduced) = &reduced {
             self.update(index, |finding, folder| {
                 finding.add_reduction(folder, self.rig, reduced, start.elapsed().as_secs_f64())

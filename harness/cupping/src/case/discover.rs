@@ -96,8 +96,20 @@ fn from_file(path: &Path, jdk: &Jdk) -> Result<Case> {
         "jasm" => Case::from_files(path.display().to_string(), Files::from([(file_name(path), files::read(path)?)])),
         "class" => from_class(path),
         "jar" => from_jar(path, jdk),
-        _ => bail!("{} is not a .java, .jasm, .class or .jar file", path.display()),
+        // An artifact of `cargo fuzz` has no extension.
+        _ => match files::read(path)? {
+            bytes if bytes.starts_with(b"\xca\xfe\xba\xbe") => from_artifact(path, bytes),
+            bytes if bytes.starts_with(b"PK") => from_jar(path, jdk),
+            _ => bail!("{} is not a .java, .jasm, .class or .jar file", path.display()),
+        },
     }
+}
+
+/// A class that need not be well-formed or have a `main` method, with a program that loads and links it.
+fn from_artifact(path: &Path, bytes: Vec<u8>) -> Result<Case> {
+    let mut files = files::from_text([("Main.java", include_str!("Link.java"))]);
+    files.insert("artifact".to_owned(), bytes);
+    Case::from_files(path.display().to_string(), files)
 }
 
 fn file_name(path: &Path) -> String {

@@ -26,6 +26,7 @@ pub fn with_extension<'a>(files: &'a Files, extension: &'a str) -> impl Iterator
 }
 
 pub fn write(folder: &Path, files: &Files) -> Result<()> {
+    fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for (name, bytes) in files {
         // Names come from class files, where they are anyone's text.
         ensure!(name.split('/').all(|part| !matches!(part, "" | "..")), "`{name}` is not a relative path");

@@ -98,7 +98,7 @@ impl Replay {
     }
 }
 
-/// Shrink a finding's case, or go on shrinking it
+/// Shrink a finding's case, or go on shrinking it, and bisect the result
 #[derive(Args)]
 #[command(after_help = "Example:\n  cupping reduce cupping-out/findings/crash-1f0e3dad --time 2m")]
 pub struct Reduce {
@@ -117,13 +117,14 @@ impl Reduce {
         let mut reopened = Reopened::new(&self.folder, &Finding::smallest(&self.folder), &self.rig)?;
         restore_tree(&mut reopened.case);
         reopened.investigate(&self.folder, |probe, finding| {
-            let (start, pass) = (Instant::now(), finding.cause.pass.as_deref());
-            match reduce::reduce(probe, &reopened.case, &reopened.program, pass, start + self.time)? {
-                Some(reduced) => {
-                    finding.add_reduction(&self.folder, probe.rig, &reduced, start.elapsed().as_secs_f64())?
-                }
-                None => println!("found no smaller case"),
-            }
+            let start = Instant::now();
+            let Some(reduced) = reduce::reduce(probe, &reopened.case, &reopened.program, start + self.time)? else {
+                println!("found no smaller case");
+                return Ok(());
+            };
+            finding.add_reduction(&self.folder, probe.rig, &reduced, start.elapsed().as_secs_f64())?;
+            // What an earlier bisection said was about the larger case.
+            finding.add_blame(&self.folder, bisect::bisect(probe, &reduced.program, &reduced.expected)?)?;
             Ok(())
         })
     }

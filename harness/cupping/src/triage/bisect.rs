@@ -1,12 +1,12 @@
 //! Shrinks the configuration: the fewest flags, the methods that must be compiled, the pass run that breaks them.
 
 use anyhow::Result;
+use ijen::PASS_NAMES;
 use serde::{Deserialize, Serialize};
 
-use super::{Probe, minimize};
+use super::{Probe, minimize, passes};
 use crate::build::{Program, classes};
-use crate::compare::rules::Kind;
-use crate::engine::{Mode, Run, Scope, Setup};
+use crate::engine::{Run, Scope, Setup};
 
 /// Without these a failure would only repeat by luck.
 const REPEATABILITY_FLAGS: [&str; 2] = ["-Xbatch", "-Xint"];
@@ -27,7 +27,7 @@ pub struct Blame {
 pub struct GuiltyPass {
     /// A pass of ijen, or the flag that switches the guilty optimization of another JVM off.
     pub name: String,
-    /// The `-XX:PassLimit` from which on it fails.
+    /// Its number among the pass runs that `-XX:PassLimit` counts.
     pub run: Option<u32>,
     /// The method that this run was applied to.
     pub method: Option<String>,
@@ -50,43 +50,37 @@ pub fn bisect(probe: &Probe, program: &Program, expected: &Run) -> Result<Blame>
             setup = with_methods(&minimize(all, |methods| Ok(!methods.is_empty() && fails(&with_methods(methods))?))?);
         }
     }
-    let pass = guilty_pass(probe, program, expected, &setup)?;
-    let graphs = pass.as_ref().map_or(Ok(None), |pass| changed_graph(probe, program, &setup, pass))?;
-    Ok(Blame { setup, pass, graphs })
-}
-
-/// The optimization without which it does not fail, if there is one.
-pub fn guilty_pass(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -> Result<Option<GuiltyPass>> {
-    if probe.failure.mode < Mode::Tier4 || probe.failure.symptom.kind == Kind::Linkage {
-        return Ok(None);
-    }
-    if !probe.rig.target.is_ijen() {
-        for &switch in probe.rig.target.optimization_switches() {
-            let run = probe.rig.target.run_alone(program, &setup.with_flag(switch.to_owned()), probe.limit)?;
-            if !probe.shows_failure(expected, &run) {
-                return Ok(Some(GuiltyPass { name: switch.to_owned(), ..GuiltyPass::default() }));
+    let Some(name) = passes::guilty(probe, program, expected, &setup)? else {
+        return Ok(Blame { setup, pass: None, graphs: None });
+    };
+    let (mut pass, mut graphs) = (GuiltyPass { name: name.to_owned(), ..GuiltyPass::default() }, None);
+    if probe.rig.target.is_ijen()
+        && let Some(limit @ 1..) = first_true(MOST_PASS_RUNS, |limit| fails(&limited(&setup, limit)))?
+    {
+        // The runs after the guilty one may only bring its mistake to light.
+        for run in (1..=limit).rev().take(PASS_NAMES.len()) {
+            let log = probe.run(program, &limited(&setup, run))?.stderr;
+            let line = format!("pass run {run}: {name} on ");
+            if let Some(method) = log.lines().find_map(|logged| logged.strip_prefix(&line)) {
+                (pass.run, pass.method) = (Some(run), Some(method.to_owned()));
+                let before = if run == limit { setup.clone() } else { passes::without(&setup, &[name]) };
+                graphs = changed_graph(probe, program, method, [limited(&before, limit - 1), limited(&setup, limit)])?;
+                break;
             }
         }
-        return Ok(None);
     }
-    let first = first_true(MOST_PASS_RUNS, |limit| probe.fails(program, expected, &limited(setup, limit)))?;
-    let Some(run @ 1..) = first else { return Ok(None) };
-    let log = probe.run(program, &limited(setup, run))?.stderr;
-    let last = log.lines().find_map(|line| line.strip_prefix(&format!("pass run {run}: "))?.split_once(" on "));
-    Ok(last.map(|(name, method)| GuiltyPass { name: name.to_owned(), run: Some(run), method: Some(method.to_owned()) }))
+    Ok(Blame { setup, pass: Some(pass), graphs })
 }
 
 fn limited(setup: &Setup, pass_runs: u32) -> Setup {
     setup.with_flag(format!("-XX:PassLimit={pass_runs}"))
 }
 
-/// The first graph of the guilty method that its pass run changes: without that run, and with it.
-fn changed_graph(probe: &Probe, program: &Program, setup: &Setup, pass: &GuiltyPass) -> Result<Option<[String; 2]>> {
-    let (Some(run), Some(method)) = (pass.run, &pass.method) else { return Ok(None) };
+/// The first graph of a method that differs between two setups.
+fn changed_graph(probe: &Probe, program: &Program, method: &str, setups: [Setup; 2]) -> Result<Option<[String; 2]>> {
     let name = method.split('(').next().unwrap_or(method);
-    let graphs = |limit| -> Result<Vec<String>> {
-        let log =
-            probe.run(program, &limited(setup, limit).with_flag(format!("-XX:CompileCommand=print,{name}")))?.stdout;
+    let graphs = |setup: &Setup| -> Result<Vec<String>> {
+        let log = probe.run(program, &setup.with_flag(format!("-XX:CompileCommand=print,{name}")))?.stdout;
         let log = String::from_utf8_lossy(&log);
         Ok(log
             .split("IR of ")
@@ -95,7 +89,7 @@ fn changed_graph(probe: &Probe, program: &Program, setup: &Setup, pass: &GuiltyP
             .collect())
     };
     // If the pass crashes, there is a graph before it and none after.
-    let (without, with) = (graphs(run - 1)?, graphs(run)?);
+    let (without, with) = (graphs(&setups[0])?, graphs(&setups[1])?);
     let same = without.iter().zip(&with).take_while(|(without, with)| without == with).count();
     Ok(without.get(same).map(|before| [before.clone(), with.get(same).cloned().unwrap_or_default()]))
 }

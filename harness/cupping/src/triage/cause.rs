@@ -3,28 +3,25 @@
 use std::fmt;
 
 use anyhow::Result;
-use ijen_classfile::Opcode;
 use serde::{Deserialize, Serialize};
 
-use super::{Probe, bisect};
-use crate::build::{Program, classes};
+use super::{Probe, opcodes, passes};
+use crate::build::Program;
 use crate::case::Case;
 use crate::compare::Failure;
-use crate::compare::rules::Kind;
-use crate::engine::{Mode, Run};
+use crate::compare::rules::{Kind, Symptom};
+use crate::engine::{Mode, Setup};
 use crate::generate::mutate;
 
-/// An opcode is needed if the failure goes away with each of this many substitutes; with one it may do so by chance.
-const SUBSTITUTES_TRIED: usize = 3;
-/// Loops count with these, and would not end without them.
-const COUNTING_OPCODES: [&str; 5] = ["iadd", "isub", "ladd", "lsub", "lcmp"];
+/// A failure under a random schedule is looked for with this many other seeds in each plainer stress mode.
+const OTHER_SEEDS: u64 = 6;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cause {
     /// The kind of failure and the crash site, pass or part of the JVM to blame.
     pub place: String,
     pub pass: Option<String>,
-    /// Where no pass is to blame, the one opcode that the failure cannot do without.
+    /// Where no pass is to blame, the opcode that is.
     pub opcode: Option<String>,
 }
 
@@ -35,70 +32,77 @@ impl fmt::Display for Cause {
     }
 }
 
-/// The cause depends on the case alone, so that neither `--jobs` nor shards change the findings.
-pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Failure) -> Result<Cause> {
-    let (kind, detail) = (failure.symptom.kind, &failure.symptom.detail);
-    let pass = match probe {
-        // Each step of a bisection would wait for the hang.
-        Some(probe) if kind != Kind::Hang => bisect::guilty_pass(probe, program, &failure.expected, &failure.setup)?,
-        _ => None,
-    };
-    let mut place = format!("{}{kind}", if failure.flaky { "flaky " } else { "" });
-    // Which exception a wrong value leads to is chance, but an error is the JVM's own word.
-    if !detail.is_empty() && (kind != Kind::WrongOutput || detail.ends_with("Error")) {
-        place += &format!(" ({detail})");
+/// The part of a symptom's detail that is the same for all cases that hit one bug.
+pub fn essence(symptom: &Symptom) -> &str {
+    let detail = symptom.detail.as_str();
+    let (signal, place) = detail.split_once(" in ").unwrap_or((detail, ""));
+    match symptom.kind {
+        // Which exception a wrong value leads to is chance, but an error is the JVM's own word.
+        Kind::WrongOutput if !detail.ends_with("Error") => "",
+        // A function of HotSpot is named in one word.
+        Kind::Crash if !place.is_empty() && !place.contains(' ') => detail,
+        // So is who stumbles over a bad pointer first.
+        Kind::Crash if matches!(signal, "SIGSEGV" | "SIGBUS") || detail.starts_with("panic at heap/") => "bad pointer",
+        Kind::Crash => signal,
+        _ => detail,
     }
-    let has_site = kind == Kind::Assertion || detail.contains(" at ");
-    let mut opcode = None;
-    if let Some(pass) = &pass {
-        place += &format!(" in pass {}", pass.name);
-    } else if !has_site {
-        place += &format!(" in {}", failure.mode.suspect());
-        if case.tree.is_none() && !case.name.starts_with(mutate::PREFIX) {
-            // Programs that people wrote test different things.
-            place += &format!(" with {}", case.stem());
-        } else if let Some(probe) = probe.filter(|_| kind == Kind::WrongOutput && failure.mode <= Mode::Warm) {
-            opcode = needed_opcode(probe, program)?;
-        }
-    }
-    Ok(Cause { place, pass: pass.map(|pass| pass.name), opcode })
 }
 
-fn needed_opcode(probe: &Probe, program: &Program) -> Result<Option<String>> {
-    let sites = classes::sites(&program.files);
-    let lines = |output: &[u8]| output.iter().filter(|&&byte| byte == b'\n').count();
-    let agreeing = |expected: &Run, actual: &Run| {
-        lines(&expected.stdout[..expected.stdout.iter().zip(&actual.stdout).take_while(|(a, b)| a == b).count()])
-    };
-    let first_wrong_line = agreeing(&probe.failure.expected, &probe.failure.actual);
-    let cured_by = |opcode: Opcode, substitute: Opcode| -> Result<bool> {
-        let changes = sites.iter().filter(|site| site.opcode == opcode).map(|&site| (site, substitute));
-        let changed = program.with_files(mutate::patch(&program.files, changes));
-        // A program that now stops early proves nothing.
-        let expected =
-            probe.expected(&changed)?.filter(|run| lines(&run.stdout) == lines(&probe.failure.expected.stdout));
-        let Some(expected) = expected else { return Ok(false) };
-        let actual = probe.run(&changed, &probe.failure.setup)?;
-        // Later lines may be wrong because of another bug.
-        Ok(!probe.shows_failure(&expected, &actual) || agreeing(&expected, &actual) > first_wrong_line)
-    };
+/// The cause depends on the case alone, so that neither `--jobs` nor shards change the findings.
+pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Failure) -> Result<Cause> {
+    let (kind, mut mode) = (failure.symptom.kind, failure.mode);
+    // Without compiled code or forced collections, a crash is close to its cause.
+    let is_direct = kind == Kind::Crash && mode == Mode::Interp;
+    let detail = if is_direct { &failure.symptom.detail } else { essence(&failure.symptom) };
+    let has_site = kind == Kind::Assertion || detail.contains(" at ");
 
-    let mut needed = None;
-    let candidates = Opcode::ALL.into_iter().filter(|opcode| !COUNTING_OPCODES.contains(&opcode.name()));
-    'opcodes: for opcode in candidates.filter(|&opcode| sites.iter().any(|site| site.opcode == opcode)) {
-        let mut substitutes = mutate::substitutes(opcode);
-        // These lose none of their operands' bits, so a wrong value from elsewhere still shows.
-        substitutes
-            .sort_by_key(|other| !["add", "sub", "xor", "neg", "nop"].iter().any(|name| other.name().ends_with(name)));
-        for &substitute in substitutes.iter().take(SUBSTITUTES_TRIED) {
-            if !cured_by(opcode, substitute)? {
-                continue 'opcodes;
-            }
-        }
-        if !substitutes.is_empty() && needed.replace(opcode.name().to_owned()).is_some() {
-            // A failure that needs several opcodes depends on rare values, and any of them may only supply those.
-            return Ok(None);
+    let (mut pass, mut opcode) = (None, None);
+    if let Some(probe) = probe {
+        let setup;
+        (mode, setup) = plainest_mode(probe, program)?;
+        pass = passes::guilty(probe, program, &failure.expected, &setup)?;
+        // A fault of these would show without stress.
+        pass.take_if(|pass| passes::only_exposes(pass) && (has_site || mode > Mode::Warm));
+        if pass.is_none() && !has_site {
+            opcode = opcodes::guilty(probe, program)?;
         }
     }
-    Ok(needed)
+
+    let mut place = format!("{}{kind}", if failure.flaky { "flaky " } else { "" });
+    if !detail.is_empty() {
+        place += &format!(" ({detail})");
+    }
+    if let Some(pass) = pass {
+        place += &format!(" in pass {pass}");
+    } else if !has_site {
+        place += &format!(" in {}", mode.suspect());
+        if opcode.is_none() && case.tree.is_none() && !case.name.starts_with(mutate::PREFIX) {
+            // Programs that people wrote test different things.
+            place += &format!(" with {}", case.stem());
+        }
+    }
+    Ok(Cause { place, pass: pass.map(str::to_owned), opcode: opcode.map(|opcode| opcode.name().to_owned()) })
+}
+
+/// The mode that says most about a failure. One bug shows first in this mode or that, as the seeds fall.
+fn plainest_mode(probe: &Probe, program: &Program) -> Result<(Mode, Setup)> {
+    let Failure { mode, setup, expected, .. } = probe.failure;
+    let mut plainer = Vec::new();
+    if probe.rig.target.is_ijen() && *mode == Mode::Gc {
+        let mut calm = setup.clone();
+        calm.flags.retain(|flag| flag != "-XX:+ScavengeALot");
+        plainer.push((Mode::Warm, calm));
+    } else if probe.rig.target.is_ijen() && *mode == Mode::Schedule {
+        let mut reseeded = program.with_files(Default::default());
+        for (seed, mode) in (1..=OTHER_SEEDS).flat_map(|seed| [(seed, Mode::Deopt), (seed, Mode::Gc)]) {
+            reseeded.settings.seed = seed;
+            plainer.extend(probe.rig.target.setup(mode, &reseeded).map(|setup| (mode, setup)));
+        }
+    }
+    for (mode, setup) in plainer {
+        if probe.fails(program, expected, &setup)? {
+            return Ok((mode, setup));
+        }
+    }
+    Ok((*mode, setup.clone()))
 }

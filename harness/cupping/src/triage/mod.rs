@@ -2,6 +2,8 @@
 
 pub mod bisect;
 pub mod cause;
+mod opcodes;
+mod passes;
 pub mod reduce;
 
 use std::time::Duration;
@@ -53,7 +55,9 @@ impl<'a> Probe<'a> {
     }
 
     pub fn shows_failure(&self, expected: &Run, actual: &Run) -> bool {
-        rules::difference(expected, actual).as_ref() == Some(&self.failure.symptom)
+        let wanted = &self.failure.symptom;
+        rules::difference(expected, actual)
+            .is_some_and(|symptom| symptom.kind == wanted.kind && cause::essence(&symptom) == cause::essence(wanted))
     }
 
     /// The reference's run of a changed program, if it still ends as the original did.

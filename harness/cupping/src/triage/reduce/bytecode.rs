@@ -20,14 +20,19 @@ pub fn reduce(files: Files, accepts: Accepts) -> Result<Files> {
     for path in paths {
         let mut text = String::from_utf8_lossy(&files[&path]).into_owned();
         loop {
-            let length = text.len();
+            let before = text.clone();
             let mut keeps_failing = |parts: &[String]| accepts(&replaced(&files, &path, &parts.concat()));
             for keywords in [&["class "][..], &["class ", "field ", "method "]] {
                 text = minimize(split_before(&text, keywords), &mut keeps_failing)?.concat();
             }
-            let lines = minimize(split_before(&text, &[""]), &mut keeps_failing)?;
+            let lines = print_arguments(split_before(&text, &[""]), &mut keeps_failing)?;
+            if lines.concat() != text {
+                text = lines.concat();
+                continue;
+            }
+            let lines = minimize(lines, &mut keeps_failing)?;
             text = drop_runs(lines, keeps_failing)?.concat();
-            if text.len() == length {
+            if text == before {
                 break;
             }
         }
@@ -68,6 +73,31 @@ fn drop_runs(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result
             let rest = [&lines[..start], &lines[end..]].concat();
             if enough(&rest)? {
                 lines = rest;
+                break;
+            }
+        }
+    }
+    Ok(lines)
+}
+
+/// Prints the number that a call such as `mix (J)V` takes, after which that method and its checksum can go.
+fn print_arguments(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result<bool>) -> Result<Vec<String>> {
+    for call in (0..lines.len()).rev() {
+        let ["invokestatic", _, _, descriptor @ ("(I)V" | "(J)V" | "(F)V" | "(D)V")] =
+            lines[call].split_whitespace().collect::<Vec<_>>()[..]
+        else {
+            continue;
+        };
+        let out = "    getstatic java/lang/System out Ljava/io/PrintStream;\n";
+        let print = format!("    invokevirtual java/io/PrintStream println {descriptor}\n");
+        let swap = if matches!(descriptor, "(J)V" | "(D)V") { "    dup_x2\n    pop\n" } else { "    swap\n" };
+        // The stream goes under the value: before the code that computes it, if the assembler agrees, or else by a swap.
+        let starts = (call.saturating_sub(LONGEST_RUN)..call).rev().map(|start| (start, "")).chain([(call, swap)]);
+        for (start, swap) in starts {
+            let changed = [&lines[..start].concat(), out, &lines[start..call].concat(), swap, &print];
+            let changed = split_before(&(changed.concat() + &lines[call + 1..].concat()), &[""]);
+            if enough(&changed)? {
+                lines = changed;
                 break;
             }
         }

@@ -3,16 +3,19 @@
 mod bytecode;
 mod source;
 
+use std::collections::HashSet;
+use std::hash::{BuildHasher, RandomState};
 use std::time::Instant;
 
 use anyhow::Result;
+use ijen_classfile::Opcode;
 
-use super::Probe;
+use super::{Probe, opcodes, passes};
 use crate::build::{self, Program};
 use crate::case::Case;
 use crate::case::files::Files;
-use crate::compare::rules;
-use crate::engine::{Engine, Run};
+use crate::compare::rules::{self, Kind};
+use crate::engine::{End, Engine, Run, Setup};
 use crate::interrupt;
 
 pub struct Reduced {
@@ -25,8 +28,12 @@ pub struct Reduced {
 /// Keeps the last candidate that failed.
 struct Reducer<'a> {
     probe: &'a Probe<'a>,
-    /// A flag with which the original did not fail. A candidate that fails with it has slipped to another bug.
-    cure: Option<String>,
+    /// A candidate that does not behave in these setups as the original did has slipped to another bug.
+    guards: Vec<(Setup, bool)>,
+    opcode: Option<Opcode>,
+    /// Hashes of the candidates that did not fail.
+    rejected: HashSet<u64>,
+    hasher: RandomState,
     deadline: Instant,
     best: Option<Reduced>,
 }
@@ -35,20 +42,10 @@ struct Reducer<'a> {
 type Accepts<'a> = &'a mut dyn FnMut(&Files) -> Result<bool>;
 
 /// The smallest case found by `deadline`, if any is smaller.
-pub fn reduce(
-    probe: &Probe,
-    case: &Case,
-    program: &Program,
-    pass: Option<&str>,
-    deadline: Instant,
-) -> Result<Option<Reduced>> {
-    let mut cure = pass.filter(|_| probe.rig.target.is_ijen()).map(|pass| format!("-XX:DisablePass={pass}"));
-    if let Some(flag) = &cure
-        && probe.fails(program, &probe.failure.expected, &probe.failure.setup.with_flag(flag.clone()))?
-    {
-        cure = None;
-    }
-    let mut reducer = Reducer { probe, cure, deadline, best: None };
+pub fn reduce(probe: &Probe, case: &Case, program: &Program, deadline: Instant) -> Result<Option<Reduced>> {
+    let (guards, opcode) = (passes::guards(probe, program)?, opcodes::guilty(probe, program)?);
+    let (rejected, hasher) = Default::default();
+    let mut reducer = Reducer { probe, guards, opcode, rejected, hasher, deadline, best: None };
     let mut case = case.clone();
     case.settings.main = Some(program.main.clone());
 
@@ -67,7 +64,7 @@ pub fn reduce(
     // A tree's reducer has to keep whatever makes its programs valid by construction; the text's need not.
     let mut accepts = |files: &Files| reducer.accepts(Case { files: files.clone(), tree: None, ..case.clone() });
     let files = bytecode::reduce(case.readable_files(), &mut accepts)?;
-    source::reduce(files, &mut accepts)?;
+    source::reduce(files, case.tree.is_some(), &mut accepts)?;
     Ok(reducer.best)
 }
 
@@ -77,18 +74,33 @@ impl Reducer<'_> {
     }
 
     fn accepts(&mut self, case: Case) -> Result<bool> {
-        if self.is_out_of_time() {
-            return Ok(false);
-        }
-        let (probe, setup) = (self.probe, &self.probe.failure.setup);
+        let hash = self.hasher.hash_one(&case.files);
+        let is_kept = !self.is_out_of_time() && !self.rejected.contains(&hash) && self.keep_if_failing(case)?;
+        self.rejected.extend((!is_kept).then_some(hash));
+        Ok(is_kept)
+    }
+
+    fn keep_if_failing(&mut self, case: Case) -> Result<bool> {
+        let probe = self.probe;
         let Ok(program) = build::build(&case, &probe.rig.javac)? else { return Ok(false) };
-        let Some(expected) = probe.expected(&program)? else { return Ok(false) };
-        let actual = probe.run(&program, setup)?;
+        // The target goes first, because a candidate that never ends would cost the reference its warm process.
+        let actual = probe.run(&program, &probe.failure.setup)?;
+        let may_fail = match probe.failure.symptom.kind {
+            Kind::Hang => actual.end == End::Timeout,
+            Kind::Crash => matches!(actual.end, End::Crash(_)),
+            _ => !matches!(actual.end, End::Timeout | End::Flood),
+        };
+        let Some(expected) = (if may_fail { probe.expected(&program)? } else { None }) else { return Ok(false) };
         if !probe.shows_failure(&expected, &actual) {
             return Ok(false);
         }
-        if let Some(cure) = &self.cure
-            && probe.fails(&program, &expected, &setup.with_flag(cure.clone()))?
+        for (setup, fails) in &self.guards {
+            if probe.fails(&program, &expected, setup)? != *fails {
+                return Ok(false);
+            }
+        }
+        if let Some(opcode) = self.opcode
+            && !opcodes::is_behind(probe, &program, opcode)?
         {
             return Ok(false);
         }
