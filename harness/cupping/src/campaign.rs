@@ -244,12 +244,14 @@ impl Running<'_> {
     }
 
     fn triage(&self, case: &Case, program: &Program, failure: &Failure) -> Result<()> {
+        let held = self.output().hold(case)?;
         let probe = Probe::new(self.rig, program, failure)?;
         let cause = cause::find(probe.as_ref(), case, program, failure)?;
         let finding = Finding::new(self.rig, case, failure, cause);
         let news = format!("{}: {} in {}: {}", case.name, finding.cause, failure.mode, finding.first_difference);
         let write = |finding: &Finding, folder: &Path| finding.write_original(folder, self.rig, case, program, failure);
         let index = self.output().add(finding, write)?;
+        std::fs::remove_dir_all(held)?;
         if index.is_some() || case.tree.is_none() {
             self.say(&news);
         }
@@ -268,9 +270,10 @@ impl Running<'_> {
         if interrupt::requested() {
             return Ok(());
         }
-        let (program, expected) =
-            reduced.as_ref().map_or((program, &failure.expected), |reduced| (&reduced.program, &reduced.expected));
-        let blame = bisect::bisect(&probe, program, expected)?;
+        let blame = match &reduced {
+            Some(reduced) => bisect::bisect(&probe, &reduced.program, &reduced.expected, &reduced.setup)?,
+            None => bisect::bisect(&probe, program, &failure.expected, &failure.setup)?,
+        };
         self.update(index, |finding, folder| finding.add_blame(folder, blame))
     }
 

@@ -124,7 +124,8 @@ impl Reduce {
             };
             finding.add_reduction(&self.folder, probe.rig, &reduced, start.elapsed().as_secs_f64())?;
             // What an earlier bisection said was about the larger case.
-            finding.add_blame(&self.folder, bisect::bisect(probe, &reduced.program, &reduced.expected)?)?;
+            finding
+                .add_blame(&self.folder, bisect::bisect(probe, &reduced.program, &reduced.expected, &reduced.setup)?)?;
             Ok(())
         })
     }
@@ -154,7 +155,10 @@ impl Bisect {
     pub fn run(self) -> Result<()> {
         let reopened = Reopened::new(&self.folder, &Finding::smallest(&self.folder), &self.rig)?;
         reopened.investigate(&self.folder, |probe, finding| {
-            finding.add_blame(&self.folder, bisect::bisect(probe, &reopened.program, &probe.failure.expected)?)
+            finding.add_blame(
+                &self.folder,
+                bisect::bisect(probe, &reopened.program, &probe.failure.expected, &probe.failure.setup)?,
+            )
         })
     }
 }

@@ -119,6 +119,7 @@ impl Finding {
 
     pub fn add_reduction(&mut self, folder: &Path, rig: &Rig, reduced: &Reduced, seconds: f64) -> Result<()> {
         self.reduction = Some(Reduction { lines: reduced.case.lines(), seconds });
+        self.setup.clone_from(&reduced.setup);
         if matches!(self.kind, Kind::WrongOutput | Kind::Linkage) {
             self.first_difference = compare::first_difference(&reduced.expected, &reduced.actual);
         }

@@ -71,6 +71,14 @@ impl Output {
         Ok(None)
     }
 
+    /// Keeps a failing case on disk while its cause is sought. The caller removes the folder once it is in a finding.
+    pub fn hold(&self, case: &Case) -> Result<PathBuf> {
+        let name = |attempt| self.folder.join(format!("unsorted-{}-{attempt}", case.stem()));
+        let folder = (1..).map(name).find(|folder| !folder.exists()).expect("there is no end of numbers");
+        store::create_folder(&folder, |folder| case.write(folder))?;
+        Ok(folder)
+    }
+
     /// Counts a case that gave no verdict. The first few that were generated are kept, since the generator is at fault.
     pub fn skip(&mut self, case: &Case, invalid: bool, reason: String) -> Result<()> {
         *(if invalid { &mut self.summary.invalid } else { &mut self.summary.not_comparable }) += 1;

@@ -9,7 +9,14 @@ use crate::compare::rig::Rig;
 use crate::engine::{Engine, Setup};
 
 pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) -> Result<String> {
-    let words = |words: &[String]| shlex::try_join(words.iter().map(String::as_str));
+    let home = rig.jdk.home().display().to_string();
+    // A finding may come from another machine, where the JDK was somewhere else.
+    let word = |word: &String| match word.strip_prefix(&home).filter(|rest| rest.is_empty() || rest.starts_with('/')) {
+        Some("") => Ok("\"$jdk\"".to_owned()),
+        Some(rest) => shlex::try_quote(rest).map(|rest| format!("\"$jdk\"{rest}")),
+        None => shlex::try_quote(word).map(String::from),
+    };
+    let words = |words: &[String]| words.iter().map(word).collect::<Result<Vec<_>, _>>().map(|words| words.join(" "));
     let path = |path: &Path| words(&[path.display().to_string()]);
 
     let javac = format!("{} {}", path(&rig.jdk.tool("javac"))?, words(&program.settings.javac_options())?);
@@ -21,16 +28,20 @@ pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) ->
             let finder = path(&std::env::current_exe()?)?;
             format!(
                 "# $IJEN if it is set, else the ijen that found this, else the one on the PATH.\n\
-                 if [ -z \"${{IJEN:-}}\" ] && [ -x {finder} ]; then set -- {finder} ijen; else set -- \"${{IJEN:-ijen}}\"; fi"
+                 if [ -z \"${{IJEN:-}}\" ] && [ -x {finder} ]; then set -- {finder} ijen; else set -- \"${{IJEN:-ijen}}\"; fi\n\
+                 case $1 in /*) ;; */*) set -- \"$PWD/$1\" ;; esac"
             )
         }
     };
     let target_options = words(&rig.target.options(program, setup))?;
     let main = words(&[std::slice::from_ref(&program.main), &program.settings.args].concat())?;
+    let home = shlex::try_quote(&home)?;
     Ok(format!(
         r#"#!/bin/sh
 # Runs the case on the reference and on the JVM under test. Exits with 1 if they differ and with 0 if they agree.
 set -u
+jdk={home}
+[ -d "$jdk" ] || jdk=${{JAVA_HOME:?name a JDK 25}}
 work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
 cp -R "$(dirname "$0")/{case_folder}" "$work/case" || exit 2
@@ -39,8 +50,10 @@ cd "$work" || exit 2
 find case -name '*.java' -exec {javac} -encoding UTF-8 -nowarn -cp case -d case {{}} + || exit 2
 
 run() {{
-    timeout 60 "$@" -cp case {main} </dev/null
+    timeout 60 "$@" -cp case {main} </dev/null 2>errors
     echo "[exit status $?]"
+    sed -n -E 's/^(Exception in thread "main" |Caused by: )([^: ]*).*/[uncaught \2]/p' errors | head -n 1
+    cat errors >&2
 }}
 run {java} {reference_options} >expected
 run "$@" {target_options} >actual

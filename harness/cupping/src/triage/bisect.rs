@@ -33,9 +33,9 @@ pub struct GuiltyPass {
     pub method: Option<String>,
 }
 
-pub fn bisect(probe: &Probe, program: &Program, expected: &Run) -> Result<Blame> {
+pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -> Result<Blame> {
     let fails = |setup: &Setup| probe.fails(program, expected, setup);
-    let mut setup = probe.failure.setup.clone();
+    let mut setup = setup.clone();
 
     let (kept, optional): (Vec<_>, Vec<_>) =
         setup.flags.iter().cloned().partition(|flag| REPEATABILITY_FLAGS.contains(&&**flag));

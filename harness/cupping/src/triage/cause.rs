@@ -10,11 +10,11 @@ use crate::build::Program;
 use crate::case::Case;
 use crate::compare::Failure;
 use crate::compare::rules::{Kind, Symptom};
-use crate::engine::{Mode, Setup};
+use crate::engine::{Mode, Run, Setup};
 use crate::generate::mutate;
 
-/// A failure under a random schedule is looked for with this many other seeds in each plainer stress mode.
-const OTHER_SEEDS: u64 = 6;
+/// Under stress, a failure that goes away is looked for with this many other seeds.
+const OTHER_SEEDS: u64 = 8;
 
 #[derive(Clone, Debug, PartialEq, Eq, Serialize, Deserialize)]
 pub struct Cause {
@@ -48,19 +48,33 @@ pub fn essence(symptom: &Symptom) -> &str {
     }
 }
 
+/// The errors and exceptions that the first wrong line names, as it is and as it should be. Only the interpreter's
+/// count: there they tell the rules of linkage apart, while in compiled code any wrong value may lead to any.
+pub fn outcomes(mode: Mode, expected: &Run, actual: &Run) -> Option<String> {
+    let [expected, actual] = [expected, actual].map(|run| String::from_utf8_lossy(&run.stdout));
+    let lines = expected.lines().zip(actual.lines()).find(|(a, b)| a != b).filter(|_| mode == Mode::Interp)?;
+    let [expected, actual] = [lines.0, lines.1].map(|line| {
+        let mut words = line.split(|letter: char| !letter.is_alphanumeric());
+        words.find(|word| word.ends_with("Error") || word.ends_with("Exception")).unwrap_or("a result")
+    });
+    (expected != actual).then(|| format!("{actual} instead of {expected}"))
+}
+
 /// The cause depends on the case alone, so that neither `--jobs` nor shards change the findings.
 pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Failure) -> Result<Cause> {
     let (kind, mut mode) = (failure.symptom.kind, failure.mode);
     // Without compiled code or forced collections, a crash is close to its cause.
     let is_direct = kind == Kind::Crash && mode == Mode::Interp;
     let detail = if is_direct { &failure.symptom.detail } else { essence(&failure.symptom) };
+    let outcomes = outcomes(mode, &failure.expected, &failure.actual).filter(|_| detail.is_empty());
+    let detail = outcomes.as_deref().unwrap_or(detail);
     let has_site = kind == Kind::Assertion || detail.contains(" at ");
 
     let (mut pass, mut opcode) = (None, None);
     if let Some(probe) = probe {
         let setup;
         (mode, setup) = plainest_mode(probe, program)?;
-        pass = passes::guilty(probe, program, &failure.expected, &setup)?;
+        pass = passes::guilty_with_any(probe, program, &failure.expected, &reseeded(&setup))?;
         // A fault of these would show without stress.
         pass.take_if(|pass| passes::only_exposes(pass) && (has_site || mode > Mode::Warm));
         if pass.is_none() && !has_site {
@@ -82,6 +96,18 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
         }
     }
     Ok(Cause { place, pass: pass.map(str::to_owned), opcode: opcode.map(|opcode| opcode.name().to_owned()) })
+}
+
+/// The setup, and if it has a seed, the same with others.
+fn reseeded(setup: &Setup) -> Vec<Setup> {
+    let with_seed = |seed| {
+        let flag = |flag: &String| match flag.split_once('=') {
+            Some((name @ ("-XX:StressSeed" | "-XX:JitSchedule"), _)) => format!("{name}={seed}"),
+            _ => flag.clone(),
+        };
+        Setup { flags: setup.flags.iter().map(flag).collect(), ..setup.clone() }
+    };
+    [setup.clone()].into_iter().chain((1..=OTHER_SEEDS).map(with_seed).filter(|other| other != setup)).collect()
 }
 
 /// The mode that says most about a failure. One bug shows first in this mode or that, as the seeds fall.

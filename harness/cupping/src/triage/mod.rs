@@ -55,9 +55,13 @@ impl<'a> Probe<'a> {
     }
 
     pub fn shows_failure(&self, expected: &Run, actual: &Run) -> bool {
-        let wanted = &self.failure.symptom;
-        rules::difference(expected, actual)
-            .is_some_and(|symptom| symptom.kind == wanted.kind && cause::essence(&symptom) == cause::essence(wanted))
+        let Failure { symptom: wanted, mode, .. } = self.failure;
+        rules::difference(expected, actual).is_some_and(|symptom| {
+            symptom.kind == wanted.kind
+                && cause::essence(&symptom) == cause::essence(wanted)
+                && cause::outcomes(*mode, expected, actual)
+                    == cause::outcomes(*mode, &self.failure.expected, &self.failure.actual)
+        })
     }
 
     /// The reference's run of a changed program, if it still ends as the original did.

@@ -61,6 +61,23 @@ pub fn guilty(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -
     Ok(passes.last().copied())
 }
 
+/// As [`guilty`] for the first of `setups`, but a pass is cleared if it fails without that pass in any of the others.
+pub fn guilty_with_any(
+    probe: &Probe,
+    program: &Program,
+    expected: &Run,
+    setups: &[Setup],
+) -> Result<Option<&'static str>> {
+    let (passes, mut blamed) = (by_suspicion(), guilty(probe, program, expected, &setups[0])?);
+    for setup in &setups[1..] {
+        let Some(rank) = passes.iter().position(|&pass| Some(pass) == blamed) else { break };
+        if probe.fails(program, expected, &without(setup, &passes[rank..]))? {
+            blamed = guilty(probe, program, expected, setup)?;
+        }
+    }
+    Ok(blamed)
+}
+
 /// Setups that keep a reduction from slipping to another bug, each with whether a candidate has to fail in it.
 pub fn guards(probe: &Probe, program: &Program) -> Result<Vec<(Setup, bool)>> {
     let (expected, setup) = (&probe.failure.expected, &probe.failure.setup);

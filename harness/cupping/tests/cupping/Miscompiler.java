@@ -1,10 +1,13 @@
 import java.lang.classfile.*;
-import java.lang.classfile.instruction.OperatorInstruction;
 import java.lang.instrument.*;
+import java.lang.management.ManagementFactory;
 import java.security.ProtectionDomain;
 import java.util.*;
 
-/** An agent that makes a JVM faulty: with the argument `ISHR:IUSHR`, programs execute each ishr as an iushr. */
+/**
+ * An agent that makes a JVM faulty: with the argument `ISHR:IUSHR`, programs execute each ishr as an iushr. With
+ * `ISHR:IUSHR:EliminateLocks` they do so only while that optimization is on.
+ */
 public final class Miscompiler implements ClassFileTransformer {
     private final Map<Opcode, Opcode> faults = new HashMap<>();
 
@@ -12,9 +15,15 @@ public final class Miscompiler implements ClassFileTransformer {
         Miscompiler miscompiler = new Miscompiler();
         for (String fault : faults.split(",")) {
             String[] opcodes = fault.split(":");
-            miscompiler.faults.put(Opcode.valueOf(opcodes[0]), Opcode.valueOf(opcodes[1]));
+            if (opcodes.length == 2 || isOn(opcodes[2])) {
+                miscompiler.faults.put(Opcode.valueOf(opcodes[0]), Opcode.valueOf(opcodes[1]));
+            }
         }
         instrumentation.addTransformer(miscompiler);
+    }
+
+    private static boolean isOn(String flag) {
+        return !ManagementFactory.getRuntimeMXBean().getInputArguments().contains("-XX:-" + flag);
     }
 
     @Override
@@ -27,7 +36,7 @@ public final class Miscompiler implements ClassFileTransformer {
             method.findAttribute(Attributes.code()).ifPresent(code -> {
                 int position = indexOf(bytes, code.codeArray());
                 for (CodeElement element : code) {
-                    if (element instanceof OperatorInstruction operator && faults.containsKey(operator.opcode())) {
+                    if (element instanceof Instruction operator && faults.containsKey(operator.opcode())) {
                         faulty[position] = (byte) faults.get(operator.opcode()).bytecode();
                     }
                     position += element instanceof Instruction instruction ? instruction.sizeInBytes() : 0;

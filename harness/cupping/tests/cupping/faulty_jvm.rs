@@ -5,35 +5,47 @@ use serde_json::Value;
 use crate::support::{Outcome, Sandbox, java, jdk};
 
 /// The options for a target that executes the first opcode of each pair as the second.
-fn target(sandbox: &Sandbox, faults: &str) -> String {
+fn target(sandbox: &Sandbox, mode: &str, faults: &str) -> String {
     sandbox.write("agent/Miscompiler.java", include_str!("Miscompiler.java"));
     sandbox.write("manifest", "Premain-Class: Miscompiler\n");
     Outcome::of(&mut sandbox.command(jdk().tool("javac"), "agent/Miscompiler.java")).exits(0);
     Outcome::of(&mut sandbox.command(jdk().tool("jar"), "--create --file agent.jar --manifest manifest -C agent ."))
         .exits(0);
-    let flags = format!("tier1=-XX:TieredStopAtLevel=1 '-javaagent:{}={faults}'", sandbox.path("agent.jar").display());
-    format!("--target-java '{}' --modes tier1 --mode-flags \"{flags}\"", java())
+    let flags = format!("{mode}=-XX:TieredStopAtLevel=1 '-javaagent:{}={faults}'", sandbox.path("agent.jar").display());
+    format!("--target-java '{}' --modes {mode} --mode-flags \"{flags}\"", java())
 }
 
 #[test]
-fn a_fault_is_found_named_and_reduced() {
+fn five_faults_at_once_are_told_apart() {
     let sandbox = Sandbox::new();
-    let target = target(&sandbox, "LSHR:LUSHR");
-    sandbox.cupping(&format!("fuzz --gen java --seed 1 --cases 10 --no-reduce --out out {target}")).exits(1);
+    let target = target(&sandbox, "tier1", "ISHR:IUSHR,LREM:LDIV,I2B:I2S,DMUL:DADD,FCMPG:FCMPL");
+    sandbox.cupping(&format!("fuzz --gen bytecode --seed 1 --cases 120 -j1 --no-reduce --out out {target}")).exits(1);
     let findings = sandbox.findings("out");
-    let named = findings.iter().find(|finding| finding["signature"] == "wrong-output in levels 1-3 at lshr");
-    let folder = format!("out/{}", named.unwrap_or_else(|| panic!("{findings:#?}"))["path"].as_str().unwrap());
+    for opcode in ["ishr", "lrem", "i2b", "dmul", "fcmpg"] {
+        let signature = format!("wrong-output in levels 1-3 at {opcode}");
+        assert!(findings.iter().any(|finding| finding["signature"] == signature), "{opcode}: {findings:#?}");
+    }
+    assert!(findings.len() <= 7, "{findings:#?}");
+}
 
-    sandbox.cupping(&format!("reduce {folder}")).exits(0);
-    let lines = sandbox.json(&format!("{folder}/finding.json"))["reduction"]["lines"].as_u64().unwrap();
+#[test]
+fn a_fault_is_grouped_reduced_and_bisected() {
+    let sandbox = Sandbox::new();
+    let target = target(&sandbox, "tier4", "LSHR:LUSHR:OptimizeFill");
+    sandbox.cupping(&format!("fuzz --gen java --seed 1 --cases 4 -j1 --reduce-time 10m --out out {target}")).exits(1);
+    let folder = sandbox.finding("out", "wrong-output");
+    let finding = sandbox.json(&format!("{folder}/finding.json"));
+    assert!(finding["count"].as_u64() > Some(1), "{finding:#}");
+    assert_eq!(finding["blame"]["pass"]["name"], "-XX:-OptimizeFill");
     let reduced = sandbox.read(&format!("{folder}/reduced/Main.java"));
-    assert!(reduced.contains(">>") && lines <= 30, "{reduced}");
+    assert!(reduced.contains(">>") && !reduced.contains("checksum") && reduced.lines().count() <= 20, "{reduced}");
 }
 
 #[test]
 fn merged_shards_have_the_findings_of_one_run() {
     let sandbox = Sandbox::new();
-    let fuzz = format!("fuzz --gen bytecode --seed 1 --cases 64 --no-reduce {}", target(&sandbox, "ISHR:IUSHR"));
+    let fuzz =
+        format!("fuzz --gen bytecode --seed 1 --cases 64 --no-reduce {}", target(&sandbox, "tier1", "ISHR:IUSHR"));
     sandbox.cupping(&format!("{fuzz} --jobs 1 --out whole")).exits(1);
     for shard in 1..=2 {
         sandbox.cupping(&format!("{fuzz} --jobs 2 --shard {shard}/2 --out shard-{shard}"));

@@ -10,7 +10,7 @@ use std::time::Instant;
 use anyhow::Result;
 use ijen_classfile::Opcode;
 
-use super::{Probe, opcodes, passes};
+use super::{Probe, minimize, opcodes, passes};
 use crate::build::{self, Program};
 use crate::case::Case;
 use crate::case::files::Files;
@@ -21,6 +21,8 @@ use crate::interrupt;
 pub struct Reduced {
     pub case: Case,
     pub program: Program,
+    /// That of the failure, less the flags that the original case asked for and this one does not.
+    pub setup: Setup,
     pub expected: Run,
     pub actual: Run,
 }
@@ -31,6 +33,8 @@ struct Reducer<'a> {
     /// A candidate that does not behave in these setups as the original did has slipped to another bug.
     guards: Vec<(Setup, bool)>,
     opcode: Option<Opcode>,
+    /// The flags that the original case asks for.
+    own_flags: Vec<String>,
     /// Hashes of the candidates that did not fail.
     rejected: HashSet<u64>,
     hasher: RandomState,
@@ -45,7 +49,8 @@ type Accepts<'a> = &'a mut dyn FnMut(&Files) -> Result<bool>;
 pub fn reduce(probe: &Probe, case: &Case, program: &Program, deadline: Instant) -> Result<Option<Reduced>> {
     let (guards, opcode) = (passes::guards(probe, program)?, opcodes::guilty(probe, program)?);
     let (rejected, hasher) = Default::default();
-    let mut reducer = Reducer { probe, guards, opcode, rejected, hasher, deadline, best: None };
+    let own_flags = case.settings.ijen_flags.clone();
+    let mut reducer = Reducer { probe, guards, opcode, own_flags, rejected, hasher, deadline, best: None };
     let mut case = case.clone();
     case.settings.main = Some(program.main.clone());
 
@@ -61,10 +66,19 @@ pub fn reduce(probe: &Probe, case: &Case, program: &Program, deadline: Instant) 
         outcome?;
         case = reducer.best.as_ref().map_or(case, |best| best.case.clone());
     }
-    // A tree's reducer has to keep whatever makes its programs valid by construction; the text's need not.
-    let mut accepts = |files: &Files| reducer.accepts(Case { files: files.clone(), tree: None, ..case.clone() });
-    let files = bytecode::reduce(case.readable_files(), &mut accepts)?;
-    source::reduce(files, case.tree.is_some(), &mut accepts)?;
+    // The case's own flags steer a generator's scaffolding, and may stand in the way of taking it apart.
+    reducer.drop_flags(&mut case)?;
+    let is_generated = case.tree.is_some();
+    loop {
+        // A tree's reducer has to keep whatever makes its programs valid by construction; the text's need not.
+        let mut accepts = |files: &Files| reducer.accepts(Case { files: files.clone(), tree: None, ..case.clone() });
+        let files = bytecode::reduce(case.readable_files(), &mut accepts)?;
+        source::reduce(files, is_generated, &mut accepts)?;
+        case = reducer.best.as_ref().map_or(case, |best| best.case.clone());
+        if !reducer.drop_flags(&mut case)? {
+            break;
+        }
+    }
     Ok(reducer.best)
 }
 
@@ -73,8 +87,19 @@ impl Reducer<'_> {
         Instant::now() > self.deadline || interrupt::requested()
     }
 
+    /// Whether any could go.
+    fn drop_flags(&mut self, case: &mut Case) -> Result<bool> {
+        let before = case.settings.ijen_flags.len();
+        case.settings.ijen_flags = minimize(case.settings.ijen_flags.clone(), |flags| {
+            let mut case = case.clone();
+            case.settings.ijen_flags = flags.to_vec();
+            self.accepts(case)
+        })?;
+        Ok(case.settings.ijen_flags.len() < before)
+    }
+
     fn accepts(&mut self, case: Case) -> Result<bool> {
-        let hash = self.hasher.hash_one(&case.files);
+        let hash = self.hasher.hash_one((&case.files, &case.settings.ijen_flags));
         let is_kept = !self.is_out_of_time() && !self.rejected.contains(&hash) && self.keep_if_failing(case)?;
         self.rejected.extend((!is_kept).then_some(hash));
         Ok(is_kept)
@@ -83,8 +108,14 @@ impl Reducer<'_> {
     fn keep_if_failing(&mut self, case: Case) -> Result<bool> {
         let probe = self.probe;
         let Ok(program) = build::build(&case, &probe.rig.javac)? else { return Ok(false) };
+        let for_case = |setup: &Setup| {
+            let mut setup = setup.clone();
+            setup.flags.retain(|flag| !self.own_flags.contains(flag) || case.settings.ijen_flags.contains(flag));
+            setup
+        };
+        let setup = for_case(&probe.failure.setup);
         // The target goes first, because a candidate that never ends would cost the reference its warm process.
-        let actual = probe.run(&program, &probe.failure.setup)?;
+        let actual = probe.run(&program, &setup)?;
         let may_fail = match probe.failure.symptom.kind {
             Kind::Hang => actual.end == End::Timeout,
             Kind::Crash => matches!(actual.end, End::Crash(_)),
@@ -95,7 +126,7 @@ impl Reducer<'_> {
             return Ok(false);
         }
         for (setup, fails) in &self.guards {
-            if probe.fails(&program, &expected, setup)? != *fails {
+            if probe.fails(&program, &expected, &for_case(setup))? != *fails {
                 return Ok(false);
             }
         }
@@ -111,7 +142,7 @@ impl Reducer<'_> {
                 return Ok(false);
             }
         }
-        self.best = Some(Reduced { case, program, expected, actual });
+        self.best = Some(Reduced { case, program, setup, expected, actual });
         Ok(true)
     }
 }
