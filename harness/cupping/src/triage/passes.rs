@@ -14,9 +14,19 @@ use crate::compare::rules::Kind;
 use crate::engine::{Mode, Run, Setup};
 
 /// These change which code all other passes and the back end get to see.
-const EXPOSING: [&str; 5] = ["inline", "intrinsics", "prune", "value-numbering", "selects"];
+const EXPOSING: [&str; 6] = ["inline", "intrinsics", "prune", "value-numbering", "selects", "short-loops"];
 /// These reason little, or about everything. Any other pass is more suspect, and the more so the later it runs.
-const PREPARING: [&str; 6] = ["fold", "class-hierarchy", "type-profiles", "method-handles", "late-inline", "unroll"];
+const PREPARING: [&str; 9] = [
+    "fold",
+    "class-hierarchy",
+    "type-profiles",
+    "method-handles",
+    "call-sites",
+    "late-inline",
+    "unroll",
+    "peel",
+    "unswitch",
+];
 
 /// ijen's passes, the least suspect first.
 fn by_suspicion() -> Vec<&'static str> {
