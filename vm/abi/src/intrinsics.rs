@@ -39,6 +39,13 @@ intrinsics! {
     b"java/lang/Thread" {
         CurrentThread = b"currentThread" b"",
         CurrentCarrierThread = b"currentCarrierThread" b"",
+        ScopedValueCache = b"scopedValueCache" b"",
+        SetScopedValueCache = b"setScopedValueCache" b"",
+        LetEscape = b"ensureMaterializedForStackWalk" b"",
+    }
+    b"java/lang/VirtualThread" {
+        NotifyDebugger = b"notifyJvmtiStart" | b"notifyJvmtiEnd" | b"notifyJvmtiMount" | b"notifyJvmtiUnmount"
+            | b"notifyJvmtiDisableSuspend" b"",
     }
     b"java/lang/Float" {
         FloatToRawIntBits = b"floatToRawIntBits" b"",

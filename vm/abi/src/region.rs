@@ -20,6 +20,8 @@ pub const STUB_CODE: Range<usize> = 1280 * MIB..1408 * MIB;
 pub const TEMPLATE_CODE: Range<usize> = 1408 * MIB..1712 * MIB;
 /// Method code of level 4.
 pub const OPTIMIZED_CODE: Range<usize> = 1712 * MIB..2016 * MIB;
+/// Level 4 methods start on a cache line, so that the speed of their loops does not depend on what was compiled before.
+pub const OPTIMIZED_CODE_ALIGNMENT: usize = 64;
 /// Objects that move.
 pub const HEAP: Range<usize> = 2048 * MIB..32768 * MIB;
 

@@ -8,12 +8,10 @@ use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, ModuleResult, default_libcall_names};
-use ijen_abi::{Pool, region};
+use ijen_abi::Pool;
+use ijen_abi::region::{self, OPTIMIZED_CODE_ALIGNMENT as ALIGNMENT};
 
 use crate::Error;
-
-/// Methods start on a cache line, so that the speed of their loops does not depend on what was compiled before.
-const ALIGNMENT: usize = 64;
 
 /// Executable memory. Clones share it.
 #[derive(Clone)]

@@ -89,6 +89,21 @@ impl Arguments {
         unsafe { Handle::from_slot(self.frame.reference_slot(self.next - 1)) }
     }
 
+    /// The last argument, which is a reference.
+    #[inline]
+    pub fn last_object(self) -> Option<Handle> {
+        Arguments { next: u32::from(self.frame.method().argument_slots) - 1, ..self }.object()
+    }
+
+    /// The bits of a primitive, with an int sign-extended.
+    #[inline]
+    pub fn word(&mut self, of: BasicType) -> u64 {
+        match of {
+            BasicType::Long | BasicType::Double => self.take(2),
+            _ => i64::from(self.int()) as u64,
+        }
+    }
+
     pub fn value(&mut self, of: BasicType) -> Value {
         match of {
             BasicType::Long => self.long().into(),

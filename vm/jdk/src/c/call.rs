@@ -24,6 +24,7 @@ pub struct Arguments {
 }
 
 impl Arguments {
+    #[inline]
     pub fn push_integer(&mut self, bits: u64) {
         match self.registers.integers.get_mut(self.integers) {
             Some(register) => *register = bits,
@@ -32,6 +33,7 @@ impl Arguments {
         self.integers += 1;
     }
 
+    #[inline]
     pub fn push_float(&mut self, bits: u64) {
         match self.registers.floats.get_mut(self.floats) {
             Some(register) => *register = bits,
@@ -44,6 +46,7 @@ impl Arguments {
     ///
     /// # Safety
     /// `function` is a C function that takes these arguments.
+    #[inline]
     pub unsafe fn call(&mut self, function: usize) {
         // SAFETY: the pointers are those of live buffers, and the caller vouches for the function.
         unsafe { call(function, &mut self.registers, self.stack.as_ptr(), self.stack.len()) }

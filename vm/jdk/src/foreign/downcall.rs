@@ -7,11 +7,15 @@ use super::{INTEGER_ARGUMENTS, INTEGER_RESULTS, Place, in_return_buffer, places}
 use crate::c;
 
 static PLAN: BootField = BootField::new("jdk/internal/foreign/abi/NativeEntryPoint", "downcallStubAddress");
+static PARAMETERS: BootField = BootField::new("java/lang/invoke/MethodType", "ptypes");
+static RESULT: BootField = BootField::new("java/lang/invoke/MethodType", "rtype");
 
 /// What the library calls a downcall stub.
 struct Plan {
-    arguments: Vec<Place>,
+    arguments: Vec<(BasicType, Place)>,
     results: Vec<Place>,
+    /// A C function may leave garbage above a narrow result, and the erased descriptor does not say how narrow.
+    result: BasicType,
     /// The function is short, and may be given addresses in the heap, so the collector must wait for it.
     is_critical: bool,
 }
@@ -19,7 +23,7 @@ struct Plan {
 #[expect(clippy::too_many_arguments, reason = "the native has them")]
 pub fn make(
     thread: &mut Thread,
-    _type: Handle,
+    method_type: Handle,
     _abi: Handle,
     arguments: Option<Handle>,
     results: Option<Handle>,
@@ -27,9 +31,18 @@ pub fn make(
     _captured_state: i32,
     needs_transition: bool,
 ) -> i64 {
-    let (arguments, results) =
-        (places(thread, arguments, &INTEGER_ARGUMENTS), places(thread, results, &INTEGER_RESULTS));
-    Box::into_raw(Box::new(Plan { arguments, results, is_critical: !needs_transition })) as i64
+    let part = |field: &BootField| method_type.get_ref(thread, field.offset()).expect("a method type is complete");
+    let parameter = |index| part(&PARAMETERS).element(thread, index).expect("a parameter has a type");
+    let places_of_arguments = places(thread, arguments, &INTEGER_ARGUMENTS).into_iter().enumerate();
+    let plan = Plan {
+        arguments: places_of_arguments
+            .map(|(index, place)| (parameter(index).mirrored_class().basic_type, place))
+            .collect(),
+        results: places(thread, results, &INTEGER_RESULTS),
+        result: part(&RESULT).mirrored_class().basic_type,
+        is_critical: !needs_transition,
+    };
+    Box::into_raw(Box::new(plan)) as i64
 }
 
 pub fn free(_: &mut Thread, plan: i64) -> bool {
@@ -40,22 +53,20 @@ pub fn free(_: &mut Thread, plan: i64) -> bool {
 
 /// `MethodHandle.linkToNative`, whose last argument is the `NativeEntryPoint`.
 pub fn call(thread: &mut Thread, mut arguments: Arguments) -> Value {
-    let method = thread.frames().find_map(|frame| frame.template()).expect("a native has a frame").method();
-    let mut values: smallvec::SmallVec<[Value; 12]> = method.argument_types().map(|of| arguments.value(of)).collect();
-    let entry_point = values.pop().and_then(Value::object).expect("the library appends the entry point");
+    let entry_point = arguments.last_object().expect("the library appends the entry point");
     // SAFETY: the entry point holds what `make` returned, and keeps it from being freed.
     let plan = unsafe { &*(entry_point.get::<u64>(PLAN.offset()) as *const Plan) };
 
     let mut call = c::call::Arguments::default();
     let (mut function, mut return_buffer, mut captured_state) = (0, 0, 0);
-    for (index, (&place, &value)) in plan.arguments.iter().zip(&values).enumerate() {
-        let bits = match value {
-            Value::Object(base) => {
-                let base = base.map_or(0, |base| base.raw(thread).address() as u64);
-                base.wrapping_add(values[index + 1].to_bits())
+    for &(of, place) in &plan.arguments {
+        let bits = match of {
+            // The offset follows, as an argument that goes nowhere.
+            BasicType::Reference => {
+                let base = arguments.object().map_or(0, |base| base.raw(thread).address() as u64);
+                base.wrapping_add({ arguments }.word(BasicType::Long))
             }
-            Value::Int(value) => i64::from(value) as u64,
-            value => value.to_bits(),
+            _ => arguments.word(of),
         };
         match place {
             Place::Integer(index) => call.registers.integers[index] = bits,
@@ -96,15 +107,6 @@ pub fn call(thread: &mut Thread, mut arguments: Arguments) -> Value {
             unsafe { (return_buffer as *mut u64).add(offset).write_unaligned(result(place)) };
         }
     }
-    // A C function may leave garbage above a narrow result, and the erased descriptor no longer says how narrow.
-    let of = if method.return_type == BasicType::Int { narrow_result(thread, entry_point) } else { method.return_type };
     // SAFETY: a C function returns no reference.
-    unsafe { Value::from_bits(thread, of, plan.results.first().map_or(0, |&place| result(place))) }
-}
-
-fn narrow_result(thread: &Thread, entry_point: Handle) -> BasicType {
-    static TYPE: BootField = BootField::new("jdk/internal/foreign/abi/NativeEntryPoint", "methodType");
-    static RESULT: BootField = BootField::new("java/lang/invoke/MethodType", "rtype");
-    let result = entry_point.get_ref(thread, TYPE.offset()).and_then(|of| of.get_ref(thread, RESULT.offset()));
-    result.map_or(BasicType::Int, |class| class.mirrored_class().basic_type)
+    unsafe { Value::from_bits(thread, plan.result, plan.results.first().map_or(0, |&place| result(place))) }
 }

@@ -1,28 +1,53 @@
 //! Calls a native method that is written in C.
 
+use std::sync::LazyLock;
+
 use ijen_classfile::BasicType;
 use ijen_runtime::{Arguments, JResult, MethodRef, Thread, Value};
+use parking_lot::Mutex;
+use rustc_hash::FxHashSet;
 
 use super::env::{Env, Object, critical_regions};
 use crate::c;
 
-pub fn call(thread: &mut Thread, method: MethodRef, function: usize, mut arguments: Arguments) -> JResult<Value> {
+/// A C function, with the types of its method's arguments so that no call reads the descriptor.
+#[derive(PartialEq, Eq, Hash)]
+pub struct Function {
+    address: usize,
+    arguments: Box<[BasicType]>,
+}
+
+impl Function {
+    /// Equal ones are shared, so binding a method again or in another loader takes no more memory.
+    pub fn of(method: MethodRef, address: usize) -> &'static Function {
+        static KNOWN: LazyLock<Mutex<FxHashSet<&'static Function>>> = LazyLock::new(Mutex::default);
+        let (function, mut known) = (Function { address, arguments: method.argument_types().collect() }, KNOWN.lock());
+        known.get(&function).copied().unwrap_or_else(|| {
+            let function = &*Box::leak(Box::new(function));
+            known.insert(function);
+            function
+        })
+    }
+}
+
+#[inline]
+pub fn call(thread: &mut Thread, method: MethodRef, function: &Function, mut arguments: Arguments) -> JResult<Value> {
     let mut call = c::call::Arguments::default();
     call.push_integer(Env::of(thread).bits());
     if method.access.is_static() {
         call.push_integer(Object::local(thread, Some(method.holder().get().mirror())).0 as u64);
     }
-    for of in method.argument_types() {
-        match arguments.value(of) {
-            Value::Object(object) => call.push_integer(Object::local(thread, object).0 as u64),
-            value @ (Value::Float(_) | Value::Double(_)) => call.push_float(value.to_bits()),
-            value => call.push_integer(value.to_bits()),
+    for &of in &function.arguments {
+        match of {
+            BasicType::Reference => call.push_integer(Object::local(thread, arguments.object()).0 as u64),
+            BasicType::Float | BasicType::Double => call.push_float(arguments.word(of)),
+            _ => call.push_integer(arguments.word(of)),
         }
     }
 
     thread.suspend();
     // SAFETY: the function implements the method, so it has the signature that JNI derives from the descriptor.
-    unsafe { call.call(function) };
+    unsafe { call.call(function.address) };
     // A critical region may span native methods, but Java code cannot run without the collector.
     critical_regions(thread).set(0);
     thread.resume();

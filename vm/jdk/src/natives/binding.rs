@@ -7,10 +7,11 @@ use ijen_runtime::errors::UNSATISFIED_LINK;
 use ijen_runtime::{Arguments, JResult, MethodRef, Thread, Value};
 
 use super::{NativeFunction, TABLES};
+use crate::jni::call::Function;
 use crate::jni::mangle;
 use crate::{java, jni, library};
 
-/// Marks the address of a C function; any other but zero is that of a [`NativeFunction`].
+/// Marks the address of a [`Function`]; any other but zero is that of a [`NativeFunction`].
 const IS_C: usize = 1 << 63;
 
 /// Indexed by `Method::native`, since class metadata holds no addresses. Only the pages in use take memory.
@@ -24,7 +25,8 @@ pub fn call(thread: &mut Thread, method: MethodRef, arguments: Arguments) -> JRe
         binding => binding,
     };
     if binding & IS_C != 0 {
-        return jni::call::call(thread, method, binding & !IS_C, arguments);
+        // SAFETY: see `IS_C`.
+        return jni::call::call(thread, method, unsafe { &*((binding & !IS_C) as *const Function) }, arguments);
     }
     // SAFETY: see `IS_C`.
     let function = unsafe { std::mem::transmute::<usize, NativeFunction>(binding) };
@@ -36,7 +38,11 @@ pub fn register(thread: &mut Thread, method: MethodRef, function: Option<usize>)
     if in_tables(method).is_some() {
         return Ok(());
     }
-    store(thread, method, function.map_or(0, |function| function | IS_C))
+    store(thread, method, function.map_or(0, |function| to_c(method, function)))
+}
+
+fn to_c(method: MethodRef, address: usize) -> usize {
+    std::ptr::from_ref(Function::of(method, address)) as usize | IS_C
 }
 
 fn store(thread: &mut Thread, method: MethodRef, binding: usize) -> JResult<()> {
@@ -54,7 +60,7 @@ fn store(thread: &mut Thread, method: MethodRef, binding: usize) -> JResult<()> 
 fn link(thread: &mut Thread, method: MethodRef) -> JResult<usize> {
     let binding = match in_tables(method) {
         Some(function) => function as usize,
-        None => in_libraries(thread, method)? | IS_C,
+        None => to_c(method, in_libraries(thread, method)?),
     };
     store(thread, method, binding).map(|()| binding)
 }

@@ -86,7 +86,7 @@ fn print_frame(frame: Frame, is_at_call: bool) {
     };
     // Optimized code knows what it has inlined only at its calls.
     if frame.is_optimized() && !is_at_call {
-        return eprintln!("#  [{level}] {:?}, or a method inlined in it", vm().code.find(frame.pc + 1).root());
+        return eprintln!("#  [{level}] {:?}, or a method inlined in it", vm().code.find(frame.pc).root());
     }
     for activation in frame.activations() {
         eprintln!("#  [{level}] {} @ {}", place(activation), activation.bci);

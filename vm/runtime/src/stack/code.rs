@@ -2,10 +2,12 @@
 
 use std::any::Any;
 use std::ops::Range;
-use std::sync::{Arc, OnceLock};
+use std::ptr::null_mut;
+use std::sync::OnceLock;
+use std::sync::atomic::{AtomicPtr, Ordering};
 
 use ijen_abi::Ref;
-use parking_lot::RwLock;
+use ijen_abi::region::{self, OPTIMIZED_CODE};
 use smallvec::SmallVec;
 
 use crate::{Activation, ClassRef, Frame};
@@ -44,12 +46,25 @@ pub trait OptimizedCode: Any + Send + Sync {
     fn classes(&self) -> &[ClassRef];
 }
 
-type Registered = (Range<usize>, Arc<dyn OptimizedCode>);
+/// No two pieces of code share a granule of this size, return addresses included.
+const GRANULE: usize = region::OPTIMIZED_CODE_ALIGNMENT;
+
+/// By granule, so that walking a stack takes no lock. Only the pages in use take memory.
+static OWNERS: [AtomicPtr<Box<dyn OptimizedCode>>; (OPTIMIZED_CODE.end - OPTIMIZED_CODE.start) / GRANULE] =
+    [const { AtomicPtr::new(null_mut()) }; _];
+
+fn granule(pc: usize) -> usize {
+    (pc - region::base() - OPTIMIZED_CODE.start) / GRANULE
+}
+
+fn set_owner(addresses: &Range<usize>, owner: *mut Box<dyn OptimizedCode>) {
+    OWNERS[granule(addresses.start)..=granule(addresses.end)]
+        .iter()
+        .for_each(|entry| entry.store(owner, Ordering::Release));
+}
 
 #[derive(Default)]
 pub struct CodeTable {
-    /// Sorted by address.
-    code: RwLock<Vec<Registered>>,
     /// The stub that deoptimizes the frame that returns to it.
     pub lazy_deoptimization: OnceLock<usize>,
     /// The stub that deoptimizes its caller.
@@ -57,28 +72,24 @@ pub struct CodeTable {
 }
 
 impl CodeTable {
-    pub fn register(&self, addresses: Range<usize>, code: Arc<dyn OptimizedCode>) {
-        let mut table = self.code.write();
-        let index = table.partition_point(|(other, _)| other.start < addresses.start);
-        table.insert(index, (addresses, code));
+    pub fn register(&self, addresses: &Range<usize>, code: Box<dyn OptimizedCode>) {
+        set_owner(addresses, Box::into_raw(Box::new(code)));
     }
 
-    /// For code that no frame runs any more.
-    pub fn unregister(&self, start: usize) {
-        let mut table = self.code.write();
-        if let Ok(index) = table.binary_search_by_key(&start, |(addresses, _)| addresses.start) {
-            table.remove(index);
-        }
+    /// # Safety
+    /// The code is registered, and no frame runs it any more.
+    pub unsafe fn unregister(&self, addresses: &Range<usize>) {
+        let owner = OWNERS[granule(addresses.start)].load(Ordering::Acquire);
+        set_owner(addresses, null_mut());
+        // SAFETY: `register` leaked the box, and only a frame leads to it.
+        drop(unsafe { Box::from_raw(owner) });
     }
 
-    /// A return address may be one past the end of its code.
-    pub fn try_find(&self, pc: usize) -> Option<Arc<dyn OptimizedCode>> {
-        let table = self.code.read();
-        let (addresses, code) = table.get(table.partition_point(|(addresses, _)| addresses.end < pc))?;
-        (addresses.start < pc).then(|| code.clone())
-    }
-
-    pub fn find(&self, pc: usize) -> Arc<dyn OptimizedCode> {
-        self.try_find(pc).unwrap_or_else(|| panic!("no optimized code at {pc:#x}"))
+    /// The code of a frame, for as long as that frame exists.
+    #[inline]
+    pub fn find(&self, pc: usize) -> &dyn OptimizedCode {
+        // SAFETY: code stays registered while a frame runs it.
+        let owner = unsafe { OWNERS[granule(pc)].load(Ordering::Acquire).as_ref() };
+        &**owner.unwrap_or_else(|| panic!("no optimized code at {pc:#x}"))
     }
 }

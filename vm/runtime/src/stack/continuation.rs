@@ -9,6 +9,7 @@ use std::cell::Cell;
 use ijen_abi::frame::{self, TemplateHeader};
 use ijen_abi::{LockEntry, Ref};
 use ijen_classfile::BasicType;
+use smallvec::SmallVec;
 
 use super::{Activation, Frame, Step, TemplateFrame};
 use crate::errors::ILLEGAL_STATE;
@@ -192,12 +193,12 @@ impl Thread {
         let lock_base = self.innermost().expect("a continuation is mounted").lock_base;
         let (top, locks) = (self.header.exit_frame.get(), lock_base..self.lock_count());
         let mut classes = Vec::new();
-        self.frames_of_call().for_each(|frame| frame.visit_classes(&mut |class| classes.push(class)));
-        classes.retain(|class| !class.is_permanent);
+        let keep = &mut |class: ClassRef| classes.extend((!class.is_permanent).then_some(class));
+        self.frames_of_call().for_each(|frame| frame.visit_classes(keep));
         classes.dedup();
         let (mut bottom, mut reference_count) = (top, 1 + locks.len() + classes.len());
         for frame in self.frames_of_call() {
-            frame.visit_references(&mut vm().memory.root_maps.lock(), &mut |_| reference_count += 1);
+            frame.visit_references(&mut |_| reference_count += 1);
             bottom = frame.fp;
         }
         // SAFETY: each frame starts with its caller's frame pointer and return address.
@@ -225,7 +226,7 @@ impl Thread {
         };
         locks.for_each(|lock| save(self.locked_object(lock)));
         for frame in self.frames_of_call() {
-            frame.visit_references(&mut vm().memory.root_maps.lock(), &mut save);
+            frame.visit_references(&mut save);
             // A redirected return is found again from the state of its code.
             words.write_elements(PREAMBLE + (frame.sp - 8 - top) / 8, &[frame.pc as u64]);
         }
@@ -276,7 +277,7 @@ impl Thread {
         use Resumption::*;
         let then = [Return, EnterMonitor, EndWait, Reenter, ReenterUnnotified][preamble[RESUMPTION] as usize];
         for frame in self.frames_of_call() {
-            frame.visit_references(&mut vm().memory.root_maps.lock(), &mut |slot| {
+            frame.visit_references(&mut |slot| {
                 slot.set(saved.next().flatten().map_or(Ref::NULL, Handle::current));
             });
             // Optimized code that called the runtime expects its registers back, and they were not kept.
@@ -297,7 +298,7 @@ impl Thread {
         let top = self.header.exit_frame.get();
         let lock_shift = (self.lock_count().wrapping_sub(old_lock_base).wrapping_mul(size_of::<LockEntry>())) as u32;
         // SAFETY: the words have just been laid there. The slice is not used once they are written to.
-        let frames: Vec<(Frame, bool)> =
+        let frames: SmallVec<[(Frame, bool); 16]> =
             frames_in(unsafe { std::slice::from_raw_parts(top as *const u64, length) }, old_top).collect();
         for (frame, _) in frames {
             // SAFETY: the callee's frame starts with this frame's pointer, and a template frame has a header.

@@ -50,9 +50,9 @@ impl Frame {
         }
     }
 
-    pub(crate) fn visit_references(self, maps: &mut RootMaps, visit: &mut dyn FnMut(&Cell<Ref>)) {
+    pub(crate) fn visit_references(self, visit: &mut dyn FnMut(&Cell<Ref>)) {
         match self.template() {
-            Some(frame) => self.visit_template(frame, maps, visit),
+            Some(frame) => self.visit_template(frame, visit),
             None => vm().code.find(self.pc).references(self.pc, &mut |offset| {
                 // SAFETY: the code's map names a slot of this frame.
                 let slot = unsafe { &*(self.fp.wrapping_add_signed(offset as isize) as *const Cell<u64>) };
@@ -63,7 +63,7 @@ impl Frame {
         }
     }
 
-    fn visit_template(self, frame: TemplateFrame, maps: &mut RootMaps, visit: &mut dyn FnMut(&Cell<Ref>)) {
+    fn visit_template(self, frame: TemplateFrame, visit: &mut dyn FnMut(&Cell<Ref>)) {
         let method = frame.method();
         let Some(bci) = frame.bci() else {
             let mut slot = 0;
@@ -75,6 +75,7 @@ impl Frame {
             }
             return;
         };
+        let mut maps = vm().memory.root_maps.lock();
         let map = maps.0.entry((method, bci)).or_insert_with(|| RootMap::new(method, bci));
         let end = match (frame.is_throwing(), self.calls_java) {
             (true, _) => method.header.max_locals.into(),

@@ -6,7 +6,7 @@ use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use std::time::Duration;
 
-use ijen_abi::object::{CONTENDED, LOCKED};
+use ijen_abi::object::{CONTENDED, HASH_SHIFT, LOCKED};
 use ijen_abi::{LockEntry, Ref};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -274,6 +274,10 @@ impl Thread {
     /// `Object.notify` and `notifyAll`. The waiters move to the entry queue and wake when the lock is theirs to take.
     pub fn monitor_notify(&mut self, object: Handle, all: bool) -> JResult<()> {
         self.owned_lock(object)?;
+        // Whoever waits has given the object a hash.
+        if object.status().load(Relaxed) >> HASH_SHIFT == 0 {
+            return Ok(());
+        }
         self.with_queue(object, |queue| {
             let waiters = queue.iter_mut().filter(|queued| queued.wants(object, true));
             for waiter in waiters.take(if all { usize::MAX } else { 1 }) {

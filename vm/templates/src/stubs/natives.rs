@@ -1,7 +1,7 @@
 //! Frameless entries for the common cases of hot native methods. Any other case goes on to the ordinary entry.
 
 use ijen_abi::object::{self, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, HASH_SHIFT, STATUS_OFFSET, reference};
-use ijen_abi::{ClassHeader, Intrinsic, ObjectKind, Ref, region};
+use ijen_abi::{ClassHeader, Intrinsic, ObjectKind, Ref, ThreadHeader, region};
 use ijen_classfile::BinaryOp;
 
 use super::{install, preserving};
@@ -14,6 +14,9 @@ pub fn accelerate(intrinsic: Intrinsic, ordinary_entry: usize) -> Option<usize> 
         Intrinsic::HashCode | Intrinsic::IdentityHashCode => identity_hash,
         Intrinsic::RefersTo => refers_to,
         Intrinsic::ArrayCopy => array_copy,
+        Intrinsic::ScopedValueCache => |masm, _| masm.load(W32, RESULT, scoped_value_cache()),
+        Intrinsic::SetScopedValueCache => |masm, _| masm.store(W32, scoped_value_cache(), ARGUMENTS[1]),
+        Intrinsic::LetEscape | Intrinsic::NotifyDebugger => |_, _| {},
         _ => return None,
     };
     let mut masm = Masm::new(256);
@@ -22,6 +25,10 @@ pub fn accelerate(intrinsic: Intrinsic, ordinary_entry: usize) -> Option<usize> 
     emit(&mut masm, ordinary);
     masm.ret();
     Some(install(masm).address())
+}
+
+fn scoped_value_cache() -> Address {
+    Address::thread(std::mem::offset_of!(ThreadHeader, scoped_value_cache))
 }
 
 fn identity_hash(masm: &mut Masm, ordinary: Label) {

@@ -2,8 +2,8 @@
 
 use std::any::Any;
 use std::collections::hash_map::Entry;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, LazyLock};
 
 use ijen_abi::object::REF_SHIFT;
 use ijen_abi::{Ref, region};
@@ -71,7 +71,7 @@ impl Installed {
         vm().code.eager_deoptimization.get_or_init(|| deoptimize::stub().called);
         let installed = vm().assumptions.commit(thread, self.id, assumptions, || {
             let installed: &'static Installed = Box::leak(Box::new(self));
-            vm().code.register(installed.code.range.clone(), Arc::new(Tables(installed)));
+            vm().code.register(&installed.code.range, Box::new(Tables(installed)));
             let registry = &mut *REGISTRY.write();
             registry.by_id.insert(installed.id, installed);
             registry.code_bytes += installed.size();
@@ -86,7 +86,7 @@ impl Installed {
 
     /// The code that a return address lies in.
     pub fn at(pc: usize) -> &'static Installed {
-        let code: Arc<dyn Any> = vm().code.find(pc);
+        let code: &dyn Any = vm().code.find(pc);
         code.downcast_ref::<Tables>().expect("all optimized code is installed here").0
     }
 
@@ -175,7 +175,8 @@ pub unsafe fn free_where(why: Retirement, mut is_chosen: impl FnMut(&Installed) 
     vm().assumptions.forget(&ids);
     for installed in chosen {
         installed.retire(why);
-        vm().code.unregister(installed.entry());
+        // SAFETY: promised by the caller.
+        unsafe { vm().code.unregister(&installed.code.range) };
         let registry = &mut *REGISTRY.write();
         registry.by_id.remove(&installed.id);
         registry.code_bytes -= installed.size();
