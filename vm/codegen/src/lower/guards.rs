@@ -18,6 +18,8 @@ const DEOPTIMIZE: TrapCode = TrapCode::unwrap_user(2);
 
 /// Outside loops, a guard stores up to this many values before its test. Later guards and calls mostly want them too.
 const MAX_EARLY_STORES: usize = 2;
+/// More values than there are registers get spilled anyway, and storing them at each exit would take quadratic time.
+const MAX_LATE_STORES: usize = 30;
 
 impl Lowering<'_> {
     pub(super) fn guard(&mut self, expected: bool, reason: Reason, node: &Node) {
@@ -50,7 +52,7 @@ impl Lowering<'_> {
             Some(_) => 0,
             None => MAX_EARLY_STORES,
         };
-        if away.len() <= allowed {
+        if away.len() <= allowed || away.len() > MAX_LATE_STORES {
             away.into_iter().for_each(|value| _ = self.send_home(value));
             let condition = fails(self);
             let trap = self.out.ins().trapnz(condition, DEOPTIMIZE);
