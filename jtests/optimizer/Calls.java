@@ -7,6 +7,7 @@
 // CHECK-STAT: rewrite.exact-receiver >= 1
 // CHECK-STAT: rewrite.method-handle >= 1
 // CHECK-STAT: rewrite.constant-call-site >= 1
+// CHECK-STAT: rewrite.followed-chain >= 2
 // CHECK-STAT: rewrite.threaded-jump >= 1
 // CHECK-STAT: rewrite.pruned-branch >= 1
 // CHECK-STAT: rewrite.selected >= 1
@@ -17,6 +18,7 @@ import java.lang.invoke.MethodHandle;
 import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MutableCallSite;
 import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
 
 public class Calls {
     static final MutableCallSite SITE = new MutableCallSite(MethodHandles.constant(int.class, 1));
@@ -54,6 +56,17 @@ public class Calls {
         return x;
     }
 
+    record Link(int value, Link next) {}
+
+    static int chained(int x, Link tail) {
+        int sum = 0;
+        for (Link link = new Link(x, new Link(x % 7, tail)); link != null; link = link.next) {
+            if (link.value == 6) break;
+            sum = sum * 3 + link.value;
+        }
+        return sum + IntStream.range(0, x % 5).map(i -> i * x).filter(i -> i % 3 != 0).sum();
+    }
+
     static boolean isInside(int[] bounds, int x) {
         if (x < bounds[0]) return false;
         if (x > bounds[1]) return false;
@@ -75,6 +88,7 @@ public class Calls {
                 hash += shared.apply(round);
             }
             hash = hash * 31 + aroundAChange(round) + revealedLate(round, 2);
+            hash = hash * 31 + chained(round, round % 2 == 0 ? null : new Link(round % 11, null));
             hash = hash * 31 + mixed(new Base(), round < 900 ? "text" : new StringBuilder("ab"), new int[] {20, 70}, round % 100);
             if (round % 100 == 99) System.out.println(hash);
         }

@@ -10,9 +10,16 @@ import java.util.zip.CRC32C;
 import java.util.zip.Checksum;
 
 public class Kernels {
+    static final Class<?>[] CLASSES = {Object.class, int.class, Runnable.class, Runnable[].class, String[][].class, CRC32.class, Integer.class};
+
+    static int depth(Class<?> type) {
+        return type == null ? 0 : 1 + depth(type.getSuperclass());
+    }
+
     static long checksum(Checksum checksum, byte[] bytes, int split) {
         checksum.update(bytes, 0, split);
         checksum.update(bytes, split, bytes.length - split);
+        checksum.update(split * 37);
         return checksum.getValue();
     }
 
@@ -44,6 +51,7 @@ public class Kernels {
             hash = hash * 31 + strings(chars, odd, "\0#\u00e9\u0161".charAt(round % 4));
             hash = hash * 31 + Arrays.hashCode(bytes) + Arrays.hashCode(shorts) + Arrays.hashCode(ints);
             hash = hash * 31 + checksum(new CRC32(), bytes, odd) + checksum(new CRC32C(), bytes, odd);
+            hash = hash * 31 + depth(CLASSES[round % CLASSES.length]);
             if (round % 150 == 149) System.out.println(hash);
         }
     }

@@ -57,6 +57,8 @@ pub struct ClassHeader {
     pub secondary_supers: u32,
     pub secondary_multiplier: u32,
     pub secondary_shift: u32,
+    /// The id of what `Class.getSuperclass` gives, or zero.
+    pub superclass: u32,
     /// For arrays, the id of the component class.
     pub component: u32,
     /// The id of the class of arrays of this class, zero until it exists.

@@ -35,6 +35,7 @@ intrinsics! {
     b"java/lang/Class" {
         IsInstance = b"isInstance" b"",
         IsAssignableFrom = b"isAssignableFrom" b"",
+        GetSuperclass = b"getSuperclass" b"",
     }
     b"java/lang/Thread" {
         CurrentThread = b"currentThread" b"",
@@ -91,6 +92,7 @@ intrinsics! {
     }
     b"java/util/zip/CRC32" {
         Crc32 = b"updateBytes0" b"",
+        Crc32Byte = b"update" b"(II)I",
     }
     b"java/util/zip/CRC32C" {
         Crc32c = b"updateBytes" b"",

@@ -60,7 +60,9 @@ named! {
         UnswitchedLoop = "unswitched-loop",
         RemovedPoll = "removed-poll",
         UnrolledLoop = "unrolled-loop",
+        FollowedChain = "followed-chain",
         VectorizedLoop = "vectorized-loop",
+        WideVectorLoop = "wide-vector-loop",
     }
 }
 

@@ -34,11 +34,13 @@ pub struct Options {
     pub max_inline_size: u32,
     /// The largest method that is inlined where it is hot.
     pub freq_inline_size: u32,
+    /// Whether the machine can run a [`Program`](ir::Program).
+    pub wide_vectors: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { verify: false, max_inline_size: 35, freq_inline_size: 325 }
+        Options { verify: false, max_inline_size: 35, freq_inline_size: 325, wide_vectors: false }
     }
 }
 

@@ -52,7 +52,7 @@ pub struct FieldInfo<'a> {
     pub ty: FieldType<'a>,
     pub is_volatile: bool,
     /// `Final` for static finals but `System.in`, `out` and `err`, and for the trusted finals of records, hidden
-    /// classes, boxes, `String` and `java.lang.invoke` but `CallSite.target`. Never for a field that a method other
+    /// classes, boxes, `String`, streams and `java.lang.invoke` but `CallSite.target`. Never for a field that a method other
     /// than an initializer may write.
     pub trust: Trust,
 }

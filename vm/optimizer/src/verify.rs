@@ -162,7 +162,7 @@ fn is_well_typed(op: Op, args: &[Type], ty: Type) -> bool {
             Place::Static(..) => &[],
             Place::Field(..) => &[Ref],
             Place::Element => &[Ref, I32],
-            Place::Offset | Place::Unsafe => &[Ref, I64],
+            Place::Offset | Place::Unsafe | Place::Buffer => &[Ref, I64],
         };
         is(&[address, &vec![access.ty.into(); values]].concat(), result)
     };

@@ -5,30 +5,27 @@ use std::arch::x86_64::{_mm_crc32_u8, _mm_crc32_u64};
 /// In elements.
 const CHUNK: usize = 32;
 
-/// Each lane hashes every 32nd element, and the powers of 31 put them together.
+/// A run of elements adds the sum of their products with the powers of 31, which need not wait for each other.
 #[inline(always)]
-pub(super) fn hash<T: Copy + Into<i32>>(elements: &[T], mut hash: i32) -> i32 {
-    const POWERS: [i32; CHUNK] = {
-        let (mut powers, mut index) = ([1_i32; CHUNK], CHUNK - 1);
+pub(super) fn hash<T: Copy + Into<i32>>(elements: &[T], hash: i32) -> i32 {
+    const RUN: usize = 512;
+    /// Descending to one.
+    static POWERS: [i32; RUN + 1] = {
+        let (mut powers, mut index) = ([1_i32; RUN + 1], RUN);
         while index > 0 {
             powers[index - 1] = powers[index].wrapping_mul(31);
             index -= 1;
         }
         powers
     };
-    let (chunks, rest) = elements.as_chunks::<CHUNK>();
-    if !chunks.is_empty() {
-        let mut lanes = [0; CHUNK];
-        for chunk in chunks {
-            let step = POWERS[0].wrapping_mul(31);
-            hash = hash.wrapping_mul(step);
-            for (lane, &element) in lanes.iter_mut().zip(chunk) {
-                *lane = step.wrapping_mul(*lane).wrapping_add(element.into());
-            }
+    let mut sum = hash;
+    for run in elements.chunks(RUN) {
+        sum = sum.wrapping_mul(POWERS[RUN - run.len()]);
+        for (&element, power) in run.iter().zip(&POWERS[RUN + 1 - run.len()..]) {
+            sum = sum.wrapping_add(power.wrapping_mul(element.into()));
         }
-        hash = lanes.iter().zip(POWERS).fold(hash, |sum, (lane, power)| sum.wrapping_add(lane.wrapping_mul(power)));
     }
-    rest.iter().fold(hash, |hash, &element| hash.wrapping_mul(31).wrapping_add(element.into()))
+    sum
 }
 
 #[inline(always)]
@@ -51,6 +48,11 @@ pub(super) fn crc32(bytes: &[u8], checksum: u32) -> u32 {
     hasher.finalize()
 }
 
+pub(super) extern "C" fn crc32_byte(checksum: u32, byte: u32) -> u32 {
+    static REMAINDERS: [u32; 256] = remainders(0xedb8_8320);
+    !(!checksum >> 8 ^ REMAINDERS[usize::from((!checksum ^ byte) as u8)])
+}
+
 #[target_feature(enable = "sse4.2")]
 pub(super) fn crc32c(bytes: &[u8], checksum: u32) -> u32 {
     let (words, rest) = bytes.as_chunks();
@@ -58,8 +60,18 @@ pub(super) fn crc32c(bytes: &[u8], checksum: u32) -> u32 {
     rest.iter().fold(checksum as u32, |sum, &byte| _mm_crc32_u8(sum, byte))
 }
 
-pub(super) fn crc32c_by_bits(bytes: &[u8], checksum: u32) -> u32 {
-    const POLYNOMIAL: u32 = 0x82f6_3b78;
-    let divide = |sum: u32, _| sum >> 1 ^ if sum & 1 == 0 { 0 } else { POLYNOMIAL };
-    bytes.iter().fold(checksum, |sum, &byte| (0..8).fold(sum ^ u32::from(byte), divide))
+pub(super) fn crc32c_by_table(bytes: &[u8], checksum: u32) -> u32 {
+    static REMAINDERS: [u32; 256] = remainders(0x82f6_3b78);
+    bytes.iter().fold(checksum, |sum, &byte| sum >> 8 ^ REMAINDERS[usize::from(sum as u8 ^ byte)])
+}
+
+/// Of each byte, by a reflected polynomial.
+const fn remainders(polynomial: u32) -> [u32; 256] {
+    let (mut table, mut step) = ([0; 256], 0);
+    while step < 8 * table.len() {
+        let sum = if step % 8 == 0 { step as u32 / 8 } else { table[step / 8] };
+        table[step / 8] = sum >> 1 ^ if sum & 1 == 0 { 0 } else { polynomial };
+        step += 1;
+    }
+    table
 }

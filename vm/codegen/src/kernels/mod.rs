@@ -1,6 +1,7 @@
 //! The leaf routines of [`Kernel`], which compiled code calls as C functions.
 
 mod elements;
+mod lanes;
 mod search;
 
 use std::slice::{from_raw_parts, from_raw_parts_mut};
@@ -46,6 +47,8 @@ pub fn address(kernel: Kernel, avx2: bool) -> usize {
         Kernel::Copy => copy as *const (),
         Kernel::CopyReferences => copy_references as *const (),
         Kernel::Multiply => multiply as *const (),
+        Kernel::Lanes(program) => lanes::routine(program),
+        Kernel::Crc32Byte => elements::crc32_byte as *const (),
         Kernel::Mismatch => either!(avx2, |left: *const u8, right: *const u8, count: usize| -> i64 {
             search::mismatch::<L>(left, right, count)
         }),
@@ -74,7 +77,7 @@ pub fn address(kernel: Kernel, avx2: bool) -> usize {
         }),
         // AVX2 implies SSE4.2.
         Kernel::Crc32c => either!(avx2, |start: *const u8, count: usize, checksum: u32| -> u32 {
-            let routine = if size_of::<L>() == 32 { elements::crc32c } else { elements::crc32c_by_bits };
+            let routine = if size_of::<L>() == 32 { elements::crc32c } else { elements::crc32c_by_table };
             routine(from_raw_parts(start, count), checksum)
         }),
     };

@@ -52,7 +52,9 @@ impl Lowering<'_> {
                 let [object, offset] = self.operands(node);
                 (self.out.ins().iadd(object, offset), 0)
             }
-            Place::Unsafe => return Address { base: self.unsafe_address(node.args[0], node.args[1]), displacement: 0 },
+            Place::Unsafe | Place::Buffer => {
+                return Address { base: self.unsafe_address(node.args[0], node.args[1]), displacement: 0 };
+            }
         };
         Address { base: self.out.address(offset), displacement }
     }

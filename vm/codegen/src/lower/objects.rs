@@ -38,6 +38,7 @@ impl<'a> Lowering<'a> {
         let [class] = self.operands(node);
         match word {
             ClassWord::Component => self.out.load_int(class, offset_of!(ClassHeader, component) as i32),
+            ClassWord::Superclass => self.out.load_int(class, offset_of!(ClassHeader, superclass) as i32),
             ClassWord::ArrayClass => self.out.load_int(class, offset_of!(ClassHeader, array_class) as i32),
             ClassWord::HasFinalizer => {
                 let address = self.out.address(class);

@@ -13,26 +13,55 @@ use crate::ir::*;
 
 /// How often a branch must have run before the way that it never went is cut, unless it runs in most calls.
 const ENOUGH_SAMPLES: u64 = 32;
+/// In objects.
+const MAX_CHAIN: usize = 8;
 
 impl Parser<'_, '_> {
     pub(super) fn parse_blocks(&mut self) {
+        self.plan.cfg.order[1..].iter().for_each(|&node| _ = self.parse_node(node));
+    }
+
+    /// `None` if no path leads there.
+    fn parse_node(&mut self, node: Block) -> Option<()> {
         let plan = self.plan;
-        for (position, &node) in plan.cfg.order.iter().enumerate().skip(1) {
-            let Some(mut slots) = self.e.bind(std::mem::take(&mut self.labels[position])) else { continue };
-            self.node = node;
-            let (looping, dispatched) = (plan.cfg.loop_at(node), plan.routes.dispatched_by(node));
-            if let Some(index) = looping {
-                let (assigned, trips) = (&plan.loops[index].assigned, plan.loops[index].trips);
-                let fixed = slots.len() - self.fixed_locks(node);
-                let varies = |at: usize| dispatched.is_some() || at < fixed && assigned.get(at) != Some(&false);
-                let effects = Effects::unknown(self.method.info.name == b"<init>");
-                self.headers[index] = self.e.enter_loop(&mut slots, varies, &effects, trips);
-            }
-            match dispatched {
-                Some(targets) => self.dispatch_block(targets, &slots),
-                None => self.parse_block(plan.routes.block(node), &slots, looping.is_some()),
-            }
+        let mut slots = self.start_node(node)?;
+        let (looping, dispatched) = (plan.cfg.loop_at(node), plan.routes.dispatched_by(node));
+        if let Some(index) = looping {
+            slots = self.follow_chain(index, slots)?;
+            let (assigned, trips) = (&plan.loops[index].assigned, plan.loops[index].trips);
+            let fixed = slots.len() - self.fixed_locks(node);
+            let varies = |at: usize| dispatched.is_some() || at < fixed && assigned.get(at) != Some(&false);
+            let effects = Effects::unknown(self.method.info.name == b"<init>");
+            self.headers[index] = self.e.enter_loop(&mut slots, varies, &effects, trips);
         }
+        match dispatched {
+            Some(targets) => self.dispatch_block(targets, &slots),
+            None => self.parse_block(plan.routes.block(node), &slots, looping.is_some()),
+        }
+        Some(())
+    }
+
+    fn start_node(&mut self, node: Block) -> Option<Vec<Value>> {
+        self.node = node;
+        self.e.bind(std::mem::take(&mut self.labels[self.plan.cfg.position(node)]))
+    }
+
+    /// Parses the iterations of a loop one by one while its cursor is at a new object, so that their calls have known
+    /// receivers. This is how a stream finds its stages. Gives the slots of the next iteration, if there is one.
+    fn follow_chain(&mut self, index: usize, mut slots: Vec<Value>) -> Option<Vec<Value>> {
+        let (nodes, cursor) = (&self.plan.cfg.loops[index].blocks, self.plan.loops[index].cursor);
+        for _ in 0..MAX_CHAIN {
+            let is_at_new = cursor.is_some_and(|local| self.e.graph[slots[usize::from(local)]].op == Op::New);
+            if !is_at_new || !self.compilation.runs(Pass::Unroll) {
+                break;
+            }
+            self.compilation.count(Rewrite::FollowedChain);
+            self.parse_block(self.plan.routes.block(nodes[0]), &slots, false);
+            nodes[1..].iter().for_each(|&node| _ = self.parse_node(node));
+            // The loop has not been entered yet, so its back edges have gathered at its label.
+            slots = self.start_node(nodes[0])?;
+        }
+        Some(slots)
     }
 
     /// How many of the last slots at a node are locks that no instruction can release.

@@ -11,8 +11,9 @@ const TRIVIAL_SIZE: usize = 12;
 /// Of methods that were chosen, not forced.
 const MAX_DEPTH: usize = 18;
 const MAX_FORCED_DEPTH: usize = 64;
-/// How many frames of one method may be in a chain.
+/// How many frames of one method may be in a chain. One more may while the graph has fewer nodes than the second.
 const MAX_RECURSION: usize = 2;
+const RECURSION_BUDGET: usize = 400;
 /// In calls for each entry to the compiled method.
 const HOT: f32 = 0.2;
 const WARM: f32 = 0.02;
@@ -69,7 +70,8 @@ fn judge(
     if info.force_inline && (compilation.speculates && frequency > 0.0 || nodes < UNPROFILED_BUDGET) {
         return Ok("force inline by annotation");
     }
-    refuse(chain().filter(|&method| method == callee).count() >= MAX_RECURSION, "recursive inlining is too deep")?;
+    let most_frames = MAX_RECURSION + usize::from(compilation.speculates && nodes < RECURSION_BUDGET);
+    refuse(chain().filter(|&method| method == callee).count() >= most_frames, "recursive inlining is too deep")?;
     refuse(chain().filter(|&method| !runtime.method(method).force_inline).count() > MAX_DEPTH, "inlining too deep")?;
     if advice == Some(true) {
         return Ok("force inline by CompileCommand");
@@ -90,8 +92,11 @@ fn judge(
     let is_known = |&arg: &Value| matches!(e.graph[arg].op, Op::New | Op::Const(Constant::Object(_)));
     let allowed =
         SMALL_CODE * [is_hot, args.iter().any(is_known)].map(|pays| if pays { 4 } else { 1 }).iter().product::<usize>();
-    refuse(runtime.optimized_size(callee).is_some_and(|size| size > allowed), "already compiled into a big method")?;
-    refuse(nodes > BUDGET && !(is_small && is_hot), "size > DesiredMethodLimit")?;
+    // Between new objects, as in a stream, most of the callee's own code is dispatch that folds away here.
+    let is_fusing = is_hot && args.iter().filter(|&&arg| e.graph[arg].op == Op::New).count() >= 2;
+    let is_big = !is_fusing && runtime.optimized_size(callee).is_some_and(|size| size > allowed);
+    refuse(is_big, "already compiled into a big method")?;
+    refuse(nodes > BUDGET << usize::from(is_fusing) && !(is_small && is_hot), "size > DesiredMethodLimit")?;
     if !is_small {
         refuse(!is_hot, "too big")?;
         refuse(size > compilation.options.freq_inline_size as usize, "hot method too big")?;

@@ -12,6 +12,9 @@ use super::profile::{Outcomes, RARE};
 use crate::compilation::{Compilation, Rewrite};
 use crate::ir::{Block, Cfg};
 
+/// In bytes, of a loop that is unrolled along a chain.
+const MAX_WALK_SIZE: u32 = 64;
+
 pub(super) struct Plan {
     pub cfg: Cfg,
     pub routes: Routes,
@@ -23,6 +26,8 @@ pub(super) struct LoopPlan {
     /// By local, whether the loop stores to it.
     pub assigned: Vec<bool>,
     pub trips: f32,
+    /// The local that a small innermost loop moves along a chain of objects, as in `node = node.next`.
+    pub cursor: Option<u16>,
 }
 
 /// Which node an edge leads to. Node 0 is the entry, and the copies follow each other.
@@ -115,8 +120,10 @@ impl Plan {
         let mut plan = Plan { cfg, routes, loops: Vec::new() };
         for index in 0..plan.cfg.loops.len() {
             let blocks = plan.cfg.loops[index].blocks.iter().map(|&node| plan.routes.block(node));
-            let assigned = assigned_locals(method, blocks);
-            plan.loops.push(LoopPlan { assigned, trips: plan.trips(compilation, method, index) });
+            let assigned = assigned_locals(method, blocks.clone());
+            let is_plain = plan.cfg.loops[index].is_innermost && !matches!(plan.routes.shape, Shape::Dispatched(_));
+            let cursor = cursor(method, blocks).filter(|_| is_plain);
+            plan.loops.push(LoopPlan { assigned, cursor, trips: plan.trips(compilation, method, index) });
         }
         plan
     }
@@ -161,6 +168,24 @@ fn exits(compilation: &Compilation, method: &Analysis, block: usize) -> SmallVec
     }
     let outcomes = Outcomes::at(compilation, method, bci, targets.len());
     targets.into_iter().enumerate().map(|(outcome, target)| (target, outcomes.probability(outcome))).collect()
+}
+
+fn cursor(method: &Analysis, blocks: impl Iterator<Item = usize> + Clone) -> Option<u16> {
+    let mut blocks = blocks.map(|block| &method.flow.blocks()[block]);
+    (blocks.clone().map(|block| block.end - block.start).sum::<u32>() <= MAX_WALK_SIZE).then_some(())?;
+    blocks.find_map(|block| {
+        let (mut bci, mut recent) = (block.start, [Instruction::Nop; 3]);
+        while bci < block.end {
+            recent.rotate_left(1);
+            (recent[2], bci) = decode(method.code.bytecode, bci);
+            if let [Instruction::Load(_, from), Instruction::GetField(_), Instruction::Store(_, to)] = recent
+                && from == to
+            {
+                return Some(to);
+            }
+        }
+        None
+    })
 }
 
 /// By local, whether one of the blocks stores to it.

@@ -10,7 +10,7 @@ use crate::compilation::Rewrite;
 use crate::ir::*;
 
 /// How many cells are remembered at a time, which keeps compile time linear.
-const CAPACITY: usize = 48;
+const CAPACITY: usize = 96;
 
 /// How many cells a merge may give a parameter.
 const MAX_MERGED: usize = 4;
@@ -48,6 +48,7 @@ impl Effects {
             Op::Store(access) | Op::InitializingStore(access) | Op::Atomic(_, access) => {
                 let is_anywhere = matches!(access.place, Place::Offset | Place::Unsafe);
                 self.mutable |= is_anywhere || access.order == Order::Volatile;
+                self.elements |= access.place == Place::Buffer;
                 // This is how a `putfield` looks before it is linked.
                 self.finals |= (access.place, access.order) == (Place::Offset, Order::Volatile);
                 if !self.classes.contains(&alias_class(access)) {
@@ -93,11 +94,17 @@ impl Memory {
         self.0.iter().rfind(|cell| cell.address == address && cell.access == access).map(|cell| cell.value)
     }
 
+    /// What this path has for the cell at an index of another, which mostly lies at the same index here.
+    fn counterpart(&self, index: usize, cell: Cell) -> Option<Value> {
+        let same = self.0.get(index).filter(|own| own.address == cell.address && own.access == cell.access);
+        same.map(|own| own.value).or_else(|| self.find(cell.access, cell.address))
+    }
+
     /// The cells that all the paths know but do not agree on, each with its value on every path.
     pub fn disagreements<'m>(paths: impl Iterator<Item = &'m Memory> + Clone) -> Vec<(Cell, Args)> {
-        let cells = paths.clone().take(1).flat_map(|first| first.0.iter().rev());
-        let columns = cells.filter_map(|&cell| {
-            let column: Args = paths.clone().map(|path| path.find(cell.access, cell.address)).collect::<Option<_>>()?;
+        let cells = paths.clone().take(1).flat_map(|first| first.0.iter().enumerate().rev());
+        let columns = cells.filter_map(|(index, &cell)| {
+            let column: Args = paths.clone().map(|path| path.counterpart(index, cell)).collect::<Option<_>>()?;
             column.iter().any(|&value| value != column[0]).then_some((cell, column))
         });
         columns.take(MAX_MERGED).collect()
@@ -112,7 +119,8 @@ impl Memory {
 
     /// Keeps what also holds on another path.
     pub fn intersect(&mut self, other: &Memory) {
-        self.0.retain(|cell| other.0.contains(cell));
+        let mut indices = 0..;
+        self.0.retain(|&cell| indices.next().and_then(|index| other.counterpart(index, cell)) == Some(cell.value));
     }
 }
 
@@ -123,7 +131,7 @@ fn address(access: Access, args: &[Value]) -> Option<[Value; 2]> {
         Place::Static(..) => Some([Value::DEAD; 2]),
         Place::Field(..) => Some([args[0], Value::DEAD]),
         Place::Element => Some([args[0], args[1]]),
-        Place::Offset | Place::Unsafe => None,
+        Place::Offset | Place::Unsafe | Place::Buffer => None,
     }
 }
 

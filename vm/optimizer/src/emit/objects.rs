@@ -91,6 +91,7 @@ impl Emitter<'_> {
                     ClassWord::Mirror => self.constant(Constant::Object(runtime.mirror(class))),
                     ClassWord::Component => self.class(runtime.class(class).component.map_or(ClassId(0), |of| of.1)),
                     ClassWord::HasFinalizer => self.int(runtime.class(class).has_finalizer.into()),
+                    ClassWord::Superclass => return None,
                     ClassWord::ArrayClass => self.class(runtime.array_class(class)?),
                 })
             }
@@ -150,7 +151,7 @@ impl Emitter<'_> {
                 let is_near = (0..length.min(1 << 24)).contains(&index);
                 (Some(array), is_near.then(|| element_offset(access.ty, index as u32))?, Trust::Stable)
             }
-            Place::Offset | Place::Unsafe => return None,
+            Place::Offset | Place::Unsafe | Place::Buffer => return None,
         };
         let constant = (trust != Trust::Mutable).then(|| runtime.read(object, offset, access.ty))?;
         if trust == Trust::Stable && constant == Constant::zero(constant.ty()) {

@@ -1,4 +1,5 @@
 //! Store elimination: a store of what memory already holds, and one that is overwritten before anything can see it.
+//! Also the fence of a volatile store that the next one repeats.
 
 use ijen_faults::planted;
 
@@ -12,12 +13,15 @@ use crate::ir::*;
 const MAX_DISTANCE: usize = 12;
 
 fn is_simple(access: Access) -> bool {
-    access.order == Order::Plain && !matches!(access.place, Place::Offset | Place::Unsafe)
+    access.order == Order::Plain && !matches!(access.place, Place::Offset | Place::Unsafe | Place::Buffer)
 }
 
 impl Emitter<'_> {
     /// Whether a store that is about to be emitted is needless. If not, it may remove the one that it overwrites.
     pub(super) fn eliminate_store(&mut self, block: Block, access: Access, args: &[Value]) -> bool {
+        if access.order == Order::Volatile {
+            self.take_over_fence(block);
+        }
         let Some((&stored, address)) = args.split_last().filter(|_| is_simple(access)) else { return false };
         let is_needless = self.content(access, address) == Some(stored);
         let overwritten = if is_needless { None } else { self.overwritten(block, access, address) };
@@ -27,6 +31,19 @@ impl Emitter<'_> {
         self.compilation.count(Rewrite::RemovedStore);
         overwritten.map(|position| self.graph[block].nodes.remove(position));
         is_needless
+    }
+
+    /// Only loads need the fence after a volatile store, so one serves a run of such stores.
+    fn take_over_fence(&mut self, block: Block) {
+        let mut recent = self.graph[block].nodes.iter().rev().take(MAX_DISTANCE);
+        if let Some(&last) = recent.find(|&&node| !self.graph[node].op.is_pure())
+            && let Op::Store(
+                access @ Access { place: Place::Field(..) | Place::Static(..), order: Order::Volatile, .. },
+            ) = self.graph[last].op
+            && self.compilation.runs(Pass::StoreElimination)
+        {
+            self.graph[last].op = Op::Store(Access { order: Order::Ordered, ..access });
+        }
     }
 
     fn overwritten(&self, block: Block, access: Access, address: &[Value]) -> Option<usize> {

@@ -9,12 +9,14 @@
 
 mod cfg;
 mod graph;
+mod lanes;
 mod op;
 mod state;
 mod types;
 
 pub use cfg::{Cfg, Dominators, Loop};
 pub use graph::{Args, Block, BlockData, Entry, Exit, Graph, Node, OsrSlot, Value};
+pub use lanes::{Program, Step, WIDE_VECTOR_SIZE};
 pub use op::*;
 pub use state::{BOX_CACHE_OFFSET, Continuation, FrameState, State, VirtualField, VirtualObject};
 pub use types::{ClassId, Constant, MethodId, ObjectId, Stamp, Type, VECTOR_SIZE};

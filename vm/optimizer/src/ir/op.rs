@@ -10,7 +10,7 @@
 
 use ijen_classfile::BasicType;
 
-use super::{ClassId, Constant, MethodId, Type};
+use super::{ClassId, Constant, MethodId, Program, Type};
 
 pub const LOWEST_CACHED: i64 = -128;
 
@@ -185,6 +185,8 @@ pub enum ClassWord {
     Component,
     /// The id of the class of arrays of this class; zero if it does not exist yet.
     ArrayClass,
+    /// The id of what `Class.getSuperclass` gives, or zero.
+    Superclass,
     /// One or zero.
     HasFinalizer,
 }
@@ -211,6 +213,8 @@ pub enum Place {
     Offset,
     /// `[object, offset]` likewise, but with a null object the offset is an absolute address.
     Unsafe,
+    /// As `Unsafe`, where the object is null or an array of primitives, so that no field is there.
+    Buffer,
 }
 
 impl Place {
@@ -218,7 +222,7 @@ impl Place {
         match self {
             Place::Static(..) => 0,
             Place::Field(..) => 1,
-            Place::Element | Place::Offset | Place::Unsafe => 2,
+            Place::Element | Place::Offset | Place::Unsafe | Place::Buffer => 2,
         }
     }
 }
@@ -280,6 +284,10 @@ pub enum Kernel {
     Crc32,
     /// Likewise by Castagnoli's polynomial, with the bits of both checksums inverted.
     Crc32c,
+    /// `[checksum, byte]`
+    Crc32Byte,
+    /// A strip of a vector loop, to the `I64` bits of its reduction if it has one.
+    Lanes(&'static Program),
 }
 
 /// What a call calls. A receiver is never null.
@@ -415,7 +423,12 @@ impl Op {
                 | MultiplyAdd
                 | ClassOf
                 | ArrayLength
-                | ClassWord(self::ClassWord::Mirror | self::ClassWord::Component | self::ClassWord::HasFinalizer)
+                | ClassWord(
+                    self::ClassWord::Mirror
+                        | self::ClassWord::Superclass
+                        | self::ClassWord::Component
+                        | self::ClassWord::HasFinalizer
+                )
                 | IsSubclass
                 | Compare3(_)
                 | InstanceOf(_)
@@ -454,7 +467,10 @@ impl Access {
 impl Kernel {
     /// Whether it changes array elements.
     pub fn writes(self) -> bool {
-        self == Kernel::Compress || self.signature().1 == Type::Void
+        match self {
+            Kernel::Lanes(program) => program.writes(),
+            _ => self == Kernel::Compress || self.signature().1 == Type::Void,
+        }
     }
 
     /// The types of the operands and of the result.
@@ -465,6 +481,8 @@ impl Kernel {
             Kernel::Copy | Kernel::CopyReferences => (&[Ref, I64, Ref, I64, I64], Void),
             Kernel::Mismatch => (&[Ref, I64, Ref, I64, I64], I64),
             Kernel::CountPositives => (&[Ref, I64, I64], I32),
+            Kernel::Crc32Byte => (&[I32, I32], I32),
+            Kernel::Lanes(program) => (&program.operands, I64),
             Kernel::Inflate => (&[Ref, I64, Ref, I64, I64], Void),
             Kernel::Compress => (&[Ref, I64, Ref, I64, I64, I32], I32),
             Kernel::FindByte | Kernel::Hash(_) | Kernel::Crc32 | Kernel::Crc32c => (&[Ref, I64, I64, I32], I32),

@@ -39,6 +39,7 @@ named! {
         ShortLoops = "short-loops",
         Unroll = "unroll",
         Vectorize = "vectorize",
+        WideVectors = "wide-vectors",
         Barriers = "barriers",
         Zeroing = "zeroing",
     }

@@ -97,7 +97,7 @@ macro_rules! literals {
 use std::convert::identity;
 literals! {
     bool: "" identity, u16: "" identity, u32: "" identity, u64: "" identity, i32: "" identity, i64: "" identity,
-    f32: "" identity, ClassId: "c" ClassId, MethodId: "m" MethodId, ObjectId: "o" ObjectId, Value: "v" Value,
+    u8: "" identity, f32: "" identity, ClassId: "c" ClassId, MethodId: "m" MethodId, ObjectId: "o" ObjectId, Value: "v" Value,
     Block: "b" Block, State: "s" State,
 }
 
@@ -137,13 +137,14 @@ enums! {
         RotateLeft, Min, Max;
     Vector: Load, Store, Splat, Extract(a), Unary(a), Binary(a);
     Relation: Eq, Lt, Le, Below;
-    ClassWord: Mirror, Component, ArrayClass, HasFinalizer;
-    Place: Field(a, b, c), Static(a, b), Element, Offset, Unsafe;
+    ClassWord: Mirror, Component, ArrayClass, Superclass, HasFinalizer;
+    Place: Field(a, b, c), Static(a, b), Element, Offset, Unsafe, Buffer;
     Trust: Mutable, Final, Stable, CallSiteTarget;
     Order: Plain, Ordered, Volatile;
     Atomic: CompareExchange, Exchange, Add;
     Kernel: Remainder, Copy, CopyReferences, Mismatch, CountPositives, FindByte, FindBytes, Multiply, Hash(a), Inflate,
-        Compress, Crc32, Crc32c;
+        Compress, Crc32, Crc32c, Crc32Byte, Lanes(a);
+    Step: Load(a), Store(a, b), Splat, Count, Unary(a, b), Binary(a, b, c), Reduce(a, b, c), SumWide(a);
     Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewMultiArray, Raise(a);
     Exception: NullPointer, DivisionByZero, IndexOutOfBounds, NegativeArraySize, ClassCast, ArrayStore;
     OnThrow: Unwind, Catch, Deoptimize;
@@ -165,6 +166,24 @@ impl Words for Access {
 
     fn read(tokens: &mut Tokens) -> Result<Self, ParseError> {
         Ok(Access { place: tokens.read()?, ty: tokens.read()?, order: tokens.read()? })
+    }
+}
+
+impl Words for &'static Program {
+    fn write(&self, out: &mut String) {
+        self.element.write(out);
+        out.push_str(" {");
+        self.steps.iter().for_each(|step| step.write(out));
+        out.push_str(" }");
+    }
+
+    fn read(tokens: &mut Tokens) -> Result<Self, ParseError> {
+        let (element, mut steps) = (tokens.read()?, Vec::new());
+        tokens.expect("{")?;
+        while !tokens.eat("}") {
+            steps.push(tokens.read()?);
+        }
+        Program::intern(element, steps).ok_or_else(|| tokens.error("a program within the limits"))
     }
 }
 

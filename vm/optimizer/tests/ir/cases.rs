@@ -5,6 +5,7 @@
 //! - `// NEEDS hoist`: with this pass off, one of those counts is different.
 //! - `// BRANCHES 0 100`, `// RECEIVERS A B`, `// UNPROFILED`: the profile, which is otherwise blank.
 //! - `// OSR`: enter at the last loop.
+//! - `// WIDE`: the machine has wide vectors.
 //!
 //! A method named `opaque` is never inlined.
 
@@ -30,7 +31,8 @@ fn mismatches(world: &World, method: MethodId, comments: &[(&str, &str)]) -> Str
     let flow = Flow::new(world.method(method).code.unwrap());
     let last_loop = flow.blocks().iter().rfind(|block| block.is_back_edge_target).map(|block| block.start);
     let entry = last_loop.filter(|_| comments.contains(&("OSR", "")));
-    let graph = compile(world, method, entry, &Options { verify: true, ..Options::default() }).unwrap().graph;
+    let options = Options { verify: true, wide_vectors: comments.contains(&("WIDE", "")), ..Options::default() };
+    let graph = compile(world, method, entry, &options).unwrap().graph;
     let mut report = String::new();
     for &(key, rest) in comments.iter().filter(|comment| matches!(comment.0, "HAS" | "LOOP")) {
         let (expected, text) = rest.split_once(' ').unwrap();

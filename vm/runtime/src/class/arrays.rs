@@ -144,6 +144,7 @@ impl Thread {
         let class = arena.put_after(4 * object.vtable_length as usize, |id| {
             let mut header =
                 supers::new_header(arena, id, layout, Some(parent), component.element().is_interface(), &secondary);
+            header.superclass = object.id();
             header.component = component.id();
             Class {
                 access: Access(component.access.0 & Access::PUBLIC.0) | Access::FINAL | Access::ABSTRACT,

@@ -50,6 +50,7 @@ pub(super) fn new_header(
         layout,
         display,
         depth: depth as u32,
+        superclass: parent.filter(|_| !is_interface_like).map_or(0, |parent| parent.id()),
         secondary_supers: arena.copy(&table).start(),
         secondary_multiplier,
         secondary_shift,

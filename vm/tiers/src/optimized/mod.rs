@@ -91,7 +91,12 @@ pub fn compile(
     advice: &dyn Advice,
 ) -> Result<&'static Installed, Bailout> {
     let Options { verify_ir: verify, max_inline_size, freq_inline_size, .. } = *advice.options();
-    let options = ijen_optimizer::Options { verify, max_inline_size, freq_inline_size };
+    let options = ijen_optimizer::Options {
+        verify,
+        max_inline_size,
+        freq_inline_size,
+        wide_vectors: is_x86_feature_detected!("avx2"),
+    };
 
     let compilation = Compilation::begin(thread, method, advice);
     let compiled = ijen_optimizer::compile(&compilation, MethodId(method.id()), osr_bci, &options);

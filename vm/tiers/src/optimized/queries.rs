@@ -52,14 +52,16 @@ fn is_callable(method: &MethodRef) -> bool {
         || method.flags.has(MethodFlags::NOT_PUBLIC))
 }
 
-/// The library relies on the final fields of these classes as HotSpot does, and never changes them by reflection.
+/// The library relies on the final fields of these classes as HotSpot does, and never changes them by reflection. Nor
+/// does it those of streams, whose stages and sinks must be known for a pipeline to fuse.
 fn has_trusted_finals(class: ClassRef) -> bool {
     let name = class.name.strip_prefix(b"java/lang/").unwrap_or_default();
     let is_value = matches!(
         name,
         b"String" | b"Boolean" | b"Byte" | b"Character" | b"Short" | b"Integer" | b"Long" | b"Float" | b"Double"
     );
-    let packages: [&[u8]; 4] = [b"java/lang/invoke", b"sun/invoke", b"jdk/internal/foreign", b"jdk/internal/reflect"];
+    let packages: [&[u8]; 5] =
+        [b"java/lang/invoke", b"java/util/stream", b"sun/invoke", b"jdk/internal/foreign", b"jdk/internal/reflect"];
     class.is_boot()
         && (is_value
             || packages.contains(&class.package())

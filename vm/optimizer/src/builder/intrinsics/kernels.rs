@@ -48,6 +48,7 @@ impl Parser<'_, '_> {
             (Intrinsic::Crc32, &[checksum, bytes, from, count]) => {
                 self.digest(Kernel::Crc32, BasicType::Byte, [checksum, bytes, from, count], slow)
             }
+            (Intrinsic::Crc32Byte, _) => self.e.op(Op::Kernel(Kernel::Crc32Byte), Type::I32, args),
             (Intrinsic::Crc32c, &[checksum, bytes, from, end]) => {
                 let count = self.e.binary(Binary::Sub, end, from);
                 self.digest(Kernel::Crc32c, BasicType::Byte, [checksum, bytes, from, count], slow)

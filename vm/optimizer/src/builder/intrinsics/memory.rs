@@ -63,7 +63,12 @@ impl Parser<'_, '_> {
             let place = self.field_access(&field, false).place;
             return (Access { place, ty, order }, Args::from_slice(&[object]), Stamp::default());
         }
-        let place = if stamp.non_null { Place::Offset } else { Place::Unsafe };
+        let place = match self.e.component(object) {
+            Some((element, _)) if element != BasicType::Reference => Place::Buffer,
+            _ if self.e.is_null(object) => Place::Buffer,
+            _ if stamp.non_null => Place::Offset,
+            _ => Place::Unsafe,
+        };
         (Access { place, ty, order }, Args::from_slice(&[object, offset]), Stamp::default())
     }
 
@@ -75,6 +80,6 @@ impl Parser<'_, '_> {
         let mut args = Args::from_slice(call.args);
         args[1] = self.e.binary_with(Binary::Add, bytes, element_offset(BasicType::Byte, 0).into());
         let op = if call.result == Type::Void { Op::Store } else { Op::Load };
-        self.e.op(op(Access::plain(Place::Offset, BasicType::Char)), call.result, &args)
+        self.e.op(op(Access::plain(Place::Buffer, BasicType::Char)), call.result, &args)
     }
 }

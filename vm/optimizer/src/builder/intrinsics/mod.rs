@@ -146,6 +146,17 @@ impl Parser<'_, '_> {
                 let classes = [args[1], args[0]].map(|mirror| self.e.class_of_mirror(mirror, holder));
                 self.e.op(Op::IsSubclass, Type::I32, &classes)
             }
+            I::GetSuperclass => {
+                let class = self.e.class_of_mirror(args[0], holder);
+                let superclass = self.e.op(Op::ClassWord(ClassWord::Superclass), Type::I32, &[class]);
+                let (has_none, null, mut done) = (self.e.is_zero(superclass), self.e.zero(Type::Ref), Label::default());
+                let has_one = self.e.branch(has_none, true, 0.2);
+                self.e.jump(&mut done, &[null]);
+                self.e.resume(has_one);
+                let mirror = self.e.op(Op::ClassWord(ClassWord::Mirror), Type::Ref, &[superclass]);
+                self.e.jump(&mut done, &[mirror]);
+                self.e.bind(done).map_or(null, |values| values[0])
+            }
             I::CurrentThread => self.load_thread(offset_of!(ThreadHeader, current_thread), holder),
             I::CurrentCarrierThread => self.load_thread(offset_of!(ThreadHeader, carrier_thread), holder),
             I::RefersTo => {

@@ -125,7 +125,7 @@ impl Copier<'_, '_> {
     fn can_load(&mut self, access: Access, args: &[Value], predicate: Option<Predicate>) -> bool {
         match access.place {
             Place::Static(..) => true,
-            Place::Offset | Place::Unsafe => false,
+            Place::Offset | Place::Unsafe | Place::Buffer => false,
             _ if !self.e.stamp(args[0]).non_null => false,
             Place::Field(_, holder, _) => {
                 if let Some(predicate) = predicate.filter(|_| self.e.stamp(args[0]).class.is_none()) {

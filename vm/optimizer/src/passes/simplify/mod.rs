@@ -9,6 +9,7 @@ mod polls;
 mod range_checks;
 mod unroll;
 mod vectorize;
+mod wide_vectors;
 
 pub(super) use duplicate::Duplicates;
 

@@ -9,6 +9,7 @@ use rustc_hash::FxHashMap;
 
 use super::Copier;
 use super::induction::Counter;
+use super::wide_vectors::WideLoop;
 use crate::Pass;
 use crate::compilation::Rewrite;
 use crate::emit::Effects;
@@ -16,22 +17,26 @@ use crate::ir::*;
 
 /// Iterations between two polls.
 const STRIP: i64 = 1 << 13;
+/// With fewer bytes in an array than this, wide vectors do not pay for their call.
+const MIN_WIDE_BYTES: usize = 384;
 const MAX_COPIES: usize = 4;
 /// In nodes, over all copies.
 const MAX_SIZE: usize = 64;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+pub(super) enum Role {
     /// The counter plus invariants.
     Index,
     Lanes,
+    /// `int` lanes as `long`, which only wide vectors can sum.
+    Widened,
     /// The next value of the parameter at this position, which nothing else in the loop uses.
     Reduction(usize),
 }
 
-struct Plan {
-    element: BasicType,
-    roles: FxHashMap<Value, Role>,
+pub(super) struct Plan {
+    pub element: BasicType,
+    pub roles: FxHashMap<Value, Role>,
     /// Arrays that must not be the same one, because one is written at another index than the other is accessed at.
     distinct: Vec<[Value; 2]>,
 }
@@ -87,12 +92,19 @@ impl Copier<'_, '_> {
                     Some(position),
                 ) => {
                     let is_exact = node.ty.is_integer() && element.size() >= 4;
-                    (is_lanewise && is_exact && operands == [lanes] && old.jump_args(body)[position] == value)
+                    let is_wide_sum = node.op == Op::Binary(Binary::Add) && operands == [Some(Role::Widened)];
+                    ((is_lanewise && is_exact && operands == [lanes] || is_wide_sum)
+                        && old.jump_args(body)[position] == value)
                         .then_some(Role::Reduction(position))?
                 }
                 (_, Some(_)) => return None,
                 (Op::Binary(Binary::Add), _) if operands == [None, index] => Role::Index,
                 (Op::Binary(Binary::Add | Binary::Sub), _) if operands == [index, None] => Role::Index,
+                (Op::Unary(Unary::Convert), _)
+                    if (element, node.ty) == (BasicType::Int, Type::I64) && operands == [lanes] =>
+                {
+                    Role::Widened
+                }
                 (Op::Load(_), _) if operands == [None, index] => Role::Lanes,
                 (Op::Store(_), _) if operands == [None, index, lanes] || operands == [None, index, None] => Role::Lanes,
                 (Op::Binary(binary), _) if binary.is_shift() => {
@@ -130,9 +142,19 @@ impl Copier<'_, '_> {
         let plan = self.plan_vectors(header, body, counter)?;
         let lanes = VECTOR_SIZE / plan.element.size();
         let most = (MAX_SIZE / old[body].nodes.len()).min(trips as usize / (4 * lanes)).clamp(1, MAX_COPIES);
-        let width = lanes << most.ilog2();
-        (trips >= 2.0 * width as f32 && self.e.compilation.runs(Pass::Vectorize)).then_some(())?;
-        self.e.compilation.count(Rewrite::VectorizedLoop);
+        let (compilation, mut width) = (self.e.compilation, lanes << most.ilog2());
+        (trips >= 2.0 * width as f32 && compilation.runs(Pass::Vectorize)).then_some(())?;
+        let is_long = trips as usize * plan.element.size() >= MIN_WIDE_BYTES;
+        let wide = (is_long && compilation.options.wide_vectors && compilation.runs(Pass::WideVectors))
+            .then(|| WideLoop::new(old, body, &plan))
+            .flatten();
+        if wide.is_some() {
+            compilation.count(Rewrite::WideVectorLoop);
+            width = WIDE_VECTOR_SIZE / plan.element.size();
+        } else if plan.roles.values().any(|&role| role == Role::Widened) {
+            return None;
+        }
+        compilation.count(Rewrite::VectorizedLoop);
 
         let mut limit = self.main_limit(counter, width);
         for pair in plan.distinct.iter().filter(|_| !planted("vectorize.ignores-aliases")) {
@@ -145,7 +167,10 @@ impl Copier<'_, '_> {
         let end = self.e.binary_with(Binary::Add, start, STRIP);
         let end = self.e.binary(Binary::Min, end, wide_limit);
         let end = self.e.unary(Unary::Convert, Type::I32, end);
-        let after = self.emit_strip(body, &plan, values, effects, counter, (end, width, trips));
+        let after = match wide {
+            Some(wide) => self.emit_wide_strip(body, &plan, &wide, values, counter, end),
+            None => self.emit_strip(body, &plan, values, effects, counter, (end, width, trips)),
+        };
         self.e.repeat(&strips, &after);
         self.forget_iteration(index);
         self.e.resume(rest);

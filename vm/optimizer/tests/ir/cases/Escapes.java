@@ -25,6 +25,19 @@ class Escapes {
         return (which ? new Point(x, 1) : new Point(2, x)).y;
     }
 
+    // HAS 0 = new
+    // HAS 0 jump
+    // NEEDS unroll
+    static int chainOfNewObjects(int x) {
+        Node first = new Node(), second = new Node();
+        first.next = second;
+        first.count = second.count = x;
+        second.next = null;
+        int sum = 0;
+        for (Node node = first; node != null; node = node.next) sum += node.count;
+        return sum;
+    }
+
     // HAS 1 = new
     // LOOP 0 store
     static Node escapesAfterLoop(int count) {

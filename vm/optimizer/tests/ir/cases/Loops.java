@@ -38,7 +38,7 @@ class Loops {
 
     // BRANCHES 1 99
     // LOOP 5 load element
-    // LOOP 2 poll
+    // LOOP 1 poll
     // NEEDS unroll
     static int hash(int[] values) {
         int hash = 0;
@@ -87,6 +87,60 @@ class Loops {
     // LOOP 0 guard
     static void twoCounters(int[] from, int[] to, int start) {
         for (int i = 0, j = start; i < from.length; i++, j -= 2) to[j] = from[i];
+    }
+
+    // BRANCHES 1 199
+    // WIDE
+    // HAS 1 kernel lanes int { load 0 splat binary mul 0 1 sum-wide 2 }
+    // NEEDS wide-vectors
+    static long wideSum(int[] values) {
+        long sum = 0;
+        for (int value : values) sum += value * 3;
+        return sum;
+    }
+
+    // BRANCHES 1 9
+    // HAS 0 poll
+    // HAS 1 long-loop
+    // NEEDS short-loops
+    static int fewTrips(int count) {
+        int hash = 0;
+        for (int i = 0; i < count; i++) hash = 31 * hash + i;
+        return hash;
+    }
+
+    // BRANCHES 1 9
+    // HAS 1 poll
+    static int mayWrap(int last) {
+        int hash = 0;
+        for (int i = 0; i <= last; i++) hash = 31 * hash + i;
+        return hash;
+    }
+
+    // BRANCHES 1 6
+    // LOOP 2 branch
+    // HAS 3 branch
+    // NEEDS unswitch
+    static int eitherWay(int count, int mode) {
+        int hash = 0;
+        for (int i = 0; i < count; i++) {
+            if (mode > 0) hash *= i; else hash -= i;
+        }
+        return hash;
+    }
+
+    // BRANCHES 1 6
+    // HAS 1 binary mul
+    // LOOP 0 binary mul
+    // NEEDS peel
+    static int firstIsSpecial(int count, int seed) {
+        int hash = seed;
+        boolean first = true;
+        for (int i = 0; i < count; i++) {
+            if (first) hash *= seed; else hash -= i;
+            first = false;
+        }
+        return hash;
     }
 
     // LOOP 2 load field
