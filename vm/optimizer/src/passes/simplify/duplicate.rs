@@ -68,6 +68,24 @@ impl Duplicates {
         self.changes.iter().find(|change| change.0 == index).map(|change| change.1)
     }
 
+    /// The order to copy blocks in. A changed loop is finished before any of its exits, which redefine its values.
+    pub(super) fn order(&self, cfg: &Cfg) -> Vec<Block> {
+        let mut order = Vec::with_capacity(cfg.order.len());
+        for &block in &cfg.order {
+            match self
+                .changes
+                .iter()
+                .find(|change| cfg.loop_contains(change.0, block))
+                .map(|change| &cfg.loops[change.0])
+            {
+                Some(changed) if changed.header == block => order.extend(&changed.blocks),
+                Some(_) => {}
+                None => order.push(block),
+            }
+        }
+        order
+    }
+
     /// The values that every path to a block brings after its arguments.
     pub(super) fn carried_to(&self, cfg: &Cfg, block: Block) -> impl Iterator<Item = Value> {
         let arrives = move |output: &&Output| {

@@ -80,7 +80,7 @@ pub(super) fn simplify<'a>(
     for &param in &old[Block::ENTRY].params {
         copier.values[param.index()] = Some(copier.e.entry_param(old[param].ty, old[param].stamp));
     }
-    for &block in &cfg.order {
+    for block in copier.duplicates.order(cfg) {
         if block == Block::ENTRY || copier.enter(block) {
             copier.copy_block(block);
         }
