@@ -33,7 +33,7 @@ pub struct Options {
 
 impl Default for Options {
     fn default() -> Self {
-        Options { release: 25, statements: 90 }
+        Options { release: 25, statements: 76 }
     }
 }
 

@@ -41,6 +41,8 @@ pub struct Options {
     pub batch_interval: Option<std::num::NonZeroU32>,
     pub threshold_scaling: f64,
     pub commands: Vec<CompileCommand>,
+    /// Off for `-XX:-UseOnStackReplacement`.
+    pub uses_osr: bool,
     pub force_osr: bool,
     pub deoptimize_a_lot: bool,
     pub scavenge_a_lot: bool,
@@ -69,6 +71,7 @@ impl Default for Options {
             batch_interval: None,
             threshold_scaling: 1.0,
             commands: Vec::new(),
+            uses_osr: true,
             force_osr: false,
             deoptimize_a_lot: false,
             scavenge_a_lot: false,

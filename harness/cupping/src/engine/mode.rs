@@ -73,7 +73,8 @@ impl Mode {
 
     pub fn ijen_setup(self, seed: u64) -> Setup {
         // `deopt`, `warm` and `gc` profile for 8, 16 and 24 calls, so that each compiles from other profiles.
-        let warm = |scaling: f64| format!("-Xbatch -XX:CompileThresholdScaling={scaling} -XX:+VerifyIR");
+        let profiler = if seed % 4 == 1 { "-XX:-TieredCompilation" } else { "" };
+        let warm = |scaling: f64| format!("-Xbatch {profiler} -XX:CompileThresholdScaling={scaling} -XX:+VerifyIR");
         self.setup(&match self {
             Mode::Interp | Mode::Tier1 | Mode::Tier2 | Mode::Tier3 | Mode::Default => self.common_flags().to_owned(),
             Mode::Tier4 => format!("{} -XX:+VerifyIR", self.common_flags()),

@@ -62,9 +62,12 @@ impl Generator {
             Generator::Bytecode => (cupping_gen_bytecode::SEAL, cupping_gen_bytecode::SCAFFOLDING),
             Generator::Linkage => return Vec::new(),
         };
-        // What is the same in every case says little more each time that it is optimized.
-        let spared = (!mix(seed).is_multiple_of(16)).then(|| format!("-XX:DontOptimize={}", scaffolding.join(",")));
-        [format!("-XX:CountCallers={seal}")].into_iter().chain(spared).collect()
+        // Level 4 takes most of the time. It is spared, in all but one of so many cases, what is the same in each of
+        // them, and what `osr` and `schedule` compile anyway.
+        let savings =
+            [(16, format!("-XX:DontOptimize={}", scaffolding.join(","))), (5, "-XX:-UseOnStackReplacement".to_owned())];
+        let savings = savings.into_iter().filter(|&(cases, _)| !mix(seed).is_multiple_of(cases));
+        savings.map(|(_, flag)| flag).chain([format!("-XX:CountCallers={seal}")]).collect()
     }
 
     /// Every feature that its cases can have.

@@ -29,6 +29,14 @@ fn static_handle(owner: &'static str, name: impl Into<String>, descriptor: impl 
     Handle { kind: ReferenceKind::InvokeStatic, member: Member::new(owner, name.into(), descriptor.into()) }
 }
 
+fn handle_constant(handle: Handle) -> Node {
+    Node::code(Ty::Any, [], [Op::Ldc(Ldc, Constant::Handle(Box::new(handle)))])
+}
+
+fn invoke_exact(descriptor: String) -> Op {
+    member(Invokevirtual, "java/lang/invoke/MethodHandle", "invokeExact", descriptor)
+}
+
 /// A method of the support class `Boot`, with its parameters after the lookup and the name.
 fn bootstrap(name: &str, rest: &str) -> Handle {
     static_handle("Boot", name, format!("(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;{rest}"))
@@ -79,9 +87,19 @@ impl Builder<'_, '_> {
         self.spend(callee.cost);
         let depth = if callee.parameters.len() > 5 { 0 } else { depth.min(1) };
         if !callee.is_static {
-            let operands = [vec![self.receiver(1)], self.values(&callee.parameters[1..], depth)].concat();
+            let mut operands = [vec![self.receiver(1)], self.values(&callee.parameters[1..], depth)].concat();
             let by_interface = callee.owner == "Shape" && self.draw.percent(70);
-            let call = if by_interface {
+            let call = if !self.scope.is_old && self.wants(Feature::Handles, 60) {
+                let (kind, owner) = if by_interface {
+                    (ReferenceKind::InvokeInterface, "Shape")
+                } else {
+                    (ReferenceKind::InvokeVirtual, "Base")
+                };
+                let target =
+                    Member { in_interface: by_interface, ..Member::new(owner, callee.name, callee.descriptor.clone()) };
+                operands.insert(0, handle_constant(Handle { kind, member: target }));
+                invoke_exact(callee.descriptor.replace('(', &format!("(L{owner};")))
+            } else if by_interface {
                 callee.invoke(Invokeinterface, "Shape")
             } else {
                 callee.invoke(Invokevirtual, "Base")
@@ -95,8 +113,8 @@ impl Builder<'_, '_> {
         } else if self.draw.percent(50) {
             call_site(&[handle])
         } else {
-            operands.insert(0, Node::code(Ty::Any, [], [Op::Ldc(Ldc, Constant::Handle(Box::new(handle)))]));
-            member(Invokevirtual, "java/lang/invoke/MethodHandle", "invokeExact", callee.descriptor.clone())
+            operands.insert(0, handle_constant(handle));
+            invoke_exact(callee.descriptor.clone())
         };
         Some(Node::code(callee.result, operands, [call]))
     }

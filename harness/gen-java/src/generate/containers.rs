@@ -252,6 +252,8 @@ impl Generator<'_, '_> {
         let check = self.temporary(check);
         let update = check.clone().invoke(Type::Void, "update", [bytes, self.small(7), self.small(63)]);
         self.eval(update);
+        let byte = self.value(Int, 1);
+        self.eval(check.clone().invoke(Type::Void, "update", [byte]));
         self.observe(check.invoke(Long, "getValue", []));
         Some(())
     }

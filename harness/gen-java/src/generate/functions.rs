@@ -7,13 +7,8 @@ use super::scope::{Frame, Holds, Var};
 use crate::expr::Prim::{Boolean, Int, Long};
 use crate::expr::{Expr, Op, Type};
 
-const FIND: &str = "static MethodHandle findHandle(String name) {
-    try {
-        return MethodHandles.lookup().findStatic(Main.class, name, MethodType.methodType(long.class, long.class, long.class));
-    } catch (ReflectiveOperationException e) {
-        throw new AssertionError(e);
-    }
-}";
+const FIND: &str =
+    "MethodHandles.lookup().findStatic(Main.class, name, MethodType.methodType(long.class, long.class, long.class))";
 
 /// Combinations of two handles that again have the type `(long, long) long`.
 const COMBINATORS: &[&str] = &[
@@ -21,6 +16,19 @@ const COMBINATORS: &[&str] = &[
     "MethodHandles.filterArguments($, 0, MethodHandles.insertArguments($, 1, -3L))",
     "MethodHandles.foldArguments(MethodHandles.dropArguments($, 2, long.class), $)",
 ];
+
+/// A static method that returns `result` and needs no `throws` clause.
+fn catching(signature: &str, result: &str) -> String {
+    format!(
+        "static {signature} {{
+    try {{
+        return {result};
+    }} catch (Throwable t) {{
+        throw new AssertionError(t);
+    }}
+}}"
+    )
+}
 
 impl Generator<'_, '_> {
     /// Declares a static method of type `(long, long) long`.
@@ -72,7 +80,7 @@ impl Generator<'_, '_> {
     }
 
     fn handle(&mut self) -> Expr {
-        self.support("findHandle", FIND);
+        self.support("findHandle", &catching("MethodHandle findHandle(String name)", FIND));
         Expr::template("MethodHandle", format!("findHandle(\"{}\")", self.operator()), [])
     }
 
@@ -109,24 +117,41 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// Calls a virtual or an interface method of the library through a handle, on receivers of two classes.
+    pub(super) fn virtual_handle(&mut self) -> Option<()> {
+        self.afford(200)?;
+        let (owner, method, receivers) = self.pick(&[
+            ("Object", "hashCode", ["Long.valueOf($)", "Double.valueOf($)"]),
+            ("Number", "intValue", ["Long.valueOf($)", "Double.valueOf($)"]),
+            ("CharSequence", "length", ["Long.toHexString($)", "new StringBuilder().append($)"]),
+        ]);
+        let (find, invoke) = (self.fresh("find"), self.fresh("invoke"));
+        let lookup = format!(
+            "MethodHandles.lookup().findVirtual({owner}.class, \"{method}\", MethodType.methodType(int.class))"
+        );
+        self.support(&find, &catching(&format!("MethodHandle {find}()"), &lookup));
+        let handle = self.static_member("static final", "HANDLE", Expr::call("MethodHandle", &find, []));
+        let signature = format!("int {invoke}(MethodHandle handle, {owner} receiver)");
+        self.support(&invoke, &catching(&signature, "(int) handle.invokeExact(receiver)"));
+        let [usual, other] = receivers.map(|text| {
+            let seed = self.entropy().cast(Long);
+            Expr::template("Object", text, [seed]).cast(owner)
+        });
+        let receiver = self.seldom(other, usual);
+        self.observe(Expr::call(Int, &invoke, [handle, receiver]));
+        Some(())
+    }
+
     fn observe_invocation(&mut self, invoker: &str, handle: &Expr) {
         let call = Expr::call(Long, invoker, [handle.clone(), self.entropy(), self.value(Long, 1)]);
         self.observe(call);
     }
 
-    /// Declares a method that invokes a handle and needs no `throws` clause.
+    /// Declares a method that invokes a handle.
     fn invoker(&mut self) -> String {
         let (name, invoke) = (self.fresh("invoke"), self.pick(&["invokeExact", "invokeExact", "invoke"]));
-        let text = format!(
-            "static long {name}(MethodHandle handle, long a, long b) {{
-    try {{
-        return (long) handle.{invoke}(a, b);
-    }} catch (Throwable t) {{
-        throw new AssertionError(t);
-    }}
-}}"
-        );
-        self.support(&name, &text);
+        let signature = format!("long {name}(MethodHandle handle, long a, long b)");
+        self.support(&name, &catching(&signature, &format!("(long) handle.{invoke}(a, b)")));
         name
     }
 

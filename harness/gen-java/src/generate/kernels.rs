@@ -37,8 +37,13 @@ impl Generator<'_, '_> {
     pub(super) fn long_kernel(&mut self) -> Option<()> {
         (self.weight == 1).then(|| self.afford(STEP_LIMIT))??;
         let prim = self.numeric();
-        // No array is shorter than the longest that a policy asks for.
-        let length = self.range(0, 7) + if prim < Prim::Int { 140 } else { 72 };
+        // Over 256 bytes, and no shorter than the longest array that a policy asks for.
+        let least = match prim {
+            Prim::Byte => 272,
+            Prim::Char | Prim::Short => 140,
+            _ => 76,
+        };
+        let length = least + self.range(0, 7);
         let table = self.static_array("static final", prim, length);
         let target = self.declare(table.clone().invoke(table.ty.clone(), "clone", []), Holds::Array, false);
         let source = self.any_condition().choose(target.expr.clone(), table);
@@ -52,7 +57,8 @@ impl Generator<'_, '_> {
         let invariant = self.leaf(prim);
         let invariant = self.temporary(invariant);
         let total = self.percent(40).then(|| {
-            let initial = self.leaf(prim.promoted());
+            let wide = if self.percent(30) { prim.max(Prim::Long) } else { prim.promoted() };
+            let initial = self.leaf(wide);
             self.declare(initial, Holds::Scalar, true).expr
         });
         let overwrites = !target.lasting && self.percent(40);

@@ -69,7 +69,7 @@ impl Generator<'_, '_> {
                 0 => self.effect(),
                 1 => self.hazard().unwrap_or_else(|| self.statement()),
                 2 | 3 => self.observe_ownership(&lock),
-                4 => lock = self.shared_node(),
+                4 | 5 => lock = self.lock(100)?,
                 _ => {}
             }
         }

@@ -9,6 +9,9 @@ use crate::tree::{Head, Jump, LoopForm, Stmt, Variable};
 /// The most times that a statement runs in one call of a test method.
 const WEIGHT_LIMIT: u32 = 72;
 
+/// More trips than a loop may make without a poll, and few enough to wait for if reduction removes its early exit.
+const DISTANT: i32 = 100_000;
+
 /// The course of a counter.
 pub struct Course {
     pub start: Expr,
@@ -171,6 +174,22 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// A short loop whose limit is now and then far away, though it is left early even then.
+    pub(super) fn distant_limit(&mut self) -> Option<()> {
+        let trips = self.trips(8)?;
+        let limit = self.seldom(Expr::int(DISTANT), Expr::int(trips - 1));
+        let (limit, stop) = (self.temporary(limit), self.entropy_bits().bounded(1, trips - 2));
+        let stop = self.temporary(stop);
+        let limit = Expr::template(Prim::Int, format!("Math.min($, {DISTANT})"), [limit]);
+        self.count(LoopForm::For, Course { limit, range: None, ..Course::upward(0, trips) }, |g, counter| {
+            g.observe(counter.clone());
+            if let Some((label, _)) = g.frame.targets.last().cloned() {
+                g.exit_when(counter.binary("==", stop), Jump::Break(label));
+            }
+        });
+        Some(())
+    }
+
     /// A loop that only computes its counter's final value.
     pub(super) fn empty_loop(&mut self) -> Option<()> {
         self.may_loop(8)?;
@@ -187,7 +206,21 @@ impl Generator<'_, '_> {
         let conditions: Vec<_> = (0..self.pick(&[1, 1, 2])).map(|_| self.any_condition()).collect();
         let flags: Vec<_> = conditions.into_iter().map(|condition| self.temporary(condition)).collect();
         let course = if self.percent(30) { self.seldom_empty_course(0, trips) } else { Course::upward(0, trips) };
-        self.count(LoopForm::For, course, |g, _| {
+        self.count(LoopForm::For, course, |g, counter| {
+            // The same test on a path that not every iteration takes.
+            if let Some((label, _)) = g.frame.targets.last().cloned().filter(|_| g.percent(30)) {
+                let condition = g.condition();
+                g.when(condition, |g| {
+                    let then = g.block(|g| g.observe(counter));
+                    g.emit(Stmt::If {
+                        condition: flags[0].clone(),
+                        then,
+                        exit: Some(Jump::Break(label)),
+                        otherwise: Vec::new(),
+                    });
+                    g.effect();
+                });
+            }
             let arm = |g: &mut Self| g.block(|g| if g.percent(30) { g.statement() } else { g.effect() });
             for condition in flags {
                 let (then, otherwise) = (arm(g), if g.percent(70) { arm(g) } else { Vec::new() });

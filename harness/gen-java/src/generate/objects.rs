@@ -169,8 +169,15 @@ impl Generator<'_, '_> {
         let published = class.next(&class.anchor);
         self.observe_all([class.contents(&published), vec![counter]].concat());
         self.eval(published.assign("=", node.clone()));
-        if self.percent(40) {
-            self.statement();
+        match self.below(3) {
+            0 => self.statement(),
+            1 => {
+                // A new object's field is zero already, unless the constructor has set it.
+                let field = class.field(&node, 0);
+                self.observe(field.clone());
+                self.eval(field.clone().assign("=", Expr::number(field.prim(), 0)));
+            }
+            _ => {}
         }
         let younger = self.allocate(&class);
         self.eval(class.next(&node).assign("=", younger));

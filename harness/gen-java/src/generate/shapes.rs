@@ -53,6 +53,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("counted-loop", Loops, 12, |g| g.counted_loop()),
     ("overflowing-loop", Loops, 5, |g| g.overflowing_loop()),
     ("narrow-counter", Loops, 2, |g| g.narrow_loop()),
+    ("distant-limit", Loops, 1, |g| g.distant_limit()),
     ("empty-loop", Loops, 1, |g| g.empty_loop()),
     ("invariant-branches", Loops, 3, |g| g.invariant_branches()),
     ("first-iteration", Loops, 2, |g| g.first_iteration()),
@@ -99,6 +100,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("concatenation", Dynamic, 2, |g| g.concatenation()),
     ("lambda", Dynamic, 6, |g| g.lambda()),
     ("method-handle", Dynamic, 2, |g| g.method_handle()),
+    ("virtual-handle", Dynamic, 3, |g| g.virtual_handle()),
     ("call-site", Dynamic, 3, |g| g.call_site()),
     ("var-handle", Dynamic, 2, |g| g.var_handle()),
 ];
@@ -108,6 +110,7 @@ const VALUES: &[Shape<Value>] = &[
     ("conversion", Core, 8, |g, _, depth| Some(g.any_value(depth - 1))),
     ("negation", Core, 3, |g, prim, depth| Some(g.negation(prim, depth))),
     ("identity", Core, 5, |g, prim, _| Some(g.identity(prim))),
+    ("siblings", Core, 2, |g, prim, _| Some(g.siblings(prim))),
     ("side-effect", Core, 3, |g, _, depth| g.side_effect(depth)),
     ("conditional", Branches, 4, |g, prim, depth| Some(g.conditional(prim, depth))),
     ("switch-expression", Branches, 1, |g, prim, _| g.switch_expression(prim)),

@@ -220,6 +220,24 @@ impl Generator<'_, '_> {
         }
     }
 
+    /// Two expressions that differ only in the operator or in the order of the operands, and so must not be merged.
+    pub(super) fn siblings(&mut self, prim: Prim) -> Expr {
+        let family: &[&str] = match self.below(4) {
+            _ if prim.is_floating() => &["+", "-", "*", "/"],
+            0 | 1 => &["<<", ">>", ">>>"],
+            2 => &["/", "%"],
+            _ => &["+", "-", "*", "&", "|", "^"],
+        };
+        let at = self.below(family.len());
+        let (op, other_op) = (family[at], family[(at + 1 + self.below(family.len() - 1)) % family.len()]);
+        let (x, y) = (self.leaf(prim), self.right_operand(op, prim, 0));
+        let other = match op {
+            "-" if self.percent(50) => y.clone().binary(op, x.clone()),
+            _ => x.clone().binary(other_op, y.clone()),
+        };
+        x.binary(op, y).binary(self.pick(&["+", "-"]), other)
+    }
+
     /// An assignment inside an expression, which leaves the earlier operands on the stack while their variable changes.
     pub(super) fn side_effect(&mut self, depth: u32) -> Option<Expr> {
         let (place, _) = self.place().filter(|(place, _)| (Byte..=Long).contains(&place.prim()))?;

@@ -173,6 +173,8 @@ const COMPILATION: &[Flag] = &[
         Valued("WHAT,CLASS::METHOD", |s, v| Ok(s.execution.commands.extend(compile_command(v)?)))),
     flag("CompileOnly", "compileonly for each pattern of a list",
         Valued("CLASS::METHOD,...", |s, v| direct_each(s, Directive::CompileOnly, v))),
+    flag("UseOnStackReplacement", "move running loops into level 4 (on); ForceOSR and JitSchedule do so regardless",
+        Boolean(|s, on| s.execution.uses_osr = on)),
     flag("DontOptimize", "keep these methods below level 4, except where it inlines them",
         Valued("CLASS::METHOD,...", |s, v| direct_each(s, Directive::DontOptimize, v))),
     flag("CountCallers", "interpret these methods, and count their calls by the caller's level for PrintStatistics",

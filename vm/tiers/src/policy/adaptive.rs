@@ -5,6 +5,7 @@ use ijen_runtime::MethodRef;
 use ijen_templates::Level;
 
 use super::{Decision, Event, Policy};
+use crate::Options;
 use crate::progress::{Budget, Phase, Progress};
 
 /// Method code is so cheap to emit that it pays after a few dozen calls.
@@ -25,12 +26,13 @@ const MATURE_DIVISOR: i32 = 40;
 
 pub struct Adaptive {
     highest_level: u8,
+    uses_osr: bool,
     scaling: f64,
 }
 
 impl Adaptive {
-    pub fn new(highest_level: u8, scaling: f64) -> Adaptive {
-        Adaptive { highest_level, scaling }
+    pub fn new(options: &Options, scaling: f64) -> Adaptive {
+        Adaptive { highest_level: options.highest_level, uses_osr: options.uses_osr, scaling }
     }
 
     fn scaled(&self, budget: Budget, factor: f64) -> Budget {
@@ -81,7 +83,7 @@ impl Policy for Adaptive {
             Phase::Settled => Decision { level: None, ..Adaptive::settle(Level::Plain) },
             Phase::Profiling | Phase::Hot => {
                 // A loop that used up a whole budget within one call will not be helped by code for the next call.
-                let osr = bci.is_some() && progress.calls() == 0;
+                let osr = self.uses_osr && bci.is_some() && progress.calls() == 0;
                 let waiting = self.scaled(WAITING, 1.0);
                 let is_due = progress.events() >= self.patience(optimizations) * (1 + progress.retirements());
                 let waits_long = is_due && backlog > SHORT_BACKLOG && !progress.is_optimized();

@@ -111,7 +111,7 @@ pub trait Policy: Send + Sync {
 }
 
 pub fn for_options(options: &Options) -> Box<dyn Policy> {
-    let adaptive = Adaptive::new(options.highest_level, options.threshold_scaling);
+    let adaptive = Adaptive::new(options, options.threshold_scaling);
     let plain: Box<dyn Policy> = match options.compile_before_first_call {
         true => Box::new(Eager::new(options.highest_level, adaptive)),
         false => Box::new(adaptive),

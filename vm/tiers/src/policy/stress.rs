@@ -55,7 +55,7 @@ impl Stress {
             dice: Dice(options.schedule.unwrap_or(options.stress_seed)),
             is_scheduled: options.schedule.is_some(),
             plain,
-            early: Adaptive::new(options.highest_level, EARLY_SCALING),
+            early: Adaptive::new(options, EARLY_SCALING),
             visits: Mutex::default(),
         }
     }
@@ -101,7 +101,11 @@ impl Stress {
             0 => Decision { level: Some(Level::Plain), optimize: true, ..stay },
             1 => Decision { level: Some(Level::Counting), ..stay },
             2..=4 => Decision { level: Some(Level::Profiling), ..stay },
-            5 => Decision { optimize: bci.is_none(), osr: bci.is_some(), ..stay },
+            5 if bci.is_none() => Decision { optimize: true, ..stay },
+            // Each loop needs a compilation of its own, and loops have most of the events.
+            5 => {
+                Decision { osr: self.roll("osr", progress, if progress.is_optimized() { 12 } else { 2 }) == 0, ..stay }
+            }
             _ => stay,
         }
     }
