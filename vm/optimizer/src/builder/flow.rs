@@ -46,13 +46,13 @@ impl Parser<'_, '_> {
         self.e.bind(std::mem::take(&mut self.labels[self.plan.cfg.position(node)]))
     }
 
-    /// Parses the iterations of a loop one by one while its cursor is at a new object, so that their calls have known
+    /// Parses the iterations of a loop one by one while its cursor is at a new object or null, so that their calls have known
     /// receivers. This is how a stream finds its stages. Gives the slots of the next iteration, if there is one.
     fn follow_chain(&mut self, index: usize, mut slots: Vec<Value>) -> Option<Vec<Value>> {
         let (nodes, cursor) = (&self.plan.cfg.loops[index].blocks, self.plan.loops[index].cursor);
         for _ in 0..MAX_CHAIN {
-            let is_at_new = cursor.is_some_and(|local| self.e.graph[slots[usize::from(local)]].op == Op::New);
-            if !is_at_new || !self.compilation.runs(Pass::Unroll) {
+            let link = cursor.map(|local| self.e.graph[slots[usize::from(local)]].op);
+            if !matches!(link, Some(Op::New | Op::Const(Constant::Null))) || !self.compilation.runs(Pass::Unroll) {
                 break;
             }
             self.compilation.count(Rewrite::FollowedChain);

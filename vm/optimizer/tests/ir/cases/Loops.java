@@ -110,7 +110,7 @@ class Loops {
     }
 
     // BRANCHES 1 9
-    // HAS 1 poll
+    // HAS 2 poll
     static int mayWrap(int last) {
         int hash = 0;
         for (int i = 0; i <= last; i++) hash = 31 * hash + i;
@@ -119,7 +119,7 @@ class Loops {
 
     // BRANCHES 1 6
     // LOOP 2 branch
-    // HAS 3 branch
+    // HAS 2 long-loop
     // NEEDS unswitch
     static int eitherWay(int count, int mode) {
         int hash = 0;
@@ -160,7 +160,8 @@ class Loops {
     }
 
     // OSR
-    // HAS 3 poll
+    // HAS 1 poll
+    // HAS 2 long-loop
     // HAS 1 monitor-exit
     synchronized int enteredInNestedLoop(int count) {
         int sum = 0;
