@@ -19,9 +19,6 @@ fn is_simple(access: Access) -> bool {
 impl Emitter<'_> {
     /// Whether a store that is about to be emitted is needless. If not, it may remove the one that it overwrites.
     pub(super) fn eliminate_store(&mut self, block: Block, access: Access, args: &[Value]) -> bool {
-        if access.order == Order::Volatile {
-            self.take_over_fence(block);
-        }
         let Some((&stored, address)) = args.split_last().filter(|_| is_simple(access)) else { return false };
         let is_needless = self.content(access, address) == Some(stored);
         let overwritten = if is_needless { None } else { self.overwritten(block, access, address) };
@@ -33,8 +30,10 @@ impl Emitter<'_> {
         is_needless
     }
 
-    /// Only loads need the fence after a volatile store, so one serves a run of such stores.
-    fn take_over_fence(&mut self, block: Block) {
+    /// Only loads need the fence after a volatile store, so the one that is emitted next can serve the last too. That
+    /// store must be final: escape analysis could remove it with its fence.
+    pub fn take_over_fence(&mut self) {
+        let Some(block) = self.block else { return };
         let mut recent = self.graph[block].nodes.iter().rev().take(MAX_DISTANCE);
         if let Some(&last) = recent.find(|&&node| !self.graph[node].op.is_pure())
             && let Op::Store(

@@ -26,6 +26,10 @@ impl Copier<'_, '_> {
         }
         match node.op {
             Op::Checkpoint => Some(Value::DEAD),
+            Op::Store(Access { order: Order::Volatile, .. }) => {
+                self.e.take_over_fence();
+                None
+            }
             Op::Binary(binary @ (Binary::Div | Binary::Rem)) if node.ty == Type::I32 => {
                 self.lower_division(binary, node)
             }

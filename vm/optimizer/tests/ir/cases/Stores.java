@@ -37,6 +37,14 @@ class Stores {
         flag = value + 1;
     }
 
+    // HAS 1 int volatile
+    // HAS 0 = new
+    void fenceOutlivesRemovedObject(int value) {
+        Stores local = new Stores(value);
+        flag = value;
+        local.flag = value;
+    }
+
     // HAS 1 load field
     // NEEDS load-elimination
     int afterMerge() {
