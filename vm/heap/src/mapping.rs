@@ -54,6 +54,10 @@ impl Mapping {
             }
             // Booting alone fills a thousand small pages of metadata, and each would be a fault.
             libc::madvise((base + region::METADATA.start) as *mut _, region::METADATA.len(), libc::MADV_HUGEPAGE);
+            // A large program runs all over its code. A small one stays within the first small pages.
+            for code in [region::TEMPLATE_CODE, region::OPTIMIZED_CODE] {
+                libc::madvise((base + code.start + HUGE_PAGE) as *mut _, code.len() - HUGE_PAGE, libc::MADV_HUGEPAGE);
+            }
             libc::madvise((base + region::HEAP.start) as *mut _, end - region::HEAP.start, libc::MADV_HUGEPAGE);
         }
         region::set_base(base);

@@ -262,6 +262,7 @@ impl Tiers {
         if (decision.optimize || decision.osr) && regime.options.directs(Directive::DontOptimize, method) {
             decision = Decision::keep_profiling(decision.phase);
         }
+        regime.views.reported(method);
         progress.count_event();
         progress.set_phase(decision.phase);
         progress.grant(decision.budget);

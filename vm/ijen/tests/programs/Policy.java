@@ -142,8 +142,8 @@ public class Policy {
             }
             case "large" -> {
                 for (IntUnaryOperator copy : copies(100)) repeat(100_000, copy);
-                repeat(50_000, Policy::first);
-                repeat(150_000, Policy::second);
+                repeat(30_000, Policy::first);
+                repeat(80_000, Policy::second);
             }
             case "full" -> {
                 for (IntUnaryOperator copy : copies(600)) repeat(40, copy);

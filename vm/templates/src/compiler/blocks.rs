@@ -16,6 +16,10 @@ pub struct Block {
     /// The target of a backward branch.
     pub is_loop_header: bool,
     pub is_handler: bool,
+    /// The region offset of a count that the block keeps for the only branch that leads to it.
+    pub counter: Option<u32>,
+    /// How many ways lead here.
+    entries: u32,
     /// The slots in use on entry, known once the block is reached.
     depth: Option<i32>,
 }
@@ -44,6 +48,7 @@ impl Blocks {
         };
         found.add(0, masm);
         let (mut bci, mut back_edges) = (0, Vec::new());
+        let mut is_fallen_into = vec![false; length + 1];
         while bci < length as u32 {
             let (instruction, next) = decode(method.bytecode(), bci);
             instruction.for_each_target(|target| {
@@ -54,7 +59,11 @@ impl Blocks {
                 }
             });
             found.receiver_is_fixed &= !matches!(instruction, Instruction::Store(_, 0));
+            is_fallen_into[next as usize] = instruction.falls_through();
             bci = next;
+        }
+        for (&start, _) in found.starts.iter().zip(is_fallen_into).filter(|&(&start, is_so)| start != 0 && is_so) {
+            found.blocks[usize::from(start) - 1].entries += 1;
         }
         found.loops = loops::innermost(method.bytecode(), back_edges);
         for handler in method.handlers().iter() {
@@ -65,10 +74,23 @@ impl Blocks {
 
     fn add(&mut self, bci: u32, masm: &mut Masm) -> &mut Block {
         if !self.starts_at(bci) {
-            self.blocks.push(Block { label: masm.label(), is_loop_header: false, is_handler: false, depth: None });
+            let (label, counter, depth) = (masm.label(), None, None);
+            self.blocks.push(Block { label, is_loop_header: false, is_handler: false, counter, entries: 0, depth });
             self.starts[bci as usize] = self.blocks.len() as u16;
         }
+        self.block(bci).entries += 1;
         self.block(bci)
+    }
+
+    /// Has the block count for the branch to it, if that is the only way there. Otherwise hands the counter back.
+    pub fn offer_counter(&mut self, bci: u32, counter: Option<u32>) -> Option<u32> {
+        let block = self.block(bci);
+        // Other frames enter at a loop header.
+        if block.entries > 1 || block.is_loop_header {
+            return counter;
+        }
+        block.counter = counter;
+        None
     }
 
     fn block(&mut self, bci: u32) -> &mut Block {

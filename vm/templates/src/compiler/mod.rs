@@ -21,7 +21,7 @@ use self::source::Constants;
 use self::watch::Watch;
 use crate::code::{METHOD_SPACE, record_piece};
 use crate::emitter::Emitter;
-use crate::masm::{Address, Label};
+use crate::masm::{Address, Label, Width};
 use crate::method::{self, CODE};
 use crate::ops::Prologue;
 use crate::select::{self, Epilogue, Selected};
@@ -162,6 +162,9 @@ impl Emitter<Constants> {
             return false;
         }
         self.masm.bind(block.label);
+        if let Some(counter) = block.counter {
+            self.masm.add(Width::W32, Address::region(counter), 1);
+        }
         self.stack.non_null_locals = self.source.blocks.receiver_is_fixed.into();
         if block.is_loop_header {
             let budget = Address::region(self.source.method.id() + offset_of!(MethodHeader, loop_budget) as u32);

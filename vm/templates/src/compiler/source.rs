@@ -10,6 +10,7 @@ use super::blocks::Blocks;
 use crate::emitter::{Argument, Copies, Emitter, POSITION, Source, Value};
 use crate::masm::Width::W32;
 use crate::masm::*;
+use crate::select::{self, Accessor};
 use crate::step::{Arguments, Edge};
 
 /// The method being compiled and its current step.
@@ -49,6 +50,7 @@ impl Emitter<Constants> {
     pub(super) fn edge_to(&mut self, bci: u32, counter: Option<u32>) -> Label {
         let target = self.source.blocks.reach(bci, self.stack.depth()).label;
         let entered = self.source.blocks.loop_at(bci).filter(|&index| Some(index) != self.source.current_loop);
+        let counter = self.source.blocks.offer_counter(bci, counter);
         self.detour(target, counter, entered)
     }
 
@@ -105,6 +107,10 @@ impl Source for Constants {
 
     fn resolve(e: &mut Emitter<Self>) {
         e.emit_unresolved_site();
+    }
+
+    fn likely_accessor(&self) -> Option<Accessor> {
+        select::likely_accessor(self.method, self.bci)
     }
 
     fn profiles(&self) -> bool {

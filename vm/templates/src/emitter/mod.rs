@@ -16,6 +16,7 @@ pub use stack::{Argument, Stack, Value};
 use crate::convention::Location;
 use crate::masm::Width::{W32, W64};
 use crate::masm::*;
+use crate::select::Accessor;
 use crate::slow_paths::SlowPath;
 use crate::step::Edge;
 
@@ -54,6 +55,11 @@ pub trait Source: Sized {
 
     /// Resolves the current instruction's constant, then runs it.
     fn resolve(e: &mut Emitter<Self>);
+
+    /// For a virtual call: the method that it names, if that only reads a field.
+    fn likely_accessor(&self) -> Option<Accessor> {
+        None
+    }
 
     /// Whether the current instruction counts in the method's profile.
     fn profiles(&self) -> bool;

@@ -1,7 +1,7 @@
 //! Level 0. A method runs from a private copy of its bytecode, with one cell per byte. An instruction's first cell holds
 //! a 16-bit opcode, and the others hold its arguments, decoded and resolved.
 //!
-//! An opcode stands for one [`Step`](crate::step::Step) or a short run of them. It has a handler for each place that the
+//! An opcode stands for one [`Step`](crate::step::Step) or a run of them. It has a handler for each place that the
 //! top of the operand stack can be in, generated when it is first dispatched to. Every instruction of a run keeps a
 //! valid opcode of its own, so execution can start at any of them.
 //!

@@ -10,7 +10,7 @@ use rustc_hash::FxHashMap;
 use super::Top;
 use super::far_calls::FarCalls;
 use crate::emitter::Emitter;
-use crate::step::{Op, Step};
+use crate::step::{Compared, Edge, Op, Step};
 use crate::stubs::{self, stubs};
 
 const OPCODE_COUNT: usize = 1 << 16;
@@ -19,8 +19,10 @@ const MAX_RUNS: usize = OPCODE_COUNT / 4;
 /// From here on a new call gets no opcode. What is left holds all runs and all other steps, which are a few thousand.
 const CALLS_END: usize = OPCODE_COUNT / 2;
 const MAX_PUSHES_IN_RUN: u8 = 3;
-/// The most steps in a run: pushes, what consumes them, and a store.
-pub(super) const LONGEST_RUN: usize = MAX_PUSHES_IN_RUN as usize + 2;
+/// In steps. Only loops have runs of more than pushes, what consumes them, and a store.
+pub(super) const LONGEST_RUN: usize = 12;
+/// Long runs are seldom shared, so they leave opcodes to the short ones.
+const LONG_RUNS_END: usize = MAX_RUNS / 2;
 
 /// The extra bytes keep the busy starts of the tables in different cache sets.
 const TABLE_STRIDE: usize = 8 * OPCODE_COUNT + 832;
@@ -50,6 +52,7 @@ struct Run {
     first: u16,
     rest: Option<u16>,
     leading_pushes: u8,
+    length: u8,
 }
 
 pub(super) struct Opcodes {
@@ -77,7 +80,7 @@ impl Opcodes {
             return opcode;
         }
         let (first, leading_pushes) = (self.runs.len() as u16, u8::from(is_push(&step.op)));
-        self.add(Run { step: self.steps.len() as u16, first, rest: None, leading_pushes });
+        self.add(Run { step: self.steps.len() as u16, first, rest: None, leading_pushes, length: 1 });
         self.steps.push(step.clone());
         self.by_step.insert(step.clone(), first);
         first
@@ -88,18 +91,21 @@ impl Opcodes {
     }
 
     /// The opcode for the first step of `opcode` when the run `next` follows it.
-    pub fn followed_by(&mut self, opcode: u16, next: u16) -> u16 {
+    pub fn followed_by(&mut self, opcode: u16, next: u16, in_loop: bool) -> u16 {
         let (run, rest) = (self.runs[usize::from(opcode)], self.runs[usize::from(next)]);
         let (op, next_op) = (&self.first_step(opcode).op, &self.first_step(next).op);
-        if !joins(op, next_op, rest.leading_pushes) {
-            return run.first;
-        }
+        let fits = usize::from(rest.length) < LONGEST_RUN && !matches!(next_op, Op::Unresolved | Op::FarCall(_));
+        let end = match fits {
+            true if joins(op, next_op, rest.leading_pushes) => MAX_RUNS,
+            true if in_loop && joins_in_loops(op) => LONG_RUNS_END,
+            _ => return run.first,
+        };
         let leading_pushes = if is_push(op) { rest.leading_pushes + 1 } else { 0 };
         match self.by_parts.get(&(run.first, next)) {
             Some(&joined) => joined,
-            None if self.by_parts.len() == MAX_RUNS => run.first,
+            None if self.by_parts.len() >= end => run.first,
             None => {
-                let joined = self.add(Run { rest: Some(next), leading_pushes, ..run });
+                let joined = self.add(Run { rest: Some(next), leading_pushes, length: rest.length + 1, ..run });
                 self.by_parts.insert((run.first, next), joined);
                 joined
             }
@@ -123,10 +129,19 @@ fn is_push(op: &Op) -> bool {
 /// Whether `op` and the run that starts with `next` share a handler.
 fn joins(op: &Op, next: &Op, pushes: u8) -> bool {
     match (op, next) {
-        (_, Op::Unresolved | Op::FarCall(_)) => false,
         _ if is_push(op) => pushes < MAX_PUSHES_IN_RUN,
         (Op::Binary(..) | Op::ArrayLoad(_) | Op::Get { .. }, Op::Store(_)) | (Op::Increment, Op::Goto { .. }) => true,
         _ => false,
+    }
+}
+
+/// A dispatch costs a mispredicted jump when the paths through a loop vary, so there all straight-line code is joined.
+fn joins_in_loops(op: &Op) -> bool {
+    match op {
+        // A comparison that also does its branch is not followed by the next instruction.
+        Op::If { operands, edge, .. } => *edge == Edge::Forward && !matches!(operands, Compared::ThreeWay(..)),
+        Op::Invoke { .. } => false,
+        _ => op.falls_through(),
     }
 }
 

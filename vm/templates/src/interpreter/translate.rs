@@ -14,6 +14,9 @@ use crate::method::{self, TWINS};
 use crate::select::{self, Epilogue, Selected};
 use crate::step::{Compared, Edge, Op, Step};
 
+/// Set in the short argument of an unresolved instruction in a loop of a settled method.
+const IN_LOOP: u16 = 1 << 15;
+
 /// The cells of one method.
 #[derive(Clone, Copy)]
 struct Code {
@@ -86,9 +89,9 @@ impl Code {
     }
 
     /// Joins consecutive instructions into runs, from the last one back.
-    fn join(self, opcodes: &mut Opcodes, starts: &[u32]) {
+    fn join(self, opcodes: &mut Opcodes, starts: &[u32], is_in_loop: impl Fn(u32) -> bool) {
         for pair in starts.windows(2).rev() {
-            let joined = opcodes.followed_by(self.opcode(pair[0]), self.opcode(pair[1]));
+            let joined = opcodes.followed_by(self.opcode(pair[0]), self.opcode(pair[1]), is_in_loop(pair[0]));
             self.set_opcode(pair[0], joined);
         }
     }
@@ -174,6 +177,7 @@ pub fn start_profiling(method: MethodRef) {
 pub fn settle(method: MethodRef) {
     let code = Code::of(method);
     let starts: Vec<u32> = instructions(method.bytecode()).map(|(bci, _)| bci).collect();
+    let in_loop = loop_bodies(method.bytecode(), &starts);
     let opcodes = &mut *OPCODES.lock();
     for (index, &bci) in starts.iter().enumerate() {
         let mut step = opcodes.first_step(code.opcode(bci)).clone();
@@ -185,8 +189,9 @@ pub fn settle(method: MethodRef) {
             // The short argument tells `quicken` how far back, plus one, the runs that may take it in can start.
             Op::Unresolved => {
                 let earlier = &starts[index.saturating_sub(LONGEST_RUN - 1)..=index];
-                let reach = earlier.iter().find_map(|start| u16::try_from(bci - start + 1).ok());
-                code.halves(bci)[1].store(reach.unwrap_or(0), Ordering::Relaxed);
+                let reach = earlier.iter().map(|start| bci - start + 1).find(|&reach| reach < IN_LOOP.into());
+                let mark = if in_loop[bci as usize] { IN_LOOP } else { 0 };
+                code.halves(bci)[1].store(reach.unwrap_or(0) as u16 | mark, Ordering::Relaxed);
             }
             _ => {}
         }
@@ -194,7 +199,17 @@ pub fn settle(method: MethodRef) {
             code.set_step(opcodes, bci, &step);
         }
     }
-    code.join(opcodes, &starts);
+    code.join(opcodes, &starts, |bci| in_loop[bci as usize]);
+}
+
+/// By bytecode index, whether the instruction there lies between a backward branch and its target.
+fn loop_bodies(bytecode: &[u8], starts: &[u32]) -> Vec<bool> {
+    let (mut in_loop, mut header) = (vec![false; bytecode.len()], u32::MAX);
+    for &bci in starts.iter().rev() {
+        decode(bytecode, bci).0.for_each_target(|target| header = header.min(target));
+        in_loop[bci as usize] = header <= bci;
+    }
+    in_loop
 }
 
 /// Resolves the constant of the instruction at `bci` and gives it its real opcode.
@@ -203,13 +218,13 @@ pub fn quicken(thread: &mut Thread, method: MethodRef, bci: u32) -> JResult<()> 
     let (code, next) = (Code::of(method), bci + u32::from(selected.step.length));
     let opcodes = &mut *OPCODES.lock();
     let &Step { op: Op::Unresolved, profiled, .. } = opcodes.first_step(code.opcode(bci)) else { return Ok(()) };
-    let reach = code.halves(bci)[1].load(Ordering::Relaxed).checked_sub(1);
+    let note = code.halves(bci)[1].load(Ordering::Relaxed);
     selected.step.profiled = profiled;
     code.write(opcodes, bci, selected);
-    if let Some(reach) = reach {
+    if let Some(reach) = (note & !IN_LOOP).checked_sub(1) {
         let following = |&start: &u32| (start < next).then(|| start + instruction_length(method.bytecode(), start));
         let starts: SmallVec<[u32; LONGEST_RUN + 1]> = successors(Some(bci - u32::from(reach)), following).collect();
-        code.join(opcodes, &starts);
+        code.join(opcodes, &starts, |_| note & IN_LOOP != 0);
     }
     Ok(())
 }

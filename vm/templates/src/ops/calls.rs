@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use ijen_abi::{MethodHeader, SecondarySuper};
-use ijen_classfile::Kind;
+use ijen_classfile::{BasicType, Kind};
 use smallvec::SmallVec;
 
 use super::types::secondary_super;
@@ -11,6 +11,7 @@ use crate::convention::{Location, Locations};
 use crate::emitter::{Emitter, Source, Value};
 use crate::masm::Width::{W32, W64};
 use crate::masm::*;
+use crate::select::Accessor;
 use crate::slow_paths::SlowPath;
 use crate::step::{Dispatch, Shape};
 
@@ -31,6 +32,8 @@ impl<S: Source> Emitter<S> {
         let slots = shape.slots();
         self.flush_below(slots);
         let callee = self.select_callee(dispatch, slots);
+        let accessor = matches!(dispatch, Dispatch::Virtual { .. }).then(|| self.source.likely_accessor()).flatten();
+        let done = accessor.map(|accessor| self.read_if_selected(accessor, callee));
 
         let mut locations = Locations::default();
         let mut moves: SmallVec<_> =
@@ -57,6 +60,23 @@ impl<S: Source> Emitter<S> {
             self.masm.add(W64, STACK_POINTER, stack_size);
         }
         self.after_call(result);
+        done.inspect(|&done| self.masm.bind(done));
+    }
+
+    /// Does the work of `accessor` if it is the `callee`, and then jumps to the label returned with a call's result.
+    fn read_if_selected(&mut self, Accessor { method, ty, offset }: Accessor, callee: Value) -> Label {
+        let (callee, other, done) = (self.reg(callee, W32), self.masm.label(), self.masm.label());
+        self.masm.branch(Test::NotEqual, W32, callee, method as i32, other);
+        self.load_into(RESULT, self.peek(0), W32);
+        match ty {
+            BasicType::Float | BasicType::Double => {
+                self.masm.load_float(Width::in_memory(ty), FLOAT_RESULT, Address::field(RESULT, offset))
+            }
+            _ => self.masm.load_typed(ty, RESULT, Address::field(RESULT, offset)),
+        }
+        self.masm.jump(done);
+        self.masm.bind(other);
+        done
     }
 
     pub fn after_call(&mut self, result: Option<Kind>) {

@@ -6,6 +6,7 @@ mod trivial;
 use ijen_classfile::{BasicType, Instruction, Kind, decode};
 
 pub use linked::{peek, resolve};
+pub use trivial::{Accessor, likely_accessor};
 
 use crate::masm::Width::{self, W32, W64};
 use crate::step::{Arguments, Compared, Edge, Op, Step};

@@ -1,7 +1,7 @@
 //! Calls that one other step can stand for: those of getters, setters and methods that do nothing.
 
 use ijen_abi::{InitState, Intrinsic};
-use ijen_classfile::{Instruction, InvokeKind, Kind, instructions};
+use ijen_classfile::{BasicType, Instruction, InvokeKind, Kind, decode, instructions};
 use ijen_runtime::MethodRef;
 use ijen_runtime::resolve::{self, Call};
 use smallvec::SmallVec;
@@ -34,6 +34,22 @@ pub(super) fn inline(call: Call) -> Option<Choice> {
         _ => slots == 1 + field.basic_type.slots(),
     };
     (matches && !method.access.is_static()).then(|| select_field(field_use(access), field))
+}
+
+/// A getter that subclasses may override.
+#[derive(Clone, Copy)]
+pub struct Accessor {
+    pub method: u32,
+    pub ty: BasicType,
+    pub offset: u32,
+}
+
+/// The getter that the virtual call at `bci` names. Few are ever overridden.
+pub fn likely_accessor(caller: MethodRef, bci: u32) -> Option<Accessor> {
+    let Instruction::Invoke(kind @ InvokeKind::Virtual, index) = decode(caller.bytecode(), bci).0 else { return None };
+    let call = resolve::peek_call(caller, kind, index)?;
+    let (Op::Get { ty, .. }, [offset, ..]) = inline(call)? else { return None };
+    Some(Accessor { method: call.method.id(), ty, offset })
 }
 
 /// The instructions of a short method that is verified and takes no lock.

@@ -16,7 +16,7 @@ const WAITING: Budget = Budget { calls: 1000, loops: 10_000 };
 /// This many level 4 compilations start as soon as their window ends, which brings a small program to its peak at once.
 const EAGER_OPTIMIZATIONS: u64 = 32;
 /// By this many reports, a method has lost about as much time below level 4 as compiling it takes.
-const BREAK_EVEN_REPORTS: u64 = 100;
+const BREAK_EVEN_REPORTS: u64 = 50;
 /// With a longer queue, a method waits at level 2 rather than go on paying for its profile.
 const SHORT_BACKLOG: usize = 1;
 /// Each retirement doubles the next window, up to this many times, so that recompiling costs a shrinking share.

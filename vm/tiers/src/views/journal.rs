@@ -12,6 +12,7 @@ use rustc_hash::FxHashMap;
 
 use crate::log::Task;
 use crate::optimized::class_of;
+use crate::progress::Progress;
 
 /// Since the VM began.
 pub type Seconds = f64;
@@ -49,6 +50,7 @@ pub struct Call {
     pub bci: u32,
     pub opcode: Opcode,
     pub callee: Method,
+    pub callee_calls: u64,
     /// How many inlined methods lie between the call and the compiled method.
     pub depth: usize,
     /// Why it was inlined, or why not.
@@ -78,6 +80,8 @@ pub struct Deoptimization {
 
 pub struct Compilation {
     pub method: Method,
+    /// How often levels 0, 2 and 3 had run it.
+    pub method_calls: u64,
     pub osr_bci: Option<u32>,
     pub level: u8,
     pub started: Seconds,
@@ -118,12 +122,30 @@ pub struct Journal {
     pub compilations: BTreeMap<u64, Compilation>,
     /// The latest compilation for a method id and loop header.
     loops: FxHashMap<(u32, u32), u64>,
+    /// By method id: the calls up to its latest report.
+    calls: FxHashMap<u32, u64>,
 }
 
 impl Journal {
     pub fn new(cache_limit: usize) -> Journal {
-        let (sweeps, times_full, compilations, loops) = Default::default();
-        Journal { began: SystemTime::now() - vm().uptime(), cache_limit, sweeps, times_full, compilations, loops }
+        let (sweeps, times_full, compilations, loops, calls) = Default::default();
+        Journal {
+            began: SystemTime::now() - vm().uptime(),
+            cache_limit,
+            sweeps,
+            times_full,
+            compilations,
+            loops,
+            calls,
+        }
+    }
+
+    pub fn count_calls(&mut self, method: MethodRef) {
+        self.calls.insert(method.id(), self.calls_of(method));
+    }
+
+    fn calls_of(&self, method: MethodRef) -> u64 {
+        self.calls.get(&method.id()).unwrap_or(&0) + u64::from(Progress(method).calls())
     }
 
     /// Code from before the journal began is not in it.
@@ -145,6 +167,7 @@ impl Journal {
         });
         let compilation = Compilation {
             method: Method::of(method),
+            method_calls: self.calls_of(method),
             osr_bci,
             level,
             started: now(),
@@ -170,7 +193,14 @@ impl Journal {
         verdict: Result<&'static str, &'static str>,
     ) {
         let opcode = Opcode::ALL[usize::from(site.method.bytecode()[site.bci as usize])];
-        let call = Call { bci: site.bci, opcode, callee: Method::of(callee), depth, verdict };
+        let call = Call {
+            bci: site.bci,
+            opcode,
+            callee: Method::of(callee),
+            callee_calls: self.calls_of(callee),
+            depth,
+            verdict,
+        };
         self.update(task.id, |compilation, _| compilation.calls.push(call));
     }
 

@@ -260,6 +260,11 @@ impl Views {
         }
     }
 
+    /// Before the method's budgets are renewed.
+    pub fn reported(&self, method: MethodRef) {
+        self.record(|journal| journal.count_calls(method));
+    }
+
     pub fn entered_loop(&self, method: MethodRef, bci: u32) {
         self.record(|journal| journal.enter_loop(method, bci));
     }

@@ -97,7 +97,7 @@ fn task(id: u64, compilation: &Compilation, free: usize, out: &mut dyn Write) ->
     let phase = if compilation.level == 4 { "parse" } else { "buildIR" };
     writeln!(out, "<phase name='{phase}' stamp='{:.3}'>", compilation.started)?;
     let mut dictionary = Dictionary { out, elements: Vec::new() };
-    let root = dictionary.method(&compilation.method)?;
+    let root = dictionary.method(&compilation.method, compilation.method_calls)?;
     writeln!(dictionary.out, "<parse method='{root}'>")?;
     let instruction = |Place { bci, opcode }| format!("<bc code='{opcode}' bci='{bci}'/>");
     for &(place, [taken, not_taken]) in compilation.branches.iter().filter(|(_, counts)| *counts != [0, 0]) {
@@ -112,7 +112,7 @@ fn task(id: u64, compilation: &Compilation, free: usize, out: &mut dyn Write) ->
         (call.depth + 1..open).try_for_each(|_| writeln!(dictionary.out, "</parse>"))?;
         open = open.min(call.depth + 1) + usize::from(call.verdict.is_ok_and(|why| why != INTRINSIC));
         writeln!(dictionary.out, "<bc code='{}' bci='{}'/>", call.opcode as u8, call.bci)?;
-        let callee = dictionary.method(&call.callee)?;
+        let callee = dictionary.method(&call.callee, call.callee_calls)?;
         writeln!(dictionary.out, "<call method='{callee}' instr='{}'/>", call.opcode.name())?;
         match call.verdict.map(escaped).map_err(escaped) {
             Ok(why) if why == INTRINSIC => {
@@ -166,16 +166,14 @@ impl Dictionary<'_> {
         }
     }
 
-    fn method(&mut self, method: &Method) -> Result<usize> {
+    fn method(&mut self, method: &Method, calls: u64) -> Result<usize> {
         let descriptor = MethodDescriptor(&method.descriptor);
         let (holder, result) = (self.class(&method.holder)?, self.java_type(descriptor.return_type())?);
         let ids: Vec<String> =
             descriptor.parameters().map(|each| Ok(self.java_type(each)?.to_string())).collect::<Result<_>>()?;
         let arguments = if ids.is_empty() { String::new() } else { format!(" arguments='{}'", ids.join(" ")) };
         let (name, flags, bytes) = (escaped(&method.name), method.flags, method.bytes);
-        self.id(
-            "method",
-            format!("holder='{holder}' name='{name}' return='{result}'{arguments} flags='{flags}' bytes='{bytes}'"),
-        )
+        let figures = format!("flags='{flags}' bytes='{bytes}' iicount='{}'", calls.min(i32::MAX as u64));
+        self.id("method", format!("holder='{holder}' name='{name}' return='{result}'{arguments} {figures}"))
     }
 }
