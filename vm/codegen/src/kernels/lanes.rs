@@ -2,6 +2,8 @@
 //!
 //! Step `n` lives in `ymm n`. The arrays are addressed from their ends, by an index that counts up to zero.
 
+#![allow(clippy::useless_conversion, reason = "`dynasm!` converts every register number")]
+
 use std::sync::{LazyLock, Mutex};
 
 use dynasmrt::x64::Assembler;
