@@ -8,7 +8,7 @@ if [[ -z ${IJEN:-} ]]; then
     cargo build --release --quiet --manifest-path "$root/Cargo.toml" -p ijen
 fi
 ijen=$(realpath "${IJEN:-$root/target/release/ijen}")
-jdk=$("$ijen" --version | sed -n 's/^Class library: JDK [^ ]* at //p')
 work=$(mktemp -d)
 trap 'rm -rf "$work"' EXIT
-export LC_ALL=C.UTF-8
+export LC_ALL=C.UTF-8 XDG_CACHE_HOME=$work/caches
+jdk=$("$ijen" --version | sed -n 's/^Class library: JDK [^ ]* at //p')

@@ -10,4 +10,4 @@ function queens(size, placed) {
 }
 var words = new java.util.TreeMap();
 "the cat and the hat and the bat".replace(/\w+/g, word => words.put(word, Number(words.get(word)) + 1));
-print(JSON.stringify([4, 5, 6, 7, 8].map(size => queens(size, []))), words, (1 / 3).toFixed(8));
+print(JSON.stringify([4, 5, 6, 7, Number(arguments[0] || 8)].map(size => queens(size, []))), words, (1 / 3).toFixed(8));

@@ -1,5 +1,7 @@
 //! Times programs on ijen and on HotSpot, one run at a time.
 
+pub mod whole_runs;
+
 use std::process::Command;
 use std::time::Duration;
 
@@ -17,6 +19,24 @@ const LIMIT: Duration = Duration::from_secs(300);
 pub struct Jvms {
     pub jdk: Jdk,
     pub ijen: Option<std::path::PathBuf>,
+}
+
+impl Jvms {
+    fn ijen(&self) -> Command {
+        let mut command = self.ijen.as_ref().map_or_else(engine::ijen::command, process::command);
+        command.arg("--jdk").arg(self.jdk.home());
+        command
+    }
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    let middle = samples.len() / 2;
+    *samples.select_nth_unstable_by(middle, f64::total_cmp).1
+}
+
+fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
+    let count = ratios.len() as f64;
+    (ratios.map(f64::ln).sum::<f64>() / count).exp()
 }
 
 /// One comparison: a configuration of ijen against some of HotSpot.
@@ -43,11 +63,6 @@ impl Timing {
 
     pub fn interpreted(budget: Duration) -> Timing {
         Timing { title: "interp", ijen: &["-Xint"], rivals: &[("java -Xint", &["-Xint"])], budget, runs: 1 }
-    }
-
-    pub fn startup() -> Timing {
-        let rivals = &[("java", &[] as &[&str]), ("java -Xshare:off", &["-Xshare:off"])];
-        Timing { title: "startup", ijen: &[], rivals, budget: Duration::ZERO, runs: 21 }
     }
 }
 
@@ -96,8 +111,9 @@ fn measure_one(jvms: &Jvms, program: &Program, timing: &Timing) -> Result<Row> {
     let mut samples = vec![Vec::new(); timing.rivals.len() + 1];
     // The JVMs take turns, so that a change in the machine's load hits all alike.
     for _ in 0..timing.runs {
-        let mut ijen = jvms.ijen.as_ref().map_or_else(engine::ijen::command, process::command);
-        ijen.arg("--jdk").arg(jvms.jdk.home());
+        let mut ijen = jvms.ijen();
+        // A profile saved by one run would carry over into the next.
+        ijen.arg("-Xshare:off");
         let (nanos, result) = run("ijen", ijen, timing.ijen)?;
         samples[0].push(nanos);
         for ((name, flags), samples) in timing.rivals.iter().zip(&mut samples[1..]) {
@@ -106,7 +122,6 @@ fn measure_one(jvms: &Jvms, program: &Program, timing: &Timing) -> Result<Row> {
             samples.push(nanos);
         }
     }
-    let median = |mut samples: Vec<f64>| *samples.select_nth_unstable_by(timing.runs / 2, f64::total_cmp).1;
     Ok(Row { program: program.main.clone(), nanos: samples.into_iter().map(median).collect() })
 }
 
@@ -123,7 +138,7 @@ pub fn table(timing: &Timing, rows: &[Row]) -> Vec<Vec<String>> {
         }));
     }
     if rows.len() > 1 {
-        let mean = |rival| (rows.iter().map(|row| row.ratio(rival).ln()).sum::<f64>() / rows.len() as f64).exp();
+        let mean = |rival| geometric_mean(rows.iter().map(|row| row.ratio(rival)));
         table.push(line("geometric mean", String::new(), &|rival| [String::new(), format!("{:.2}", mean(rival))]));
     }
     table

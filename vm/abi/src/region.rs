@@ -14,6 +14,8 @@ pub const CARDS: Range<usize> = 64 * MIB..128 * MIB;
 pub const PINNED: Range<usize> = 128 * MIB..384 * MIB;
 /// The per-loader arenas.
 pub const METADATA: Range<usize> = 384 * MIB..1280 * MIB;
+/// The first part of the metadata, which the start-up cache saves and restores.
+pub const ARCHIVE: Range<usize> = METADATA.start..512 * MIB;
 /// Stubs and the interpreter. The stub that links a method on its first call comes first.
 pub const STUB_CODE: Range<usize> = 1280 * MIB..1408 * MIB;
 /// Method code of levels 1 to 3.

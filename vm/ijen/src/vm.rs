@@ -47,9 +47,18 @@ impl Vm {
             asked if settings.checkpoint => (options_up_to_checkpoint(), Some(asked)),
             asked => (asked, None),
         };
+        // What must repeat exactly cannot depend on earlier runs.
+        let repeatable = execution.batch || execution.batch_interval.is_some();
+        let uses_cache =
+            !(settings.without_cache || settings.checkpoint || repeatable || execution.compiles_in_foreground());
         let mut config = ijen_jdk::Config {
             java_home: jdk.home().to_owned(),
-            repeatable: execution.batch || execution.batch_interval.is_some(),
+            repeatable,
+            cached_application: uses_cache.then(|| match &settings.main {
+                Some(Main::Class(name) | Main::Jar(name) | Main::Module(name)) => name.clone(),
+                Some(Main::Source(_)) => "a source file".to_owned(),
+                None => String::new(),
+            }),
             ..settings.library.clone()
         };
         let mode = match &settings.execution {

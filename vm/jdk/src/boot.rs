@@ -4,7 +4,7 @@ use ijen_runtime::{BootField, Executor, Global, JResult, Thread, Value, Vm, vm};
 
 use crate::loading::BootPath;
 use crate::system::{self, crash, properties, signals};
-use crate::{ClassLibrary, Config, LIBRARY, MainThread, c, java, jdk_library, library, threads};
+use crate::{ClassLibrary, Config, LIBRARY, MainThread, c, cache, java, jdk_library, library, threads};
 
 const SYSTEM: &str = "java/lang/System";
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
@@ -37,6 +37,7 @@ pub fn create(config: Config) -> Result<Created, BootError> {
     .map_err(|error| BootError(error.to_string()))?;
     let libjava = jdk_library(&config, "java").map_err(BootError)?;
     let boot_path = BootPath::open(&config).map_err(BootError)?;
+    cache::open(&config);
     let (main_group, booted) = Default::default();
     LIBRARY.get_or_init(|| ClassLibrary { config, boot_path, libjava, started, main_group, booted });
     crash::install();
@@ -53,6 +54,7 @@ impl Created {
             return Err(BootError(thread.describe_exception(thread.catch(thrown))));
         }
         library().booted.get_or_init(|| ());
+        cache::after_boot(&mut thread);
         Ok(MainThread(thread))
     }
 }
@@ -76,6 +78,7 @@ fn initialize_library(thread: &mut Thread) -> JResult<()> {
     // Reflection refuses to touch fields until this class has declared method handles ready.
     java::initialize(thread, "java/lang/invoke/MethodHandleNatives")?;
 
+    cache::module_graph::provide(thread)?;
     let (to_standard_error, with_trace) = (false.into(), false.into());
     if java::call(thread, SYSTEM, "initPhase2(ZZ)I", &[to_standard_error, with_trace])?.int() != 0 {
         // The library has said what is wrong with the modules.

@@ -33,6 +33,8 @@ pub struct Config {
     pub handle_signals: bool,
     /// Whether nothing may depend on the clock, such as the iteration order of `Set.of`.
     pub repeatable: bool,
+    /// What, with the class path, tells the application's start-up cache from others. `None` turns the cache off.
+    pub cached_application: Option<String>,
 }
 
 impl Default for Config {
@@ -59,6 +61,7 @@ impl Default for Config {
             explicit_gc: true,
             handle_signals: true,
             repeatable: false,
+            cached_application: None,
         }
     }
 }

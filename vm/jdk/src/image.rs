@@ -5,6 +5,7 @@
 
 use std::fs::File;
 use std::io;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 
 use memmap2::Mmap;
@@ -36,6 +37,7 @@ pub enum ImageError {
 
 /// A mapped module image.
 pub struct Image {
+    file: File,
     bytes: Mmap,
     table_length: usize,
     locations: usize,
@@ -45,8 +47,9 @@ pub struct Image {
 
 impl Image {
     pub fn open(path: &Path) -> Result<Image, ImageError> {
+        let file = File::open(path)?;
         // SAFETY: an installed JDK is not modified while programs run on it; its own library maps the file too.
-        let bytes = unsafe { Mmap::map(&File::open(path)?)? };
+        let bytes = unsafe { Mmap::map(&file)? };
         let field = |index: usize| word(&bytes, index * 4).ok_or(ImageError::Format);
         if field(0)? != MAGIC || field(1)? >> 16 != MAJOR_VERSION {
             return Err(ImageError::Format);
@@ -55,7 +58,7 @@ impl Image {
         let locations = HEADER_SIZE + table_length * 8;
         let strings = locations + field(5)? as usize;
         let resources = strings + field(6)? as usize;
-        let image = Image { bytes, table_length, locations, strings, resources };
+        let image = Image { file, bytes, table_length, locations, strings, resources };
         match image.locate(b"java.base", b"java/lang/Object") {
             None => Err(ImageError::Format),
             Some(location) if location[COMPRESSED_SIZE] != 0 => Err(ImageError::Compressed),
@@ -67,6 +70,14 @@ impl Image {
     pub fn class(&self, module: &[u8], class: &[u8]) -> Option<&[u8]> {
         let location = self.locate(module, class)?;
         self.bytes.get(self.resources.checked_add(location[OFFSET])?..)?.get(..location[SIZE])
+    }
+
+    /// The same as a copy, for a VM: the kernel would map far more of the image than the class.
+    pub fn read_class(&self, module: &[u8], class: &[u8]) -> Option<Vec<u8>> {
+        let mapped = self.class(module, class)?;
+        let mut bytes = vec![0; mapped.len()];
+        self.file.read_exact_at(&mut bytes, (mapped.as_ptr().addr() - self.bytes.as_ptr().addr()) as u64).ok()?;
+        Some(bytes)
     }
 
     fn locate(&self, module: &[u8], class: &[u8]) -> Option<[usize; 8]> {

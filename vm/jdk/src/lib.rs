@@ -4,6 +4,7 @@
 mod boot;
 mod boxes;
 mod c;
+mod cache;
 mod config;
 mod foreign;
 pub mod image;

@@ -23,7 +23,7 @@ pub use invoke::{Arguments, invoke_native};
 pub use loading::{BootClass, BootField, BootMethod, Cohort, Loader, Module, Unloaded};
 pub use log::{log, log_error, log_tagged, warn};
 pub use memory::{Arena, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
-pub use profile::Profile;
+pub use profile::{Heat, Profile};
 pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};
 pub use threads::{RESERVED_STACK, Thread, ThreadState, ThreadStatus, World};
 pub use value::Value;

@@ -1,6 +1,6 @@
 //! Where a method's branch and type counts lie.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use ijen_abi::{BranchProfile, MetaSlice, TypeProfile};
 use ijen_classfile::{Instruction, InvokeKind, decode, instructions};
@@ -18,6 +18,19 @@ pub struct Profile {
     bytecode: MetaSlice<u8>,
     sites: MetaSlice<Site>,
     cells: MetaSlice<AtomicU32>,
+    /// The highest [`Heat`] so far.
+    heat: AtomicU8,
+    /// What that was when the archive was last saved.
+    saved_heat: AtomicU8,
+}
+
+/// How far the executor's policy has taken a method.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Debug)]
+pub enum Heat {
+    Warm,
+    /// To the end of its profiling window.
+    Profiled,
+    Optimized,
 }
 
 #[derive(PartialEq)]
@@ -95,6 +108,25 @@ impl Profile {
         self.sites.iter().map(|site| site.bci)
     }
 
+    pub fn record_heat(&self, heat: Heat) {
+        self.heat.fetch_max(heat as u8, Ordering::Relaxed);
+    }
+
+    /// How far earlier runs have taken the method.
+    pub fn saved_heat(&self) -> Heat {
+        [Heat::Warm, Heat::Profiled, Heat::Optimized][usize::from(self.saved_heat.load(Ordering::Relaxed))]
+    }
+
+    /// Starts afresh if a class id that the next run will not know has been counted: without it, the rest would mislead.
+    pub(crate) fn prepare_for_saving(&self, is_lost: impl Fn(u32) -> bool) {
+        let classes = self.bcis().filter_map(|bci| self.types(bci)).flat_map(|types| &types.classes);
+        if classes.map(|class| class.load(Ordering::Relaxed)).any(|class| class != 0 && is_lost(class)) {
+            self.cells.iter().for_each(|cell| cell.store(0, Ordering::Relaxed));
+            self.heat.store(Heat::Warm as u8, Ordering::Relaxed);
+        }
+        self.saved_heat.store(self.heat.load(Ordering::Relaxed), Ordering::Relaxed);
+    }
+
     /// Frees the rows of the type profiles whose class ids are gone.
     pub(crate) fn forget_classes(&self, is_gone: impl Fn(u32) -> bool) {
         for types in self.bcis().filter_map(|bci| self.types(bci)) {
@@ -122,9 +154,11 @@ impl Method {
                     cells += kind.cells();
                 }
             }
-            let arena = self.holder().cohort().arena();
+            let arena = self.holder().lasting_arena();
             let (sites, cells) = (arena.copy(&sites), arena.cells(cells));
-            self.profile.publish(arena.put(Profile { bytecode: self.body().bytecode, sites, cells })).get()
+            let profile =
+                Profile { bytecode: self.body().bytecode, sites, cells, heat: 0.into(), saved_heat: 0.into() };
+            self.profile.publish(arena.put(profile)).get()
         })
     }
 }

@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use ijen_heap::{Heap, ReserveError};
 
 use crate::assumptions::Assumptions;
-use crate::loading::Loaders;
+use crate::loading::{Archive, Loaders};
 use crate::memory::Memory;
 use crate::stack::CodeTable;
 use crate::threads::Threads;
@@ -127,6 +127,7 @@ pub struct Vm {
     pub heap: Heap,
     pub assumptions: Assumptions,
     pub code: CodeTable,
+    pub archive: Archive,
     pub(crate) loaders: Loaders,
     pub(crate) memory: Memory,
     pub(crate) threads: Threads,
@@ -155,6 +156,7 @@ impl Vm {
             heap,
             assumptions: Assumptions::default(),
             code: CodeTable::default(),
+            archive: Archive::new(),
             loaders: Loaders::new(),
             memory: Memory::default(),
             threads: Threads::default(),

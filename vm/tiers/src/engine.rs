@@ -23,7 +23,7 @@ use crate::{Directive, Options, Statistics};
 /// What a compiler thread's stack has beyond the runtime's reserve.
 const COMPILER_STACK: usize = 6 << 20;
 /// A run that is over this soon would only pay for paging in the optimizer.
-const QUIET_START: std::time::Duration = std::time::Duration::from_millis(20);
+const QUIET_START: std::time::Duration = std::time::Duration::from_millis(50);
 /// A stress mode acts only while a method it is meant for is among this many innermost ones.
 const STRESS_DEPTH: usize = 8;
 
@@ -47,7 +47,7 @@ pub(crate) struct Regime {
 
 impl Regime {
     fn leak(mut options: Options) -> &'static Regime {
-        options.batch |= options.compile_before_first_call || options.is_stressed();
+        options.batch = options.compiles_in_foreground();
         // As in HotSpot, `TieredStopAtLevel` means nothing without tiers.
         if !options.tiered && options.highest_level > 0 {
             options.highest_level = 4;

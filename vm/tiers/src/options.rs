@@ -102,6 +102,11 @@ fn matches(pattern: &str, text: &str) -> bool {
 }
 
 impl Options {
+    /// Whether `-Xbatch` is given or implied.
+    pub fn compiles_in_foreground(&self) -> bool {
+        self.batch || self.compile_before_first_call || self.is_stressed()
+    }
+
     pub(crate) fn directs(&self, directive: Directive, method: MethodRef) -> bool {
         let mut commands = self.commands.iter().filter(|command| command.directive == directive).peekable();
         commands.peek().is_some() && {

@@ -1,5 +1,6 @@
 //! `cupping bench`.
 
+use std::num::NonZeroUsize;
 use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
@@ -8,6 +9,7 @@ use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ijen::Jdk;
 
+use crate::bench::whole_runs::{self, Application};
 use crate::bench::{self, Jvms, Timing};
 use crate::build;
 use crate::build::javac::Javac;
@@ -16,6 +18,9 @@ use crate::report::{store, table};
 
 const HELLO: &str =
     r#"class Hello { public static void main(String[] args) { System.out.println("Hello, World!"); } }"#;
+
+const BASKET: &str = include_str!("../bench/Basket.java");
+const STARTUP_ROUNDS: usize = 21;
 
 /// Time programs on ijen and on `java`, side by side
 ///
@@ -33,6 +38,12 @@ pub struct Bench {
     /// The budget of a warmed run; an interpreted one gets half
     #[arg(long, value_name = "TIME", default_value = "2s", value_parser = humantime::parse_duration)]
     time: Duration,
+    /// The programs for `applications`: a line `NAME: ARGUMENTS OF JAVA` for each, run in a copy of this file's folder
+    #[arg(long, value_name = "FILE", required_if_eq("only", "applications"))]
+    applications: Option<PathBuf>,
+    /// How often each application runs in each way; the median counts
+    #[arg(long, value_name = "N", default_value = "3")]
+    rounds: NonZeroUsize,
     /// Time this ijen executable, not the one built into cupping
     #[arg(long, value_name = "PATH")]
     ijen: Option<PathBuf>,
@@ -50,17 +61,24 @@ enum Comparison {
     Warmed,
     /// -Xint on both
     Interp,
-    /// Hello World, against HotSpot with and without its class archive
+    /// Wall time, CPU time and peak memory of two tiny programs, first and repeated run, with HotSpot's AOT cache beside
     Startup,
+    /// The same for the programs that --applications lists
+    Applications,
 }
 
 impl Bench {
     pub fn run(self) -> Result<ExitCode> {
         let jdk = Jdk::find(self.jdk.as_deref())?;
-        let hello = Case::from_files("Hello".to_owned(), files::from_text([("Hello.java", HELLO)]))?;
-        let cases = if self.only == [Comparison::Startup] { Vec::new() } else { discover::cases(&self.paths, &jdk)? };
+        let wants = |comparison| self.only.is_empty() || self.only.contains(&comparison);
+        let tiny =
+            |name: &str, text| Case::from_files(name.to_owned(), files::from_text([(&format!("{name}.java"), text)]));
+        let tiny = [tiny("Hello", HELLO)?, tiny("Basket", BASKET)?];
+        let needs_cases = wants(Comparison::Warmed) || wants(Comparison::Interp);
+        let cases = if needs_cases { discover::cases(&self.paths, &jdk)? } else { Vec::new() };
+        let applications = self.applications.as_deref().map(Application::read_list).transpose()?.unwrap_or_default();
         let javac = Javac::new(&jdk, 1)?;
-        let (hello, programs) = (build::build_all(&[hello], &javac)?, build::build_all(&cases, &javac)?);
+        let (tiny, programs) = (build::build_all(&tiny, &javac)?, build::build_all(&cases, &javac)?);
         // Its compiler threads would compete with the first benchmark.
         drop(javac);
 
@@ -75,13 +93,26 @@ impl Bench {
         for (comparison, programs, timing) in [
             (Comparison::Warmed, &programs, Timing::warmed(self.time)),
             (Comparison::Interp, &programs, Timing::interpreted(self.time / 2)),
-            (Comparison::Startup, &hello, Timing::startup()),
         ] {
-            if self.only.is_empty() || self.only.contains(&comparison) {
+            if wants(comparison) {
                 let rows = bench::measure(&jvms, programs, &timing)?;
                 all_ran &= rows.len() == programs.len();
                 print!("\n{}", table::align(&bench::table(&timing, &rows)));
                 results.insert(timing.title.to_owned(), bench::json(&timing, &rows));
+            }
+        }
+        let tiny = tiny.iter().map(|program| Application::packed(&jvms, program)).collect::<Result<Vec<_>>>()?;
+        for (comparison, title, applications, rounds) in [
+            (Comparison::Startup, "startup", tiny, STARTUP_ROUNDS),
+            (Comparison::Applications, "applications", applications, self.rounds.get()),
+        ] {
+            if wants(comparison) && !applications.is_empty() {
+                let measured = applications.iter().map(|one| whole_runs::Row::measure(&jvms, one, rounds));
+                let rows: Vec<_> =
+                    measured.filter_map(|row| row.inspect_err(|error| eprintln!("{error:#}")).ok()).collect();
+                all_ran &= rows.len() == applications.len();
+                print!("\n{title}, as shares of java's figure\n{}", table::align(&whole_runs::table(&rows)));
+                results.insert(title.to_owned(), whole_runs::json(&rows));
             }
         }
         if let Some(path) = &self.json {

@@ -7,7 +7,7 @@ pub mod watch;
 use std::ffi::OsStr;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result};
 use rustix::process::{Pid, Signal, kill_process_group};
@@ -25,6 +25,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     for variable in JAVA_ENVIRONMENT {
         command.env_remove(variable);
     }
+    // With no cache folder, an ijen neither depends on earlier runs nor fills the user's folder with generated classes.
+    command.env("XDG_CACHE_HOME", "/dev/null");
     // A group of its own keeps Ctrl-C from looking like a crash, and lets one signal end a wrapper and its JVM.
     command.process_group(0);
     command
@@ -67,11 +69,45 @@ impl Drop for Process {
 
 /// Runs a command to its end or to `limit`, with nothing on standard input.
 pub fn run(command: &mut Command, limit: Duration) -> Result<Captured> {
+    let (mut process, watched) = start_and_watch(command, limit)?;
+    Ok(watched.ended_with(process.finish()?))
+}
+
+/// What a process has taken from start to end.
+pub struct Usage {
+    pub wall_time: Duration,
+    pub cpu_time: Duration,
+    pub peak_bytes: u64,
+}
+
+/// The same as [`run`], for a benchmark.
+pub fn run_accounted(command: &mut Command, limit: Duration) -> Result<(Captured, Usage)> {
+    // SAFETY: the closure does nothing. It makes the child a fork: one that shared our memory would inherit our peak.
+    unsafe { command.pre_exec(|| Ok(())) };
+    let started = Instant::now();
+    let (mut process, watched) = start_and_watch(command, limit)?;
+    let (wall_time, options) = (started.elapsed(), libc::WEXITED | libc::WNOHANG | libc::WNOWAIT);
+    // SAFETY: both structs are plain integers, and the call writes to nothing but them. It leaves the child unreaped.
+    let usage = unsafe {
+        let (mut info, mut usage): (libc::siginfo_t, libc::rusage) = std::mem::zeroed();
+        libc::syscall(libc::SYS_waitid, libc::P_PID, process.child.id(), &raw mut info, options, &raw mut usage);
+        usage
+    };
+    let usage = Usage { wall_time, cpu_time: cpu_time_in(&usage), peak_bytes: usage.ru_maxrss as u64 * 1024 };
+    Ok((watched.ended_with(process.finish()?), usage))
+}
+
+fn start_and_watch(command: &mut Command, limit: Duration) -> Result<(Process, watch::Watched)> {
     let (stdout, stdout_writer) = std::io::pipe()?;
     let (stderr, stderr_writer) = std::io::pipe()?;
-    let mut process = Process::spawn(command.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer))?;
+    let process = Process::spawn(command.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer))?;
     let watched = watch::watch(process.pid(), [stdout, stderr], limit)?;
-    Ok(watched.ended_with(process.finish()?))
+    Ok((process, watched))
+}
+
+fn cpu_time_in(usage: &libc::rusage) -> Duration {
+    let times = [usage.ru_utime, usage.ru_stime];
+    times.iter().map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000)).sum()
 }
 
 /// The processor time of this process and of its children that have ended.
@@ -83,7 +119,7 @@ pub fn cpu_time() -> Duration {
             libc::getrusage(who, &mut usage);
             usage
         };
-        [usage.ru_utime, usage.ru_stime].map(|time| Duration::new(time.tv_sec as u64, time.tv_usec as u32 * 1000))
+        cpu_time_in(&usage)
     };
-    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().flat_map(used).sum()
+    [libc::RUSAGE_SELF, libc::RUSAGE_CHILDREN].into_iter().map(used).sum()
 }

@@ -75,6 +75,7 @@ impl Sandbox {
     pub fn command(&self, program: impl AsRef<Path>, arguments: &str) -> Command {
         let mut command = Command::new(program.as_ref());
         command.args(shlex::split(arguments).unwrap()).current_dir(self.0.path());
+        command.env("XDG_CACHE_HOME", "/dev/null");
         command
     }
 

@@ -3,7 +3,7 @@
 use super::flag::advanced_name;
 
 /// Accepted as they stand.
-const IGNORED: &str = "-server -client -Xdebug -Xnoclassgc -Xcheck:jni -Xshare:auto -Xshare:off -Xshare:on \
+const IGNORED: &str = "-server -client -Xdebug -Xnoclassgc -Xcheck:jni \
     -noverify -Xverify:none -Xverify:remote -verbose:jni -verbose:module";
 
 /// Accepted with anything after them.

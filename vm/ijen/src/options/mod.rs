@@ -28,6 +28,7 @@ pub struct Settings {
     pub execution: ijen_tiers::Options,
     /// Warm up as the harness's fork server does, and apply `execution` only then.
     pub checkpoint: bool,
+    pub without_cache: bool,
     pub print_statistics: bool,
     pub main: Option<Main>,
     pub program_arguments: Vec<OsString>,

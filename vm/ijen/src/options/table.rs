@@ -146,6 +146,8 @@ const RUNTIME: &[Flag] = &[
     flag("-Xbootclasspath/a:", "more folders and jars for the boot loader",
         Attached("PATH", |s, v| Ok(s.library.boot_class_path.extend(v.split(':').map(Into::into))))),
     flag("-Xverify:all -Xverify", "verify the JDK's classes too", Switch(|s| s.library.verify_boot_classes = true)),
+    flag("-Xshare:off", "neither read nor write the start-up cache", Switch(|s| s.without_cache = true)),
+    flag("-Xshare:auto -Xshare:on", "use it where possible (the default)", Switch(|s| s.without_cache = false)),
     flag("-Xrs", "leave signals to the system", Switch(|s| s.library.handle_signals = false)),
     flag("-verbose -verbose:class -Xlog:class+load", "print each class as it is loaded", Switch(|s| s.library.verbose_class = true)),
     flag("-verbose:gc -Xlog:gc", "print each collection", Switch(|s| s.library.verbose_gc = true)),

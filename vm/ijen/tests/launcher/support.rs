@@ -27,6 +27,8 @@ pub fn programs() -> PathBuf {
 fn in_folder(program: &Path, folder: &Path) -> Command {
     let mut command = Command::new(program);
     command.current_dir(folder).env("LC_ALL", "C.UTF-8").env("JAVA_HOME", JDK.home()).env("CLASSPATH", "classes");
+    // No test may depend on another through the start-up cache.
+    command.env("XDG_CACHE_HOME", "/dev/null");
     for variable in ["JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"] {
         command.env_remove(variable);
     }

@@ -56,7 +56,7 @@ fn flags(member: Handle) -> i32 {
     member.get(FLAGS.offset())
 }
 
-pub(super) fn target_method(member: Handle) -> Option<MethodRef> {
+pub fn target_method(member: Handle) -> Option<MethodRef> {
     // SAFETY: `bind` stores the id of a method in a member that is not a field.
     (flags(member) & IS_FIELD == 0).then(|| unsafe { MethodRef::from_id(member.get(VMTARGET_OFFSET)) })?
 }

@@ -2,13 +2,14 @@
 
 pub mod member_name;
 
-use ijen_classfile::{Constant, DynamicRef, FieldType, ReferenceKind, Tag};
+use ijen_classfile::{BootstrapMethod, Constant, DynamicRef, FieldType, ReferenceKind, Tag};
 use ijen_runtime::errors::{ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE};
 use ijen_runtime::loading::access;
 use ijen_runtime::resolve::Loadable;
 use ijen_runtime::{BootMethod, ClassRef, Handle, JResult, Linked, MethodRef, Thread, Value};
 
 use crate::boxes::boxed;
+use crate::cache::lambdas;
 use crate::java;
 use crate::reflect::{class_array, load_signature};
 
@@ -43,8 +44,14 @@ static LINK_DYNAMIC_CONSTANT: BootMethod = BootMethod::new(
 );
 
 pub fn link_call_site(thread: &mut Thread, caller: ClassRef, index: u16) -> JResult<Linked> {
-    let arguments = bootstrap_arguments(thread, caller, caller.pool().dynamic_ref(index))?;
-    call_for_adapter(thread, LINK_CALL_SITE.get(), arguments)
+    let (pool, site) = (caller.pool(), caller.pool().dynamic_ref(index));
+    let bootstrap = bootstrap_of(caller, site);
+    let arguments = bootstrap_arguments(thread, caller, site, bootstrap)?;
+    let Constant::MethodHandle { reference, .. } = pool.get(bootstrap.method) else {
+        unreachable!("a bootstrap method is a method handle")
+    };
+    let factory = pool.class_name(pool.member_ref(reference).class);
+    lambdas::linking(caller, index, factory, || call_for_adapter(thread, LINK_CALL_SITE.get(), arguments))
 }
 
 pub fn link_polymorphic(
@@ -63,7 +70,7 @@ pub fn link_constant(thread: &mut Thread, class: ClassRef, index: u16) -> JResul
         Constant::MethodType(descriptor) => type_of(thread, class, descriptor)?,
         Constant::MethodHandle { kind, reference } => method_handle(thread, class, kind, reference)?,
         Constant::Dynamic(dynamic) => {
-            let arguments = bootstrap_arguments(thread, class, dynamic)?;
+            let arguments = bootstrap_arguments(thread, class, dynamic, bootstrap_of(class, dynamic))?;
             thread.call_static(LINK_DYNAMIC_CONSTANT.get(), &arguments)?
         }
         other => unreachable!("the runtime resolves {other:?} itself"),
@@ -114,11 +121,17 @@ fn method_handle(thread: &mut Thread, caller: ClassRef, kind: ReferenceKind, ref
     thread.call_static(LINK_HANDLE.get(), &arguments)
 }
 
+fn bootstrap_of(caller: ClassRef, site: DynamicRef) -> BootstrapMethod<'static> {
+    caller.class_file().expect("a class with a pool has a file").bootstrap_methods[usize::from(site.bootstrap)]
+}
+
 /// The caller, the bootstrap method, the name, the type and the static arguments.
-fn bootstrap_arguments(thread: &mut Thread, caller: ClassRef, site: DynamicRef) -> JResult<[Value; 5]> {
-    let file = caller.class_file().expect("a class with a pool has a file");
-    let bootstrap = file.bootstrap_methods[usize::from(site.bootstrap)];
-    drop(file);
+fn bootstrap_arguments(
+    thread: &mut Thread,
+    caller: ClassRef,
+    site: DynamicRef,
+    bootstrap: BootstrapMethod,
+) -> JResult<[Value; 5]> {
     let method = thread.resolve_constant(caller, bootstrap.method)?.value(thread);
     let (name, of) = (thread.intern_mutf8(site.name)?, type_of(thread, caller, site.descriptor)?);
     let indices: Vec<u16> = bootstrap.arguments.iter().collect();

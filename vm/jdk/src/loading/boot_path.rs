@@ -64,7 +64,7 @@ impl BootPath {
         let mut patches = self.patches.iter().filter(|(patched, _)| patched == module);
         patches.find_map(|(_, entry)| entry.find(class)).or_else(|| {
             let source = if module == "java.base" { "jrt:/java.base".into() } else { format!("jrt:/{module}").into() };
-            Some(BootClassFile { bytes: self.image.class(module.as_bytes(), class)?.into(), source })
+            Some(BootClassFile { bytes: self.image.read_class(module.as_bytes(), class)?.into(), source })
         })
     }
 

@@ -10,7 +10,7 @@ mod unsafe_memory;
 pub(crate) use declare::natives;
 pub use declare::{Native, NativeFunction, Natives, Parameter, Typed, no, nothing, yes};
 
-use crate::{foreign, invoke, loading, management, reflect, system, threads, traces};
+use crate::{cache, foreign, invoke, loading, management, reflect, system, threads, traces};
 
 /// A class may appear in several tables. Their rows come before the JDK's libraries.
 const TABLES: &[Natives] = &[
@@ -18,6 +18,7 @@ const TABLES: &[Natives] = &[
     object::NATIVES,
     unsafe_classes::NATIVES,
     unsafe_memory::NATIVES,
+    cache::lambdas::NATIVES,
     invoke::member_name::NATIVES,
     reflect::array::NATIVES,
     reflect::call::NATIVES,

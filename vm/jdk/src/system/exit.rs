@@ -16,6 +16,7 @@ pub fn at_exit(action: impl FnOnce(i32) + Send + 'static) {
 
 /// `Runtime.halt`
 pub fn halt(thread: &mut Thread, status: i32) -> ! {
+    crate::cache::before_exit(thread);
     thread.suspend();
     // The lock is never released, so a second thread that halts waits here for the end.
     let mut actions = ACTIONS.lock();

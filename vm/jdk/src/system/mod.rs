@@ -60,7 +60,6 @@ pub const NATIVES: Natives = natives! {
         "isPreviewEnabled" => |_: &mut Thread| library().config.enable_preview,
     }
     "jdk/internal/misc/CDS" {
-        "getCDSConfigStatus" => |_: &mut Thread| 0,
         "initializeFromArchive" => nothing,
         // Unless this is zero, it replaces the clock as the source of the order of `Set.of` and `Map.of`.
         "getRandomSeedForDumping" => |_: &mut Thread| i64::from(library().config.repeatable) * 0x011E_17C0_FFEE,

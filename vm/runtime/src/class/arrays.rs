@@ -10,11 +10,9 @@ use super::layout::Statics;
 use super::{Definition, supers};
 use crate::errors::ILLEGAL_ARGUMENT;
 use crate::loading::known::{CLONEABLE, OBJECT, SERIALIZABLE};
-use crate::{BootField, Class, ClassRef, Cohort, JResult, Loader, Module, Thread, vm};
+use crate::{Class, ClassRef, Cohort, JResult, Loader, Module, Thread, vm};
 
 const MAX_DIMENSIONS: usize = 255;
-
-static MODIFIERS: BootField = BootField::new("java/lang/Class", "modifiers");
 
 /// By `BasicType`.
 #[derive(Default)]
@@ -27,6 +25,7 @@ fn bare_class(header: ijen_abi::ClassHeader, name: &[u8], cohort: &Cohort) -> Cl
         header,
         name: cohort.arena().copy(name),
         access: Access::PUBLIC | Access::FINAL | Access::ABSTRACT,
+        modifiers: (Access::PUBLIC | Access::FINAL | Access::ABSTRACT).0,
         basic_type: BasicType::Reference,
         is_hidden: false,
         is_permanent: cohort.is_permanent(),
@@ -43,12 +42,17 @@ fn bare_class(header: ijen_abi::ClassHeader, name: &[u8], cohort: &Cohort) -> Cl
         secondary: MetaSlice::EMPTY,
         vtable_length: 0,
         fields_end: 0,
+        statics: Statics {
+            reference_count: 0,
+            mirror_size: vm().loaders.mirrors.plain_size().expect("`Class` is loaded"),
+        },
         declares_defaults: false,
         nest_host_index: 0,
         nest_members: MetaSlice::EMPTY,
         nest_host: AtomicMeta::default(),
         pool_offsets: MetaSlice::EMPTY,
         links: MetaSlice::EMPTY,
+        verification: AtomicMeta::default(),
         loader: Loader::BOOT,
         cohort: cohort.id(),
         module: Module::JAVA_BASE,
@@ -90,9 +94,8 @@ impl Class {
 }
 
 impl Thread {
-    fn finish_bare_class(&mut self, class: ClassRef, modifiers: u16) -> JResult<()> {
-        let mirror_size = vm().loaders.mirrors.plain_size().expect("`Class` is loaded");
-        self.create_mirror(class, Statics { reference_count: 0, mirror_size }, modifiers, &Definition::default())?;
+    fn finish_bare_class(&mut self, class: ClassRef) -> JResult<()> {
+        self.create_mirror(class, &Definition::default())?;
         class.cohort().classes.lock().push(class);
         self.keep_loaded(class.cohort(), class)
     }
@@ -104,7 +107,7 @@ impl Thread {
                 let header = supers::new_header(arena, id, layout(ObjectKind::Instance, 0), None, false, &[]);
                 Class { basic_type, ..bare_class(header, basic_type.name().as_bytes(), boot) }
             });
-            self.finish_bare_class(class, class.access.0)?;
+            self.finish_bare_class(class)?;
             vm().loaders.primitives.0[basic_type as usize].get_or_init(|| class);
             if basic_type != BasicType::Void {
                 self.array_class(class)?;
@@ -140,6 +143,7 @@ impl Thread {
 
         let (cohort, arena) = (component.cohort(), component.cohort().arena());
         let kind = if component.is_primitive() { ObjectKind::PrimitiveArray } else { ObjectKind::ObjectArray };
+        let visibility = component.modifiers & (Access::PUBLIC | Access::PRIVATE | Access::PROTECTED).0;
         let layout = layout(kind, component.basic_type.size().ilog2() as u8);
         let class = arena.put_after(4 * object.vtable_length as usize, |id| {
             let mut header =
@@ -148,6 +152,7 @@ impl Thread {
             header.component = component.id();
             Class {
                 access: Access(component.access.0 & Access::PUBLIC.0) | Access::FINAL | Access::ABSTRACT,
+                modifiers: visibility | (Access::FINAL | Access::ABSTRACT).0,
                 superclass: Some(object),
                 direct_interfaces: arena.copy(&interfaces),
                 all_interfaces: arena.copy(&interfaces),
@@ -159,9 +164,7 @@ impl Thread {
             }
         });
         class.fill_vtable(object.vtable());
-        let visibility = component.mirror().get::<u16>(MODIFIERS.offset())
-            & (Access::PUBLIC | Access::PRIVATE | Access::PROTECTED).0;
-        self.finish_bare_class(class, visibility | (Access::FINAL | Access::ABSTRACT).0)?;
+        self.finish_bare_class(class)?;
         let _ = component.header.array_class.compare_exchange(0, class.id(), Ordering::AcqRel, Ordering::Acquire);
         Ok(component.array_class().unwrap_or(class))
     }

@@ -9,11 +9,11 @@ use super::dispatch::{Slot, Subclass};
 use super::member::Body;
 use super::{layout, package_of, supers};
 use crate::errors::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, SECURITY};
-use crate::loading::access;
 use crate::loading::known::OBJECT;
+use crate::loading::{Archive, access};
 use crate::{
-    Class, ClassRef, Cohort, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread, log_tagged,
-    vm,
+    Arena, Class, ClassRef, Cohort, Field, FieldFlags, Handle, JResult, Loader, Method, MethodFlags, Name, Thread,
+    log_tagged, vm,
 };
 
 /// How a class is to be defined.
@@ -37,6 +37,15 @@ pub struct Definition<'a> {
     pub first_wins: bool,
 }
 
+impl Definition<'_> {
+    /// Only classes from the JDK's image and from files are archived: a generated one may hold a program's data.
+    fn archived_name(&self, loader: &Loader) -> Option<&[u8]> {
+        let is_from_file =
+            |source: &str| source.starts_with("jrt:/") || !loader.is_boot() && source.starts_with("file:/");
+        self.name.filter(|_| !self.hidden && loader.role().is_some() && self.source.is_some_and(is_from_file))
+    }
+}
+
 impl Thread {
     pub fn define_class(&mut self, loader: &'static Loader, bytes: &[u8], how: Definition) -> JResult<ClassRef> {
         if !loader.is_boot() && !self.make_room_for_class(bytes.len()) {
@@ -45,6 +54,12 @@ impl Thread {
         if vm().is_stressed() && !loader.is_boot() {
             // Finding the class allocated its path. Where a stress mode strikes next must not depend on that length.
             self.give_up_tlab();
+        }
+        let dormant = how.archived_name(loader).and_then(|name| vm().archive.dormant(loader, name));
+        if let Some(dormant) = dormant.filter(|dormant| *dormant.bytes == *bytes)
+            && let Some(class) = self.revive(loader, dormant, &how)?
+        {
+            return Ok(class);
         }
         let options = ParseOptions {
             trusted: loader.is_boot() && !vm().config.verify_boot_classes,
@@ -78,19 +93,32 @@ impl Thread {
             true => vm().loaders.add_cohort(Some(self.allocate_instance(OBJECT.get())?)),
             false => loader.cohort(),
         };
-        let source = Source { file: &file, loader, cohort, how: &how, bytes: cohort.arena().copy(bytes) };
-        let (class, statics) = source.build(name, superclass, &interfaces);
+        let lasts = how.archived_name(loader).is_some()
+            && superclass.iter().chain(&interfaces).all(|supertype| Archive::holds(supertype.id()));
+        let arena = lasts.then(|| vm().archive.arena_with_room()).flatten().unwrap_or(cohort.arena());
+        let source = Source { file: &file, loader, cohort, arena, how: &how, bytes: arena.copy(bytes) };
+        let class = source.build(name, superclass, &interfaces);
+        if how.hidden {
+            class.links[usize::from(file.this_class)].store(class.id(), Ordering::Relaxed);
+            class.nest_host.store(Some(how.nest_host.unwrap_or(class)));
+        }
+        let defined = self.finish_definition(class, &how)?;
+        if defined == class {
+            vm().archive.list(class);
+        }
+        Ok(defined)
+    }
+
+    /// Checks a class that has been built or revived, gives it its mirror, and tells its loader of it.
+    pub(super) fn finish_definition(&mut self, class: ClassRef, how: &Definition) -> JResult<ClassRef> {
+        let (loader, cohort) = (class.loader(), class.cohort());
         self.check_supertypes(class)?;
-        self.create_mirror(class, statics, source.modifiers(), &how)?;
+        self.create_mirror(class, how)?;
         match &cohort.anchor {
             Some(anchor) if how.unloads_alone => anchor.set(class.mirror()),
             _ => self.keep_loaded(cohort, class)?,
         }
         how.nest_host.map(|host| self.keep_loaded(cohort, host)).transpose()?;
-        if how.hidden {
-            class.links[usize::from(file.this_class)].store(class.id(), Ordering::Relaxed);
-            class.nest_host.store(Some(how.nest_host.unwrap_or(class)));
-        }
         let defined = loader.add_defined(class, how.first_wins).map_err(|error| self.raise(error))?;
         if vm().config.verbose_class && defined == class {
             let source = how.source.unwrap_or("__JVM_DefineClass__");
@@ -100,7 +128,7 @@ impl Thread {
     }
 
     /// Runs `load` for the supertypes of `name`, none of which may need `name` itself.
-    fn while_defining<T>(
+    pub(super) fn while_defining<T>(
         &mut self,
         loader: &'static Loader,
         name: &[u8],
@@ -204,6 +232,7 @@ struct Source<'a> {
     file: &'a ClassFile<'a>,
     loader: &'static Loader,
     cohort: &'static Cohort,
+    arena: &'static Arena,
     how: &'a Definition<'a>,
     bytes: MetaSlice<u8>,
 }
@@ -211,13 +240,7 @@ struct Source<'a> {
 impl Source<'_> {
     /// The same bytes in the arena, shared with the class's copy if they are part of the class file.
     fn keep(&self, part: &[u8]) -> Name {
-        let start = (part.as_ptr() as usize).wrapping_sub(self.file.bytes.as_ptr() as usize);
-        match self.bytes.get(start..).and_then(|rest| rest.get(..part.len())) {
-            // SAFETY: the copy is in the arena.
-            Some(copy) => unsafe { MetaSlice::from_slice(copy) },
-            None if part.is_empty() => MetaSlice::EMPTY,
-            None => self.cohort.arena().copy(part),
-        }
+        self.arena.share(self.bytes, self.file.bytes, part)
     }
 
     fn internal_annotations<'a>(&'a self, metadata: &file::Metadata<'a>) -> impl Iterator<Item = &'a [u8]> {
@@ -281,20 +304,14 @@ impl Source<'_> {
         method
     }
 
-    /// What `Class.getModifiers` returns.
     fn modifiers(&self) -> u16 {
         let is_this = |row: &file::InnerClass| row.inner != 0 && self.file.class_name(row.inner) == self.file.name();
         let access = self.file.inner_classes.iter().find(is_this).map_or(self.file.access, |row| row.access);
         access.0 & 0x7FFF & !Access::SUPER.0
     }
 
-    fn build(
-        &self,
-        name: &[u8],
-        superclass: Option<ClassRef>,
-        direct_interfaces: &[ClassRef],
-    ) -> (ClassRef, layout::Statics) {
-        let (file, arena) = (self.file, self.cohort.arena());
+    fn build(&self, name: &[u8], superclass: Option<ClassRef>, direct_interfaces: &[ClassRef]) -> ClassRef {
+        let (file, arena) = (self.file, self.arena);
         let is_interface = file.access.is_interface();
         let boot_name = if self.loader.is_boot() && !self.how.hidden { name } else { b"" };
 
@@ -345,6 +362,7 @@ impl Source<'_> {
                 self.keep(file.name())
             },
             access: file.access,
+            modifiers: self.modifiers(),
             basic_type: BasicType::Reference,
             is_hidden: self.how.hidden,
             is_record: file.record_components.is_some()
@@ -367,11 +385,13 @@ impl Source<'_> {
             secondary,
             vtable_length: vtable.len() as u32,
             fields_end,
+            statics,
             nest_host_index: file.nest_host.unwrap_or(0),
             nest_members: self.keep(file.nest_members.as_bytes()),
             nest_host: AtomicMeta::default(),
             pool_offsets: arena.copy(&file.pool_offsets),
             links: arena.cells(file.pool_offsets.len()),
+            verification: AtomicMeta::default(),
             loader: self.loader.id(),
             cohort: self.cohort.id(),
             is_permanent: self.cohort.is_permanent(),
@@ -382,7 +402,7 @@ impl Source<'_> {
             Slot::Own(index) => class.methods.link(index),
             Slot::Inherited(method) => method,
         }));
-        (class, statics)
+        class
     }
 }
 

@@ -8,7 +8,7 @@ use ijen_classfile::Access;
 
 use super::{member, package_of};
 
-use crate::{Arena, Class, ClassRef, Method, MethodFlags, MethodRef};
+use crate::{Arena, Class, ClassRef, Method, MethodFlags, MethodRef, vm};
 
 /// What a vtable slot holds while its class does not exist yet.
 #[derive(Clone, Copy)]
@@ -120,7 +120,9 @@ fn throwing_stand_in(arena: &Arena, like: MethodRef, reason: MethodFlags) -> Met
     let mut method =
         Method::bodiless(like.header.holder, like.name, like.descriptor, Access::PUBLIC | Access::ABSTRACT);
     method.flags = reason;
-    arena.put(method)
+    let method = arena.put(method);
+    vm().archive.list_stand_in(method);
+    method
 }
 
 /// JVMS 5.4.3.3
@@ -207,9 +209,13 @@ impl Class {
         linked.or_else(|| self.vtable_entry(self.vtable_index(method)? as usize))
     }
 
-    /// Racing threads write equal tables.
+    /// Racing threads write equal tables. A revived class may have them all.
     pub(super) fn build_itables(&self) {
-        let (arena, vtable) = (self.cohort().arena(), self.vtable().collect::<Vec<_>>());
+        // SAFETY: each slot is that of one of the class's interfaces.
+        if self.interfaces().all(|interface| unsafe { (*self.secondary_slot(interface)).itable } != 0) {
+            return;
+        }
+        let (arena, vtable) = (self.lasting_arena(), self.vtable().collect::<Vec<_>>());
         let hashes: Vec<u32> = vtable.iter().map(|method| method.hash).collect();
         let select = |method: MethodRef| {
             let candidates = matching(&hashes, method.hash)

@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32};
 
 use ijen_abi::{AtomicMeta, Intrinsic, Meta, MetaSlice, MethodHeader, region};
 use ijen_classfile::analysis::{Flow, MethodView};
-use ijen_classfile::{Access, BasicType, Handler, MethodDescriptor, Table, mutf8};
+use ijen_classfile::{Access, BasicType, Handler, MethodDescriptor, Opcode, Table, instruction_length, mutf8};
 use rustc_hash::FxBuildHasher;
 
 use crate::{ClassRef, MethodRef, Name, Profile};
@@ -235,12 +235,12 @@ impl Method {
 
     /// Whether the method is synchronized or has monitor instructions, so that its frames record a lock base.
     pub fn uses_locks(&self) -> bool {
-        use ijen_classfile::Instruction::{MonitorEnter, MonitorExit};
-        use ijen_classfile::Opcode;
         let code = self.bytecode();
-        let might = code.contains(&(Opcode::Monitorenter as u8)) || code.contains(&(Opcode::Monitorexit as u8));
+        let is_monitor = |byte: u8| byte == Opcode::Monitorenter as u8 || byte == Opcode::Monitorexit as u8;
+        let might = code.iter().fold(false, |found, &byte| found | is_monitor(byte));
+        let next = |&bci: &u32| Some(bci + instruction_length(code, bci)).filter(|&next| (next as usize) < code.len());
         self.access.is_synchronized()
-            || might && ijen_classfile::instructions(code).any(|(_, op)| matches!(op, MonitorEnter | MonitorExit))
+            || might && std::iter::successors(Some(0), next).any(|bci| is_monitor(code[bci as usize]))
     }
 
     /// The receiver included.

@@ -23,8 +23,8 @@ struct Shape {
 #[derive(Default)]
 pub(crate) struct Mirrors {
     shape: OnceLock<Shape>,
-    /// The supertypes of `Class`, with their modifiers: they load before a mirror can be made.
-    waiting: Mutex<Vec<(ClassRef, u16)>>,
+    /// The supertypes of `Class`, which load before a mirror can be made.
+    waiting: Mutex<Vec<ClassRef>>,
 }
 
 impl Mirrors {
@@ -43,21 +43,20 @@ impl Class {
 }
 
 impl Thread {
-    pub(super) fn create_mirror(
-        &mut self,
-        class: ClassRef,
-        statics: Statics,
-        modifiers: u16,
-        how: &Definition,
-    ) -> JResult<()> {
+    pub(super) fn create_mirror(&mut self, class: ClassRef, how: &Definition) -> JResult<()> {
         let mirrors = &vm().loaders.mirrors;
         if class.header.layout.kind == ObjectKind::Mirror {
             self.learn_mirror_shape(class)?;
         }
         let Some(shape) = mirrors.shape.get() else {
             assert!(class.fields.is_empty(), "a supertype of `Class` has fields");
-            mirrors.waiting.lock().push((class, modifiers));
+            mirrors.waiting.lock().push(class);
             return Ok(());
+        };
+        // The classes that were built before `Class` could not know the size of a plain mirror.
+        let statics = Statics {
+            mirror_size: class.statics.mirror_size.max(shape.class.header.layout.instance_size),
+            ..class.statics
         };
         let memory = self.allocate_pinned(statics.mirror_size as usize)?;
         let mirror = self.format(memory, shape.class.id(), &[class.id(), statics.mirror_size, statics.reference_count]);
@@ -68,7 +67,7 @@ impl Thread {
         mirror.set_ref(shape.component, class.component().map(|component| component.mirror()));
         mirror.set_ref(shape.protection_domain, how.protection_domain);
         mirror.set_ref(shape.class_data, how.class_data);
-        mirror.set(shape.modifiers, modifiers);
+        mirror.set(shape.modifiers, class.modifiers);
         mirror.set(shape.primitive, u8::from(class.is_primitive()));
         Ok(())
     }
@@ -86,10 +85,7 @@ impl Thread {
             protection_domain: offset("protectionDomain"),
             class_data: offset("classData"),
         });
-        let statics = Statics { reference_count: 0, mirror_size: class.header.layout.instance_size };
         let waiting = std::mem::take(&mut *mirrors.waiting.lock());
-        waiting
-            .into_iter()
-            .try_for_each(|(class, modifiers)| self.create_mirror(class, statics, modifiers, &Definition::default()))
+        waiting.into_iter().try_for_each(|class| self.create_mirror(class, &Definition::default()))
     }
 }

@@ -8,6 +8,7 @@ mod layout;
 mod link;
 mod member;
 mod mirror;
+mod revive;
 mod supers;
 mod verify;
 
@@ -40,6 +41,8 @@ pub struct Class {
     pub name: Name,
     /// As in the class file. An array or primitive is final and abstract.
     pub access: Access,
+    /// What `Class.getModifiers` returns.
+    modifiers: u16,
     /// `Reference` for all but the primitive classes and `void`.
     pub basic_type: BasicType,
     pub is_hidden: bool,
@@ -65,6 +68,7 @@ pub struct Class {
     vtable_length: u32,
     /// Where a subclass's fields may start.
     fields_end: u32,
+    statics: layout::Statics,
     /// The interface has a method with a body that instances inherit.
     declares_defaults: bool,
     /// The pool index of the claimed nest host, or zero.
@@ -74,6 +78,8 @@ pub struct Class {
     pool_offsets: MetaSlice<u32>,
     /// By pool index, what the entry has resolved to: a class, field or method id, or a constant's slot.
     pub(crate) links: MetaSlice<AtomicU32>,
+    /// What the verifier asked when it accepted an archived class.
+    verification: AtomicMeta<MetaSlice<verify::Answer>>,
     loader: u32,
     cohort: u32,
     module: u32,
@@ -199,6 +205,11 @@ impl Class {
     #[inline]
     pub fn is_initialized(&self) -> bool {
         self.header.state.load(Ordering::Acquire) == InitState::Initialized as u8
+    }
+
+    /// Initialization has at least begun.
+    pub fn may_have_instances(&self) -> bool {
+        self.state() > InitState::Linked
     }
 
     /// Whether generated code may make an instance by bumping a pointer, once the class is initialized.

@@ -13,6 +13,14 @@ static ID: BootField = BootField::new("java/lang/ClassLoader", "vmloader");
 static UNNAMED_MODULE: BootField = BootField::new("java/lang/ClassLoader", "unnamedModule");
 static NAME_AND_ID: BootField = BootField::new("java/lang/ClassLoader", "nameAndId");
 
+/// The loaders that every run has.
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+pub(crate) enum Role {
+    Boot,
+    Platform,
+    Application,
+}
+
 pub struct Loader {
     cohort: &'static Cohort,
     object: Option<Weak>,
@@ -63,6 +71,9 @@ impl Loader {
                 if object.class().extends_boot_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader") {
                     loaders.platform.get_or_init(|| id);
                 }
+                if object.class().extends_boot_class("jdk/internal/loader/ClassLoaders$AppClassLoader") {
+                    loaders.application.get_or_init(|| id);
+                }
                 object.set(id_offset, id);
             }
         }
@@ -80,6 +91,14 @@ impl Loader {
     /// The boot or the platform loader.
     pub fn is_privileged(&self) -> bool {
         self.is_boot() || vm().loaders.platform.get() == Some(&self.id())
+    }
+
+    pub(crate) fn role(&self) -> Option<Role> {
+        match Some(&self.id()) {
+            Some(&Loader::BOOT) => Some(Role::Boot),
+            id if id == vm().loaders.platform.get() => Some(Role::Platform),
+            id => (id == vm().loaders.application.get()).then_some(Role::Application),
+        }
     }
 
     pub fn object(&self) -> Option<Handle> {

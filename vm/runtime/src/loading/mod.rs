@@ -1,6 +1,7 @@
 //! Class loaders, and finding a class by name (JVMS 5.3).
 
 pub mod access;
+mod archive;
 mod cohort;
 pub mod constraints;
 pub mod known;
@@ -18,13 +19,14 @@ use rustc_hash::FxHashMap;
 
 pub use crate::class::Definition;
 pub use access::describe_locations;
+pub use archive::{Archive, Upkeep};
 pub use cohort::Cohort;
 pub use known::{BootClass, BootField, BootMethod};
 pub use loader::Loader;
 pub use modules::{Module, ModuleDefinition, Modules, modules};
 pub use unload::Unloaded;
 
-use crate::class::{Initializations, Mirrors, Primitives};
+use crate::class::{Initializations, Mirrors, Primitives, package_of};
 use crate::errors::{CLASS_NOT_FOUND, NO_CLASS_DEF, SpareErrors};
 use crate::{Class, ClassRef, Handle, JResult, Thread, vm};
 
@@ -48,6 +50,7 @@ pub(crate) struct Loaders {
     pub(crate) initializations: Initializations,
     pub(crate) polymorphic_stubs: crate::resolve::PolymorphicStubs,
     platform: OnceLock<u32>,
+    application: OnceLock<u32>,
 }
 
 impl Loaders {
@@ -68,6 +71,7 @@ impl Loaders {
             initializations: Initializations::default(),
             polymorphic_stubs: Default::default(),
             platform: OnceLock::new(),
+            application: OnceLock::new(),
         }
     }
 
@@ -194,10 +198,21 @@ impl Thread {
     }
 
     fn load_boot_class(&mut self, name: &[u8]) -> JResult<Option<ClassRef>> {
+        let boot = Loader::boot();
+        // The archive's boot classes are from this very image, so it need not be read. The module may be left out, though.
+        if let Some(dormant) = vm().archive.dormant(boot, name)
+            && let Some(module) = &modules().get(boot.module_of(package_of(name))).name
+        {
+            let source = vm().config.verbose_class.then(|| format!("jrt:/{module}"));
+            let how = Definition { source: source.as_deref(), first_wins: true, ..Definition::default() };
+            if let Some(class) = self.revive(boot, dormant, &how)? {
+                return Ok(Some(class));
+            }
+        }
         let Some(file) = vm().library().boot_class(name) else { return Ok(None) };
         let how =
             Definition { name: Some(name), source: Some(&file.source), first_wins: true, ..Definition::default() };
-        self.define_class(Loader::boot(), &file.bytes, how).map(Some)
+        self.define_class(boot, &file.bytes, how).map(Some)
     }
 
     fn ask_loader(&mut self, loader: &Loader, object: Handle, name: &[u8]) -> JResult<Option<ClassRef>> {

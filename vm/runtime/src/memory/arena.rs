@@ -12,7 +12,7 @@ const LARGEST_CHUNK: usize = 256 << 10;
 const HEADROOM: usize = 64 << 20;
 
 /// What is not in use is zeroed.
-static POOL: Pool = Pool::new(region::METADATA);
+static POOL: Pool = Pool::new(region::ARCHIVE.end..region::METADATA.end);
 
 #[derive(Default)]
 struct Chunk {
@@ -28,11 +28,22 @@ struct Chunk {
 pub struct Arena(Mutex<Chunk>);
 
 impl Arena {
+    /// An arena that fills `range` before it takes anything from the pool.
+    pub(crate) fn over(range: Range<usize>) -> Arena {
+        Arena(Mutex::new(Chunk { top: range.start, end: range.end, ..Chunk::default() }))
+    }
+
+    /// `None` once the range that the arena was made over has not been enough.
+    pub(crate) fn used_of_range(&self, range: Range<usize>) -> Option<usize> {
+        let chunk = self.0.lock();
+        chunk.pieces.is_empty().then(|| chunk.top - range.start)
+    }
+
     pub(crate) fn has_room_for_class(bytes: usize) -> bool {
         4 * bytes + HEADROOM < POOL.unused_bytes()
     }
 
-    /// What all arenas take together.
+    /// What the arenas of all cohorts take together.
     pub fn total_bytes() -> usize {
         POOL.used_bytes()
     }
@@ -75,6 +86,17 @@ impl Arena {
         unsafe {
             start.copy_from_nonoverlapping(items.as_ptr(), items.len());
             MetaSlice::from_slice(std::slice::from_raw_parts(start, items.len()))
+        }
+    }
+
+    /// `part` in this arena. If it lies in `original`, it is shared with the arena's `copy` of that.
+    pub(crate) fn share(&self, copy: MetaSlice<u8>, original: &[u8], part: &[u8]) -> MetaSlice<u8> {
+        let start = (part.as_ptr() as usize).wrapping_sub(original.as_ptr() as usize);
+        match copy.get(start..).and_then(|rest| rest.get(..part.len())) {
+            // SAFETY: the copy is in the arena.
+            Some(shared) => unsafe { MetaSlice::from_slice(shared) },
+            None if part.is_empty() => MetaSlice::EMPTY,
+            None => self.copy(part),
         }
     }
 

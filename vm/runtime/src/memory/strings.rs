@@ -111,6 +111,12 @@ impl Thread {
         })
     }
 
+    pub fn is_interned(&self, string: Handle) -> bool {
+        let hash = string.with_contents(|_, bytes| FxBuildHasher.hash_one(bytes));
+        let interned = &vm().memory.interned.lock().by_hash;
+        interned.get(&hash).into_iter().flatten().any(|weak| Handle::same(weak.handle(), Some(string)))
+    }
+
     pub fn intern_mutf8(&mut self, text: &[u8]) -> JResult<Handle> {
         let string = self.new_string_mutf8(text)?;
         Ok(self.intern(string))

@@ -178,12 +178,13 @@ pub fn polymorphic_stub(declared: MethodRef, descriptor: &[u8]) -> MethodRef {
 
 impl Linker<'_> {
     pub(super) fn call(&mut self, from: ClassRef, kind: InvokeKind, index: u16) -> Linking<Call> {
-        let (member, link) = (from.pool().member_ref(index), &from.links[usize::from(index)]);
-        let class = self.class(from, member.class)?;
+        let link = &from.links[usize::from(index)];
+        let class = self.class(from, from.pool().operand(index, 0))?;
         // SAFETY: the link of a method entry is zero or the id of a method.
         let method = match unsafe { MethodRef::from_id(link.load(Ordering::Acquire)) } {
             Some(method) => method,
             None => {
+                let member = from.pool().member_ref(index);
                 check_kind(kind, class)?;
                 if (from.pool().tag(index) == Tag::InterfaceMethodref) != class.is_interface() {
                     let name = crate::class::external_name(class, member.name, member.descriptor);
@@ -195,11 +196,17 @@ impl Linker<'_> {
                 method
             }
         };
-        let call = bind(Some(from), kind, class, method, member.descriptor)?;
+        // The names in the pool are rarely in the processor's cache, and only these methods take other descriptors.
+        let descriptor = if method.is_signature_polymorphic() {
+            from.pool().descriptor(index)
+        } else {
+            method.descriptor.as_slice()
+        };
+        let call = bind(Some(from), kind, class, method, descriptor)?;
         if !call.method.is_signature_polymorphic() {
             return Ok(call);
         }
-        let link = |thread: &mut Thread| vm().library().link_polymorphic(thread, from, method, member.descriptor);
+        let link = |thread: &mut Thread| vm().library().link_polymorphic(thread, from, method, descriptor);
         Ok(Call { named_class: class, has_receiver: true, ..self.adapted(Site::Entry(from, index), link)? })
     }
 

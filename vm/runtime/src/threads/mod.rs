@@ -65,7 +65,8 @@ pub struct ThreadState {
     /// Outermost first.
     pub(crate) continuations: RefCell<Vec<crate::stack::Mounted>>,
     pub(crate) making_out_of_memory: Cell<bool>,
-    pub(crate) hash_state: Cell<u32>,
+    /// What decides the next identity hash.
+    pub hash_state: Cell<u32>,
     /// The true end of the TLAB while a stress mode shows generated code a nearer one.
     pub(crate) hidden_tlab_end: Cell<usize>,
     /// The bytes that the thread has allocated, plus those left in its TLAB.

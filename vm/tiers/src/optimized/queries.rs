@@ -323,6 +323,8 @@ impl Runtime for Compilation<'_> {
         TypeCounts {
             classes: self.with_heap(|thread, _| {
                 let seen = rows.filter(|&(class, times)| class.0 != 0 && times != 0);
+                // A saved profile may name a class that has no instances in this run.
+                let seen = seen.filter(|&(class, _)| class_of(class).may_have_instances());
                 seen.inspect(|&(class, _)| self.rely_on(thread, class_of(class))).collect()
             }),
             others: count(&types.others),

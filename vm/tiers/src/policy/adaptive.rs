@@ -1,7 +1,7 @@
 //! The default: interpret briefly, profile, and optimize what is likely to repay it.
 
 use ijen_classfile::{Instruction, instructions};
-use ijen_runtime::MethodRef;
+use ijen_runtime::{Heat, MethodRef};
 use ijen_templates::Level;
 
 use super::{Decision, Event, Policy};
@@ -11,6 +11,8 @@ use crate::progress::{Budget, Phase, Progress};
 /// Method code is so cheap to emit that it pays after a few dozen calls.
 const COLD: Budget = Budget { calls: 30, loops: 300 };
 const WINDOW: Budget = Budget { calls: 4000, loops: 40_000 };
+/// With a complete profile from an earlier run, this much shows that the method is hot again.
+const WINDOW_AGAIN: Budget = Budget { calls: 2000, loops: 20_000 };
 /// How often a method that waits for level 4 reports back. The queue ranks methods by these reports.
 const WAITING: Budget = Budget { calls: 1000, loops: 10_000 };
 /// This many level 4 compilations start as soon as their window ends, which brings a small program to its peak at once.
@@ -62,6 +64,10 @@ impl Adaptive {
         if has_method_code && is_trivial(progress.0) {
             return Adaptive::settle(Level::Plain);
         }
+        if has_method_code && saved_heat(progress) >= Heat::Profiled {
+            let budget = self.scaled(WINDOW_AGAIN, 1.0);
+            return Decision { level: Some(Level::Counting), ..Decision::stay(Phase::Profiling, budget) };
+        }
         // The first recompilations add to a profile that is already there.
         let factor = match progress.retirements() {
             0 => 1.0,
@@ -85,7 +91,11 @@ impl Policy for Adaptive {
                 // A loop that used up a whole budget within one call will not be helped by code for the next call.
                 let osr = self.uses_osr && bci.is_some() && progress.calls() == 0;
                 let waiting = self.scaled(WAITING, 1.0);
-                let is_due = progress.events() >= self.patience(optimizations) * (1 + progress.retirements());
+                let is_due = progress.events() >= self.patience(optimizations) * (1 + progress.retirements())
+                    || saved_heat(progress) == Heat::Optimized;
+                if let Some(profile) = progress.0.profile().filter(|_| self.scaling >= 1.0) {
+                    profile.record_heat(if is_due { Heat::Optimized } else { Heat::Profiled });
+                }
                 let waits_long = is_due && backlog > SHORT_BACKLOG && !progress.is_optimized();
                 Decision {
                     level: waits_long.then_some(Level::Counting),
@@ -101,8 +111,15 @@ impl Policy for Adaptive {
     fn trusts_profile(&self, progress: Progress) -> bool {
         let Some(profile) = progress.0.profile() else { return false };
         let enough = self.scaled(WINDOW, 1.0).calls / MATURE_DIVISOR;
-        progress.phase() == Phase::Hot || profile.largest_count() > enough as u32
+        progress.phase() == Phase::Hot
+            || saved_heat(progress) >= Heat::Profiled
+            || profile.largest_count() > enough as u32
     }
+}
+
+/// What the start-up cache says of the method, until level 4 code of this run has proved it wrong.
+fn saved_heat(progress: Progress) -> Heat {
+    progress.0.profile().filter(|_| progress.retirements() == 0).map_or(Heat::Warm, |profile| profile.saved_heat())
 }
 
 /// Level 4 could not improve on the templates for a method that only moves a value or two.
