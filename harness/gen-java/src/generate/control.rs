@@ -30,9 +30,20 @@ impl Generator<'_, '_> {
 
     pub(super) fn cold_branch(&mut self) -> Option<()> {
         self.may_nest()?;
-        let condition = self.rare();
-        self.when(condition, |g| g.some_statements(2));
+        self.rarely(|g| g.some_statements(2));
         Some(())
+    }
+
+    /// Writes a path that the first phase never takes: a branch, or the arm of a switch.
+    pub(super) fn rarely(&mut self, write: impl FnOnce(&mut Self)) {
+        if self.percent(65) {
+            let condition = self.rare();
+            return self.when(condition, write);
+        }
+        let selector = self.small(3).binary("-", phase());
+        let arms = [("-1", self.block(write)), ("1", self.block(Self::effect))];
+        let arms = arms.map(|(label, body)| Arm::new(Some(Pattern::Constant(label.into())), body, None));
+        self.emit(Stmt::Switch { selector, arms: arms.to_vec(), arrows: false });
     }
 
     /// Tests the same operands again, inside or after a first test that decides the second only in part.

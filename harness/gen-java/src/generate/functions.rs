@@ -79,6 +79,23 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// A pipeline of one to three stages.
+    pub(super) fn stream(&mut self) -> Option<()> {
+        self.afford(800)?;
+        let mut text = "java.util.stream.LongStream.of($, $, $)".to_owned();
+        for _ in 0..self.range(1, 3) {
+            let (v, factor) = (self.fresh("v"), self.range(1, 50) * 2 + 1);
+            text += &match self.below(4) {
+                0 => format!(".filter({v} -> ({v} & 3) != 0)"),
+                1 => ".skip(1)".to_owned(),
+                _ => format!(".map({v} -> {v} * {factor} + phase)"),
+            };
+        }
+        let elements = self.operands("JJJ", 0);
+        self.observe(Expr::template(Long, text + ".sum()", elements));
+        Some(())
+    }
+
     fn handle(&mut self) -> Expr {
         self.support("findHandle", &catching("MethodHandle findHandle(String name)", FIND));
         Expr::template("MethodHandle", format!("findHandle(\"{}\")", self.operator()), [])

@@ -28,14 +28,13 @@ impl Generator<'_, '_> {
         if self.percent(30) {
             return self.observe(holds);
         }
-        let condition = self.rare();
-        self.when(condition, |g| g.observe(holds));
+        self.rarely(|g| g.observe(holds));
     }
 
     fn locked(&mut self, lock: &Expr, write: impl FnOnce(&mut Self)) {
         let body = self.block(|g| {
             write(g);
-            if g.percent(35) {
+            if g.percent(50) {
                 g.observe_ownership(lock);
             }
         });
@@ -45,7 +44,7 @@ impl Generator<'_, '_> {
     pub(super) fn synchronized(&mut self) -> Option<()> {
         self.may_nest().and_then(|()| self.afford(20))?;
         let lock = self.lock(35)?;
-        if self.percent(35) {
+        if self.percent(45) {
             let inner = if self.percent(75) { lock.clone() } else { self.lock(50)? };
             self.locked(&lock, |g| g.locked(&inner, |g| g.some_statements(3)));
         } else {

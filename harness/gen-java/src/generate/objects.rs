@@ -107,6 +107,28 @@ impl Generator<'_, '_> {
         Some(())
     }
 
+    /// Walks along the links from a new object, which mostly leads to others that are new too.
+    pub(super) fn chain(&mut self) -> Option<()> {
+        self.may_nest().and(self.may_loop(5)).and_then(|()| self.afford(40))?;
+        let (Var { expr: head, .. }, class) = self.node()?;
+        let second = self.other_node(&head, &class);
+        self.eval(class.next(&head).assign("=", second));
+        let cursor = self.temporary(head);
+        let trips = self.range(2, 5);
+        self.count(LoopForm::For, Course::upward(0, trips), |g, _| {
+            // Compilers follow only short loops from object to object.
+            let field = class.field(&cursor, 0);
+            if g.percent(70) {
+                g.observe(field)
+            } else {
+                g.assign(field, false)
+            }
+            g.eval(cursor.clone().assign("=", class.next(&cursor)));
+        });
+        self.observe_all(class.contents(&cursor));
+        Some(())
+    }
+
     /// Makes a variable that holds different objects on different paths or iterations.
     pub(super) fn reassign_node(&mut self) -> Option<()> {
         self.afford(30)?;

@@ -329,7 +329,11 @@ impl Generator<'_, '_> {
         let swappable =
             |var: &Var| var.assignable && !var.lasting && matches!(var.holds, Holds::Scalar | Holds::Node(_));
         let first = self.find(swappable)?.expr;
-        let second = self.find(|var| swappable(var) && var.expr.ty == first.ty && var.expr != first)?.expr;
+        let second = self.find(|var| swappable(var) && var.expr.ty == first.ty && var.expr != first).or_else(|| {
+            let initial = self.value(first.ty.prim()?, 1);
+            Some(self.declare(initial, Holds::Scalar, true))
+        });
+        let second = second?.expr;
         let saved = self.temporary(first.clone());
         self.eval(first.assign("=", second.clone()));
         self.eval(second.assign("=", saved));
@@ -350,10 +354,7 @@ impl Generator<'_, '_> {
         self.eval(place.clone().assign("=", first));
         match self.below(4) {
             0 => self.statement(),
-            1 => {
-                let condition = self.rare();
-                self.when(condition, |g| g.observe(place.clone()));
-            }
+            1 => self.rarely(|g| g.observe(place.clone())),
             _ => {
                 // Perhaps the same place, by another name.
                 let is_alike = |other: &Var| other.expr.ty == var.expr.ty && other.expr.ty.prim().is_none();
