@@ -4,6 +4,8 @@
 // CHECK-STAT: rewrite.peeled-loop >= 2
 // CHECK-STAT: rewrite.removed-poll >= 2
 public class LoopShapes {
+    static int visits;
+
     static long eitherWay(int[] values, boolean squares, int stop) {
         long sum = 0;
         int last = -1;
@@ -37,6 +39,7 @@ public class LoopShapes {
         for (int value : values) {
             if (first) hash = 1000L / (value | 1); else hash = hash * 7 + value;
             first = false;
+            visits++;
         }
         return first ? -1 : hash;
     }
@@ -64,7 +67,7 @@ public class LoopShapes {
             hash = hash * 31 + eitherWay(values, round % 2 == 0, round % 9 == 0 ? 4 : 7777);
             hash = hash * 31 + nested(new int[][] {values, values}, round % 3 - 1) + firstIsSpecial(values);
             hash = hash * 31 + leavesAtOnce(values, round % 4 == 0) + mostlyShort(round, round == 550 ? 300_000 : round + 9);
-            if (round % 50 == 49) System.out.println(hash);
+            if (round % 50 == 49) System.out.println(hash + visits);
         }
     }
 }

@@ -39,11 +39,12 @@ public class Stores {
         return a.y * 1000 + b.y;
     }
 
-    static int resetAfterUse(int value) {
+    static int resetAfterUse(Cell other, int value) {
+        other.y++;
         Cell cell = new Cell(null, null);
         kept = cell;
         cell.x = value;
-        int seen = kept.x;
+        int seen = other.x;
         cell.x = 0;
         return seen;
     }
@@ -61,7 +62,7 @@ public class Stores {
         long hash = 0;
         for (int round = 0; round < 800; round++) {
             hash = hash * 31 + overwritten(a, round % 3 == 0 ? a : b, round) + clamped(a, round % 5 == 0 ? a : b, round % 40 - 15);
-            hash = hash * 31 + resetAfterUse(round) + kept.x + Double.hashCode(kept.weight) + tree(round % 4).y;
+            hash = hash * 31 + resetAfterUse(b, round) + kept.x + Double.hashCode(kept.weight) + tree(round % 4).y;
             int value = round % 400 - 200;
             hash = hash * 31 + identities(round % 7 == 0 ? -128 : value, (long) value + round % 2, value);
             if (round % 100 == 99) System.out.println(hash);
