@@ -12,7 +12,7 @@ from typing import Any
 
 AT_ONCE = 5
 # A fault that hangs would take the default time-out five times over for each case.
-FUZZ = ["fuzz", "--seed", "1", "--no-reduce", "--timeout", "1s"]
+FUZZ = ["fuzz", "--no-reduce", "--timeout", "1s"]
 
 
 @dataclass
@@ -47,19 +47,20 @@ def read(path: Path) -> Any:
 
 
 def triage(cupping: Path, fault: str, out: Path, extent: list[str]) -> Triaged:
-    run(cupping, fault, *FUZZ, "-j1", *extent, "--out", out)
+    # Given a number of cases, the figures must not depend on the machine's load.
+    patience = 600 if "--cases" in extent else 30
+    run(cupping, fault, *FUZZ, "-j1", "--seed", "1", *extent, "--out", out)
     if not read(out / "summary.json")["findings"]:
-        run(cupping, fault, *FUZZ, "-j1", "--cases", "600", "--max-findings", "1", "--out", out)
+        run(cupping, fault, *FUZZ, "-j1", "--seed", "2", "--time", f"{patience}s", "--max-findings", "1", "--out", out)
     summary = read(out / "summary.json")
     findings = sorted(summary["findings"], key=lambda finding: -finding["count"])
     result = Triaged(fault, {finding["signature"]: finding["count"] for finding in findings})
     result.in_pass = f"pass.{result.place}" in summary["coverage"]
     if findings:
         folder = out / findings[0]["path"]
-        # Given a number of cases, the figures must not depend on the machine's load.
-        run(cupping, fault, "reduce", folder, "--time", "10m" if "--cases" in extent else "60s", "--timeout", "1s")
+        run(cupping, fault, "reduce", folder, "--time", f"{patience}s", "--timeout", "1s")
         finding = read(folder / "finding.json")
-        reduction = finding["reduction"] or {"lines": finding["original_lines"], "seconds": 60}
+        reduction = finding["reduction"] or {"lines": finding["original_lines"], "seconds": patience}
         result.lines, result.seconds = reduction["lines"], reduction["seconds"]
         result.blamed = ((finding["blame"] or {}).get("pass") or {}).get("name")
     return result
@@ -67,7 +68,7 @@ def triage(cupping: Path, fault: str, out: Path, extent: list[str]) -> Triaged:
 
 def told_apart(cupping: Path, faults: list[str], out: Path) -> int:
     """How many faults, planted together, have a group whose case gives its signature with that fault and no other."""
-    run(cupping, ",".join(faults), *FUZZ, "--cases", "150", "--out", out / "all")
+    run(cupping, ",".join(faults), *FUZZ, "--seed", "1", "--cases", "100", "--out", out / "all")
     groups = {str(out / "all" / f["path"] / "original"): f["signature"] for f in read(out / "all/summary.json")["findings"]}
     owners: dict[str, list[str]] = {signature: [] for signature in groups.values()}
     for fault in faults:

@@ -24,7 +24,15 @@ pub fn render(run: &SavedRun) -> Result<String> {
         table::headline(summary, run.findings.len()),
     );
     if !run.findings.is_empty() {
-        body += "<h2>Findings</h2>";
+        let link = |(_, finding): &(_, Finding)| {
+            format!(
+                "<li><a href=#{}>{}</a> &times; {}",
+                finding.id(),
+                escape(&finding.cause.to_string()),
+                finding.count
+            )
+        };
+        body += &format!("<h2>Findings</h2><ol>{}</ol>", run.findings.iter().map(link).collect::<String>());
     }
     for (folder, finding) in &run.findings {
         body += &finding_section(folder, finding)?;
@@ -44,8 +52,12 @@ pub fn render(run: &SavedRun) -> Result<String> {
 fn finding_section(folder: &Path, finding: &Finding) -> Result<String> {
     let facts = table::facts(finding).into_iter().chain([("folder", finding.entry().path)]);
     let facts: String = facts.map(|(label, value)| format!("<dt>{label}<dd>{}", escape(&value))).collect();
-    let mut html =
-        format!("<section><h3>{} &times; {}</h3><dl>{facts}</dl>", finding.count, escape(&finding.cause.to_string()));
+    let mut html = format!(
+        "<section id={}><h3>{} &times; {}</h3><dl>{facts}</dl>",
+        finding.id(),
+        finding.count,
+        escape(&finding.cause.to_string())
+    );
     for (name, text) in files::read_folder(&Finding::smallest(folder), files::is_source)? {
         html += &listing(&name, &escape(&String::from_utf8_lossy(&text)), finding.reduction.is_some());
     }

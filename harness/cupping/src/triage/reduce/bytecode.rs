@@ -1,6 +1,10 @@
-//! Reduces class files through their text form: whole files, then classes and members, then runs of lines.
+//! Reduces class files through their text form: whole files, then classes and members, then runs of lines. What is
+//! left of the helper methods is then inlined.
+
+use std::sync::LazyLock;
 
 use anyhow::Result;
+use regex_lite::{Captures, Regex};
 
 use super::{Accepts, replaced};
 use crate::build::{self, classes};
@@ -31,7 +35,9 @@ pub fn reduce(files: Files, accepts: Accepts) -> Result<Files> {
                 continue;
             }
             let lines = minimize(lines, &mut keeps_failing)?;
-            text = drop_runs(lines, keeps_failing)?.concat();
+            let lines = drop_runs(lines, &mut keeps_failing)?;
+            let lines = inline_calls(lines, &mut keeps_failing)?;
+            text = push_constants(lines, keeps_failing)?.concat();
             if text == before {
                 break;
             }
@@ -103,4 +109,100 @@ fn print_arguments(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> 
         }
     }
     Ok(lines)
+}
+
+fn words(line: &str) -> Vec<&str> {
+    line.split_whitespace().collect()
+}
+
+/// Pushes a constant in place of each short run of lines that computes a value.
+fn push_constants(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result<bool>) -> Result<Vec<String>> {
+    for start in (0..lines.len()).rev() {
+        let mut constants = ["iconst_1", "lconst_1", "fconst_1", "dconst_1", "aconst_null"].map(str::to_owned).to_vec();
+        let mut shortest = 2;
+        if let ["getstatic", _, name, descriptor] = words(&lines[start])[..] {
+            let initial = |line| match words(line)[..] {
+                ["field", .., field, ty, "=", value] if (field, ty) == (name, descriptor) => Some(value),
+                _ => None,
+            };
+            let opcode = if matches!(descriptor, "J" | "D") { "ldc2_w" } else { "ldc" };
+            constants.extend(lines.iter().find_map(|line| initial(line)).map(|value| format!("{opcode} {value}")));
+            shortest = 1;
+        }
+        'runs: for end in (start + shortest..=lines.len().min(start + LONGEST_RUN)).rev() {
+            if lines[start..end].iter().any(|line| line.contains(':') || starts_member(line)) {
+                continue;
+            }
+            for constant in &constants {
+                let changed = [&lines[..start], &[format!("    {constant}\n")], &lines[end..]].concat();
+                if enough(&changed)? {
+                    lines = changed;
+                    break 'runs;
+                }
+            }
+        }
+    }
+    Ok(lines)
+}
+
+fn starts_member(line: &str) -> bool {
+    matches!(line.split_whitespace().next(), Some("class" | "field" | "method"))
+}
+
+/// Moves each static method that is called once into its caller.
+fn inline_calls(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result<bool>) -> Result<Vec<String>> {
+    let mut call = 0;
+    while call < lines.len() {
+        match inlined(&lines, call) {
+            Some(changed) if enough(&changed)? => (lines, call) = (changed, 0),
+            _ => call += 1,
+        }
+    }
+    Ok(lines)
+}
+
+fn inlined(lines: &[String], call: usize) -> Option<Vec<String>> {
+    static LOCAL: LazyLock<Regex> =
+        LazyLock::new(|| Regex::new(r"\b([ilfda](?:load|store)|iinc|ret)[_ ](\d+)").unwrap());
+    static LABEL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bL(\d+)\b").unwrap());
+    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[*(?:L[^;]*;|[A-Z])").unwrap());
+
+    let ["invokestatic", _, name, descriptor] = words(&lines[call])[..] else { return None };
+    let mentions: Vec<usize> =
+        (0..lines.len()).filter(|&at| words(&lines[at]).ends_with(&[name, descriptor])).collect();
+    let head = *mentions.iter().find(|&&at| mentions.len() == 2 && starts_member(&lines[at]))?;
+    let end_of = |at: usize| (at + 1..lines.len()).find(|&at| starts_member(&lines[at])).unwrap_or(lines.len());
+    let caller = &lines[lines[..call].iter().rposition(|line| starts_member(line))?..end_of(call)];
+    let first_free = |pattern: &Regex, group: usize| {
+        let numbers = caller.iter().flat_map(|line| pattern.captures_iter(line));
+        numbers.filter_map(|found| found[group].parse::<usize>().ok()).max()
+    };
+    let (locals, labels) = (first_free(&LOCAL, 2).map_or(1, |last| last + 2), first_free(&LABEL, 1).unwrap_or(0) + 1);
+
+    let (mut code, mut slot) = (Vec::new(), locals);
+    for parameter in PARAMETER.find_iter(descriptor.split(')').next()?) {
+        let (kind, slots) = match parameter.as_str() {
+            "J" => ('l', 2),
+            "D" => ('d', 2),
+            "F" => ('f', 1),
+            other => (if other.len() == 1 { 'i' } else { 'a' }, 1),
+        };
+        code.insert(0, format!("    {kind}store {slot}\n"));
+        slot += slots;
+    }
+    let number = |digits: &str| digits.parse::<usize>().unwrap_or(0);
+    for line in lines[head + 1..end_of(head)].iter().filter(|line| !line.trim().is_empty()) {
+        let line = LOCAL.replace(line, |found: &Captures| format!("{} {}", &found[1], number(&found[2]) + locals));
+        let line = LABEL.replace_all(&line, |found: &Captures| format!("L{}", number(&found[1]) + labels + 1));
+        code.push(if line.trim_end().ends_with("return") {
+            format!("    goto L{labels}\n")
+        } else {
+            line.into_owned()
+        });
+    }
+    code.push(format!("   L{labels}:\n"));
+
+    let callee = head..end_of(head);
+    let rest = (0..lines.len()).filter(|at| !callee.contains(at));
+    Some(rest.flat_map(|at| if at == call { code.clone() } else { vec![lines[at].clone()] }).collect())
 }

@@ -151,8 +151,15 @@ pub fn expressions(syntax: &Syntax) -> Vec<Edit> {
             "ternary_expression" => children(node).split_off(1),
             "binary_expression" | "unary_expression" | "parenthesized_expression" => children(node),
             "cast_expression" => field(node, "value").into_iter().collect(),
-            "array_access" => field(node, "index").into_iter().collect(),
+            "array_access" => {
+                let elements = field(node, "array").and_then(|array| field(array, "value")).map(children);
+                field(node, "index").into_iter().chain(elements.unwrap_or_default()).collect()
+            }
             "method_invocation" => field(node, "arguments").map(children).unwrap_or_default(),
+            "field_access" if field(node, "field").is_some_and(|name| syntax.of(name) == "length") => {
+                let size = field(node, "object").and_then(|array| field(array, "dimensions"));
+                size.map(children).unwrap_or_default()
+            }
             "array_initializer" if node.named_child_count() > 1 => {
                 edits.extend((0..node.named_child_count()).rev().map(|position| vec![without_item(node, position)]));
                 continue;
