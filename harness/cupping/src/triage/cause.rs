@@ -71,13 +71,14 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
     let has_site = kind == Kind::Assertion || detail.contains(" at ");
 
     let (mut pass, mut opcode) = (None, None);
-    if let Some(probe) = probe {
+    // The place of a crash says more than the passes on the way to it.
+    if let Some(probe) = probe.filter(|_| !has_site) {
         let setup;
         (mode, setup) = plainest_mode(probe, program)?;
         pass = passes::guilty_with_any(probe, program, &failure.expected, &reseeded(&setup))?;
         // A fault of these would show without stress.
-        pass.take_if(|pass| passes::only_exposes(pass) && (has_site || mode > Mode::Warm));
-        if pass.is_none() && !has_site {
+        pass.take_if(|pass| passes::only_exposes(pass) && mode > Mode::Warm);
+        if pass.is_none() {
             opcode = opcodes::guilty(probe, program)?;
         }
     }
@@ -85,6 +86,12 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
     let mut place = format!("{}{kind}", if failure.flaky { "flaky " } else { "" });
     if !detail.is_empty() {
         place += &format!(" ({detail})");
+    }
+    // The IR verifier reports every broken rule from one place.
+    if let Some(complaint) = failure.describe().strip_prefix("invalid IR ") {
+        let rule = complaint.rsplit(": ").next().unwrap_or(complaint).split(' ');
+        let words: Vec<&str> = rule.filter(|word| !word.contains(|letter: char| letter.is_ascii_digit())).collect();
+        place = format!("{kind} (invalid IR: {})", words.join(" "));
     }
     if let Some(pass) = pass {
         place += &format!(" in pass {pass}");

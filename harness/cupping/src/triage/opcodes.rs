@@ -10,7 +10,7 @@ use std::time::Duration;
 use anyhow::{Result, anyhow};
 use ijen_classfile::{Kind, Opcode};
 
-use super::Probe;
+use super::{Probe, passes};
 use crate::build::{Program, classes};
 use crate::case::Settings;
 use crate::compare::rules;
@@ -63,10 +63,10 @@ fn fails_with_only(probe: &Probe, program: &Program, kept: Option<Opcode>) -> Re
     Ok(rules::unusable(&expected).is_none() && probe.fails(&changed, &expected, &probe.failure.setup)?)
 }
 
-/// The opcodes that go wrong by themselves in the failure's setup.
+/// The opcodes that go wrong by themselves, with no pass to blame for it.
 fn faulty(probe: &Probe, program: &Program) -> Result<Vec<Opcode>> {
     static KNOWN: LazyLock<Mutex<HashMap<Setup, Vec<Opcode>>>> = LazyLock::new(Mutex::default);
-    let (mut known, setup) = (KNOWN.lock().unwrap(), &probe.failure.setup);
+    let (mut known, setup) = (KNOWN.lock().unwrap(), &passes::all_off(probe));
     if let Some(faulty) = known.get(setup) {
         return Ok(faulty.clone());
     }

@@ -14,10 +14,11 @@ use crate::compare::rules::Kind;
 use crate::engine::{Mode, Run, Setup};
 
 /// These change which code all other passes and the back end get to see.
-const EXPOSING: [&str; 6] = ["inline", "intrinsics", "prune", "value-numbering", "selects", "short-loops"];
+const EXPOSING: [&str; 5] = ["inline", "intrinsics", "prune", "value-numbering", "short-loops"];
 /// These reason little, or about everything. Any other pass is more suspect, and the more so the later it runs.
-const PREPARING: [&str; 9] = [
+const PREPARING: [&str; 10] = [
     "fold",
+    "selects",
     "class-hierarchy",
     "type-profiles",
     "method-handles",
@@ -42,6 +43,11 @@ pub fn only_exposes(pass: &str) -> bool {
 
 pub fn without(setup: &Setup, passes: &[&str]) -> Setup {
     if passes.is_empty() { setup.clone() } else { setup.with_flag(format!("-XX:DisablePass={}", passes.join(","))) }
+}
+
+/// The failure's setup with every pass of ijen off.
+pub fn all_off(probe: &Probe) -> Setup {
+    without(&probe.failure.setup, if are_involved(probe) && probe.rig.target.is_ijen() { &PASS_NAMES[..] } else { &[] })
 }
 
 /// Whether the failure can be laid at a pass at all.

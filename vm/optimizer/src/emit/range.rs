@@ -5,6 +5,7 @@ use ijen_faults::planted;
 
 use super::Emitter;
 use crate::ir::*;
+use crate::passes::Pass;
 
 /// Both bounds are signed and inclusive.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -76,7 +77,7 @@ impl Emitter<'_> {
             Op::Unary(Unary::ZeroExtend) => narrowed(Range::new(0, u32::MAX.into())),
             Op::Unary(Unary::Convert) if self.graph[args[0]].ty.is_integer() => narrowed(Range::full(ty)),
             Op::Unary(Unary::LeadingZeros | Unary::TrailingZeros | Unary::BitCount) => Range::new(0, ty.bits().into()),
-            Op::Binary(binary) => {
+            Op::Binary(binary) if self.compilation.runs(Pass::Fold) => {
                 binary_range(binary, ty, self.range(args[0]), self.range(args[1])).unwrap_or(Range::full(ty))
             }
             _ => Range::full(ty),
