@@ -183,7 +183,9 @@ impl Shape {
             Kind::Reference => Kind::Int,
             kind => kind,
         });
-        Shape(receiver.then_some(Kind::Int).into_iter().chain(parameters).collect())
+        let mut kinds = SmallVec::from_elem(Kind::Int, receiver.into());
+        parameters.for_each(|kind| kinds.push(kind));
+        Shape(kinds)
     }
 
     pub fn slots(&self) -> usize {

@@ -22,8 +22,9 @@ use crate::{Directive, Options, Statistics};
 
 /// What a compiler thread's stack has beyond the runtime's reserve.
 const COMPILER_STACK: usize = 6 << 20;
-/// A run that is over this soon would only pay for paging in the optimizer.
-const QUIET_START: std::time::Duration = std::time::Duration::from_millis(50);
+/// A run that is over this soon would only pay for paging in the optimizer, unless a method is plainly hot.
+const QUIET_START: std::time::Duration = std::time::Duration::from_millis(100);
+const PLAINLY_HOT_REPORTS: u64 = 100;
 /// A stress mode acts only while a method it is meant for is among this many innermost ones.
 const STRESS_DEPTH: usize = 8;
 
@@ -177,7 +178,9 @@ impl Tiers {
                 std::thread::Builder::new().name("compiler".into()).stack_size(COMPILER_STACK + RESERVED_STACK);
             // Without the thread, methods stay in template code.
             let _ = builder.spawn(|| {
-                std::thread::sleep(QUIET_START.saturating_sub(vm().uptime()));
+                while vm().uptime() < QUIET_START && tiers().queue.most_reports() < PLAINLY_HOT_REPORTS {
+                    std::thread::sleep(QUIET_START / 50);
+                }
                 let mut thread = Thread::attach(COMPILER_STACK);
                 loop {
                     thread.suspended(|| tiers().queue.wait_until_filled());

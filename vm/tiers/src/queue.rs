@@ -70,6 +70,11 @@ impl Queue {
         self.state.lock().now
     }
 
+    /// Those of the request that has had the most while waiting.
+    pub fn most_reports(&self) -> u64 {
+        self.state.lock().waiting.values().map(|waiting| waiting.reports).max().unwrap_or(0)
+    }
+
     /// False if the request is already waiting or under way. Otherwise it is so until [`Queue::finish`].
     pub fn claim(&self, request: Request) -> bool {
         self.state.lock().claimed.insert(request)

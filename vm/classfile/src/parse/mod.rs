@@ -59,6 +59,16 @@ impl<'a> ClassFile<'a> {
         Ok(Parser::head(&mut Reader::new(bytes), options, false)?.class)
     }
 
+    /// Parses only the class's own attributes once more, from the parts of a class that has been accepted.
+    pub fn parse_attributes(bytes: &'a [u8], pool_offsets: &[u32], attributes: &'a [u8]) -> Parsed<ClassFile<'a>> {
+        let class = ClassFile { bytes, pool_offsets: pool_offsets.to_vec(), ..ClassFile::default() };
+        let options = ParseOptions { trusted: true, preview_enabled: true, name: None };
+        let mut parser = Parser { class, options, for_display: false, bootstraps_needed: 0 };
+        parser.version(&mut Reader::new(bytes))?;
+        parser.class_attributes(&mut Reader::new(attributes))?;
+        Ok(parser.class)
+    }
+
     /// Parses a class or module of any version, with its flags as they are written.
     pub fn parse_for_display(bytes: &'a [u8]) -> Parsed<ClassFile<'a>> {
         Parser::run(bytes, ParseOptions::default(), true)

@@ -89,8 +89,10 @@ impl Project {
     }
 
     fn is_warm(&self) -> bool {
-        let is_cached = |line: &str| line.contains("Main$$Lambda") && line.ends_with("source: start-up cache");
-        self.run(&["-verbose:class"], &[]).1.lines().any(is_cached)
+        let log = self.run(&["-verbose:class"], &[]).1;
+        let is_cached =
+            |class| log.lines().any(|line| line.contains(class) && line.ends_with("source: start-up cache"));
+        is_cached("Main$$Lambda") && is_cached("LambdaForm$DMH")
     }
 }
 

@@ -9,7 +9,6 @@ use ijen_runtime::loading::{Archive, Definition};
 use ijen_runtime::{BootField, ClassRef, Handle, JResult, Thread, vm};
 
 use crate::invoke::member_name;
-use crate::library;
 use crate::natives::{Natives, natives};
 
 static RESULT: BootField = BootField::new("java/lang/invoke/MethodType", "rtype");
@@ -43,8 +42,7 @@ thread_local! {
 }
 
 fn status(_: &mut Thread) -> i32 {
-    let is_watched = library().config.property("jdk.invoke.LambdaMetafactory.dumpProxyClassFiles").is_some();
-    if is_watched { 0 } else { IS_DUMPING_ARCHIVE | IS_USING_ARCHIVE }
+    if super::is_spinning_watched() { 0 } else { IS_DUMPING_ARCHIVE | IS_USING_ARCHIVE }
 }
 
 /// Runs `link`, which calls the bootstrap method of the caller's entry `index`. That method is a member of `factory`.
@@ -92,7 +90,7 @@ fn find(
     let name = [&*caller.name, b"$$Lambda"].concat();
     let definition = Definition {
         name: Some(&name),
-        source: Some("start-up cache"),
+        source: Some(super::SOURCE),
         protection_domain: caller.mirror().get_ref(thread, PROTECTION_DOMAIN.offset()),
         hidden: true,
         nest_host: Some(thread.nest_host(caller)?),

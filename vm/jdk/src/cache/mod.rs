@@ -2,6 +2,7 @@
 //!
 //! Each application has a file. One that has none yet starts from the *boot* file, which holds what booting loads.
 
+pub mod forms;
 pub mod lambdas;
 pub mod module_graph;
 mod objects;
@@ -15,6 +16,9 @@ use ijen_runtime::{Thread, vm};
 
 use crate::Config;
 
+/// What `-verbose:class` says of a class that did not have to be spun.
+const SOURCE: &str = "start-up cache";
+
 struct Cache {
     folder: Folder,
     boot: Key,
@@ -26,6 +30,12 @@ static CACHE: OnceLock<Cache> = OnceLock::new();
 
 fn is_in_use() -> bool {
     CACHE.get().is_some()
+}
+
+/// These properties dump, trace or rename what `java.lang.invoke` generates.
+fn is_spinning_watched() -> bool {
+    let is_switch = |name: &str| name.starts_with("jdk.invoke.") || name.starts_with("java.lang.invoke.");
+    crate::library().config.properties.iter().any(|(name, _)| is_switch(name))
 }
 
 /// Before any class is loaded. Whatever fails here or later only costs time.

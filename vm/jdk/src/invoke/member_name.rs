@@ -215,7 +215,10 @@ fn resolve(
     };
     // The library probes for many pregenerated forms that do not exist, and an exception is dear.
     if may_fail && is_absent() {
-        return Ok(None);
+        let cached = (caller == Some(class)).then(|| crate::cache::forms::find(thread, class, name, descriptor));
+        let Some(method) = cached.transpose()?.flatten() else { return Ok(None) };
+        bind(member, Target::Method(method, Dispatch::Direct, method.holder()), false);
+        return Ok(Some(member));
     }
     let caller = caller.filter(|caller| mode & UNCONDITIONAL == 0 && !caller.is_primitive());
     let target = match class.is_primitive() || name == b"<clinit>" {

@@ -122,7 +122,7 @@ fn method_handle(thread: &mut Thread, caller: ClassRef, kind: ReferenceKind, ref
 }
 
 fn bootstrap_of(caller: ClassRef, site: DynamicRef) -> BootstrapMethod<'static> {
-    caller.class_file().expect("a class with a pool has a file").bootstrap_methods[usize::from(site.bootstrap)]
+    caller.class_attributes().expect("a class with a pool has a file").bootstrap_methods[usize::from(site.bootstrap)]
 }
 
 /// The caller, the bootstrap method, the name, the type and the static arguments.

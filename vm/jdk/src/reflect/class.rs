@@ -39,7 +39,7 @@ pub const NATIVES: Natives = natives! {
 };
 
 fn metadata(class: ClassRef) -> Metadata<'static> {
-    class.class_file().map(|file: ClassFile| file.metadata).unwrap_or_default()
+    class.class_attributes().map(|file: ClassFile| file.metadata).unwrap_or_default()
 }
 
 fn access_flags(_: &mut Thread, class: ClassRef) -> i32 {

@@ -26,7 +26,7 @@ pub const NATIVES: Natives = natives! {
 };
 
 fn inner_classes(class: ClassRef) -> impl Iterator<Item = InnerClass> {
-    class.class_file().map(|file| file.inner_classes).unwrap_or_default().iter()
+    class.class_attributes().map(|file| file.inner_classes).unwrap_or_default().iter()
 }
 
 /// Whether the entry `index` of `holder`'s pool, which may be zero, names `class`.
@@ -63,7 +63,7 @@ fn simple_name(thread: &mut Thread, class: ClassRef) -> JResult<Option<Handle>> 
 
 /// The class, and the name and descriptor of the method if there is one.
 fn enclosing_method(thread: &mut Thread, class: ClassRef) -> JResult<Option<Handle>> {
-    let Some(enclosing) = class.class_file().and_then(|file| file.enclosing_method) else { return Ok(None) };
+    let Some(enclosing) = class.class_attributes().and_then(|file| file.enclosing_method) else { return Ok(None) };
     let mut parts = [Some(thread.resolve_class(class, enclosing.class)?.mirror()), None, None];
     if enclosing.method != 0 {
         let method = class.pool().name_and_type(enclosing.method);
@@ -89,7 +89,7 @@ fn resolvable(thread: &mut Thread, holder: ClassRef, list: Table<u16>) -> JResul
 fn nest_members(thread: &mut Thread, class: ClassRef) -> JResult<Handle> {
     let host = thread.nest_host(class)?;
     let mut members = vec![host];
-    for listed in resolvable(thread, host, host.class_file().map(|file| file.nest_members).unwrap_or_default())? {
+    for listed in resolvable(thread, host, host.class_attributes().map(|file| file.nest_members).unwrap_or_default())? {
         if thread.nest_host(listed)? == host {
             members.push(listed);
         }
@@ -98,7 +98,7 @@ fn nest_members(thread: &mut Thread, class: ClassRef) -> JResult<Handle> {
 }
 
 fn permitted_subclasses(thread: &mut Thread, class: ClassRef) -> JResult<Option<Handle>> {
-    let file = class.is_sealed.then(|| class.class_file()).flatten();
+    let file = class.is_sealed.then(|| class.class_attributes()).flatten();
     let Some(list) = file.and_then(|file| file.permitted_subclasses) else { return Ok(None) };
     let classes = resolvable(thread, class, list)?;
     class_array(thread, &classes).map(Some)

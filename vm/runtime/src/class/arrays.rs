@@ -38,6 +38,7 @@ fn bare_class(header: ijen_abi::ClassHeader, name: &[u8], cohort: &Cohort) -> Cl
         methods: MetaSlice::EMPTY,
         source_file: None,
         bytes: MetaSlice::EMPTY,
+        attributes: MetaSlice::EMPTY,
         all_interfaces: MetaSlice::EMPTY,
         secondary: MetaSlice::EMPTY,
         vtable_length: 0,

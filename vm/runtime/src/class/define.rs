@@ -224,7 +224,7 @@ fn permits(sealed: ClassRef, class: ClassRef) -> bool {
     };
     sealed.same_module(&class)
         && (class.access.is_public() || sealed.same_package(&class))
-        && sealed.class_file().is_some_and(is_listed)
+        && sealed.class_attributes().is_some_and(is_listed)
 }
 
 /// A parsed class file and its copy in the arena.
@@ -380,6 +380,7 @@ impl Source<'_> {
             })),
             source_file: file.source_file.map(|index| self.keep(file.utf8(index))),
             bytes: self.bytes,
+            attributes: self.keep(file.metadata.attributes.0),
             // SAFETY: the interfaces are the start of a slice in the arena.
             all_interfaces: unsafe { MetaSlice::from_slice(&secondary[..interfaces.len()]) },
             secondary,

@@ -61,6 +61,8 @@ pub struct Class {
     pub source_file: Option<Name>,
     /// The class file.
     pub bytes: MetaSlice<u8>,
+    /// Its end: the attributes of the class itself.
+    attributes: MetaSlice<u8>,
     /// Every interface implemented, at any remove.
     all_interfaces: MetaSlice<ClassRef>,
     /// The supertypes that the display has no room for, the class itself left out.
@@ -135,6 +137,11 @@ impl Class {
     /// a primitive.
     pub fn class_file(&self) -> Option<ClassFile<'static>> {
         ClassFile::parse(self.bytes.as_slice(), ParseOptions { trusted: true, preview_enabled: true, name: None }).ok()
+    }
+
+    /// The same with only the pool and the class's own attributes filled in, which takes a fraction of the time.
+    pub fn class_attributes(&self) -> Option<ClassFile<'static>> {
+        ClassFile::parse_attributes(self.bytes.as_slice(), &self.pool_offsets, self.attributes.as_slice()).ok()
     }
 
     pub fn name_text(&self) -> Cow<'static, str> {

@@ -47,7 +47,7 @@ impl Class {
             name: _, access: _, modifiers: _, basic_type: _, is_hidden: _, is_permanent: _, is_record: _, is_sealed: _,
             major_version: _, superclass: _, direct_interfaces: _, fields: _, source_file: _, bytes: _,
             all_interfaces: _, secondary: _, vtable_length: _, fields_end: _, statics: _, declares_defaults: _,
-            nest_host_index: _, nest_members: _, pool_offsets: _, verification: _,
+            nest_host_index: _, nest_members: _, pool_offsets: _, verification: _, attributes: _,
         } = self;
         let ClassHeader {
             array_class, mirror,

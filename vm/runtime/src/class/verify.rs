@@ -14,13 +14,15 @@ enum Question {
     IsInterface,
     IsSubclass,
     IsProtectedElsewhere,
+    /// Answered with the id of the class, which for an archived one stands for its superclasses too.
+    Superclasses,
 }
 
 #[derive(Clone, Copy)]
 pub(super) struct Answer {
     question: Question,
     names: [Name; 3],
-    yes: bool,
+    value: u32,
 }
 
 impl Thread {
@@ -67,31 +69,32 @@ impl Context<'_> {
     fn answers_as_before(&mut self) -> Result<bool, LoadFailed> {
         let Some(answers) = self.class.verification.load() else { return Ok(false) };
         for answer in answers.as_slice() {
-            if self.ask(answer.question, answer.names.map(Name::as_slice))? != answer.yes {
+            if self.ask(answer.question, answer.names.map(Name::as_slice))? != answer.value {
                 return Ok(false);
             }
         }
         Ok(true)
     }
 
-    fn ask(&mut self, question: Question, names: [&[u8]; 3]) -> Result<bool, LoadFailed> {
-        let yes = match (question, names) {
-            (Question::IsInterface, [name, ..]) => self.load(name)?.is_interface(),
+    fn ask(&mut self, question: Question, names: [&[u8]; 3]) -> Result<u32, LoadFailed> {
+        let value = match (question, names) {
+            (Question::IsInterface, [name, ..]) => self.load(name)?.is_interface().into(),
+            (Question::Superclasses, [name, ..]) => self.load(name)?.id(),
             (Question::IsSubclass, [name, superclass, _]) => {
                 let superclass = self.load(superclass)?;
-                self.load(name)?.ancestry().any(|class| class == superclass)
+                self.load(name)?.ancestry().any(|class| class == superclass).into()
             }
             (Question::IsProtectedElsewhere, [owner, name, descriptor]) => {
-                self.find_protected_elsewhere(owner, name, descriptor)?
+                self.find_protected_elsewhere(owner, name, descriptor)?.into()
             }
         };
         let is_new = |asked: &FxHashSet<(Question, [&[u8]; 3])>| !asked.contains(&(question, names));
         if let Some(transcript) = self.transcript.as_mut().filter(|transcript| is_new(&transcript.asked)) {
             let names = names.map(|name| self.class.lasting_arena().share(self.class.bytes, &self.class.bytes, name));
             transcript.asked.insert((question, names.map(Name::as_slice)));
-            transcript.answers.push(Answer { question, names, yes });
+            transcript.answers.push(Answer { question, names, value });
         }
-        Ok(yes)
+        Ok(value)
     }
 
     fn load(&mut self, name: &[u8]) -> Result<ClassRef, LoadFailed> {
@@ -120,20 +123,21 @@ impl Context<'_> {
 
 impl Classes for Context<'_> {
     fn is_interface(&mut self, name: &[u8]) -> Result<bool, LoadFailed> {
-        self.ask(Question::IsInterface, [name, b"", b""])
+        Ok(self.ask(Question::IsInterface, [name, b"", b""])? != 0)
     }
 
     fn is_subclass(&mut self, name: &[u8], superclass: &[u8]) -> Result<bool, LoadFailed> {
-        self.ask(Question::IsSubclass, [name, superclass, b""])
+        Ok(self.ask(Question::IsSubclass, [name, superclass, b""])? != 0)
     }
 
-    /// Only class files without stack maps ask this, and those are verified in every run.
     fn superclasses(&mut self, name: &[u8]) -> Result<Vec<Vec<u8>>, LoadFailed> {
-        self.transcript = None;
+        if !Archive::holds(self.ask(Question::Superclasses, [name, b"", b""])?) {
+            self.transcript = None;
+        }
         Ok(self.load(name)?.ancestry().skip(1).map(|class| class.name.to_vec()).collect())
     }
 
     fn is_protected_elsewhere(&mut self, class: &[u8], name: &[u8], descriptor: &[u8]) -> Result<bool, LoadFailed> {
-        self.ask(Question::IsProtectedElsewhere, [class, name, descriptor])
+        Ok(self.ask(Question::IsProtectedElsewhere, [class, name, descriptor])? != 0)
     }
 }
