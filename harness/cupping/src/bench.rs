@@ -1,5 +1,6 @@
 //! Times programs on ijen and on HotSpot, one run at a time.
 
+pub mod heaps;
 pub mod whole_runs;
 
 use std::process::Command;

@@ -73,7 +73,7 @@ impl Application {
     }
 }
 
-fn measure(name: &str, command: &mut Command) -> Result<(Sample, Vec<u8>)> {
+pub(super) fn measure(name: &str, command: &mut Command) -> Result<(Sample, Vec<u8>)> {
     let (captured, usage) = process::run_accounted(command, LIMIT)?;
     let run = Run::from(captured);
     ensure!(run.end == End::Exit(0), "{name} ended with {}\n{}", run.end, run.stderr.trim_end());

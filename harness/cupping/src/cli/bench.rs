@@ -10,7 +10,7 @@ use clap::{Args, ValueEnum};
 use ijen::Jdk;
 
 use crate::bench::whole_runs::{self, Application};
-use crate::bench::{self, Jvms, Timing};
+use crate::bench::{self, Jvms, Timing, heaps};
 use crate::build;
 use crate::build::javac::Javac;
 use crate::case::{Case, discover, files};
@@ -32,7 +32,7 @@ pub struct Bench {
     /// Programs, or folders of them
     #[arg(value_name = "PATH", default_value = "jtests/bench")]
     paths: Vec<PathBuf>,
-    /// The comparisons to make, separated by commas [default: all]
+    /// The comparisons to make, separated by commas [default: all but heaps]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     only: Vec<Comparison>,
     /// The budget of a warmed run; an interpreted one gets half
@@ -65,6 +65,8 @@ enum Comparison {
     Startup,
     /// The same for the programs that --applications lists
     Applications,
+    /// Time and pauses with 50 MiB and 2 GiB live, against three collectors; for `jtests/heap`
+    Heaps,
 }
 
 impl Bench {
@@ -74,7 +76,7 @@ impl Bench {
         let tiny =
             |name: &str, text| Case::from_files(name.to_owned(), files::from_text([(&format!("{name}.java"), text)]));
         let tiny = [tiny("Hello", HELLO)?, tiny("Basket", BASKET)?];
-        let needs_cases = wants(Comparison::Warmed) || wants(Comparison::Interp);
+        let needs_cases = wants(Comparison::Warmed) || wants(Comparison::Interp) || wants(Comparison::Heaps);
         let cases = if needs_cases { discover::cases(&self.paths, &jdk)? } else { Vec::new() };
         let applications = self.applications.as_deref().map(Application::read_list).transpose()?.unwrap_or_default();
         let javac = Javac::new(&jdk, 1)?;
@@ -114,6 +116,12 @@ impl Bench {
                 print!("\n{title}, as shares of java's figure\n{}", table::align(&whole_runs::table(&rows)));
                 results.insert(title.to_owned(), whole_runs::json(&rows));
             }
+        }
+        if self.only.contains(&Comparison::Heaps) {
+            let rows = programs.iter().map(|program| heaps::measure(&jvms, program)).collect::<Result<Vec<_>>>()?;
+            let rows: Vec<_> = rows.into_iter().flatten().collect();
+            print!("\n{}", table::align(&heaps::table(&rows)));
+            results.insert("heaps".to_owned(), serde_json::to_value(rows)?);
         }
         if let Some(path) = &self.json {
             store::write_file(path, &store::json(&results))?;
