@@ -47,7 +47,7 @@ pub fn without(setup: &Setup, passes: &[&str]) -> Setup {
 
 /// The failure's setup with every pass of ijen off.
 pub fn all_off(probe: &Probe) -> Setup {
-    without(&probe.failure.setup, if are_involved(probe) && probe.rig.target.is_ijen() { &PASS_NAMES[..] } else { &[] })
+    without(&probe.failure.setup, if are_involved(probe) && probe.rig.target.is_ijen() { PASS_NAMES } else { &[] })
 }
 
 /// Whether the failure can be laid at a pass at all.
