@@ -85,7 +85,9 @@ impl Bench {
         drop(javac);
 
         println!("ijen against JDK {} at {}", jdk.version(), jdk.home().display());
-        println!("Times are in ms. A ratio is java's time over ijen's: above 1, ijen is faster.");
+        if needs_cases {
+            println!("Times are in ms. A ratio is java's time over ijen's: above 1, ijen is faster.");
+        }
         if cfg!(debug_assertions) && self.ijen.is_none() {
             println!("This is a debug build; build with --release for figures that count.");
         }
