@@ -71,8 +71,9 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
     let has_site = kind == Kind::Assertion || detail.contains(" at ");
 
     let (mut pass, mut opcode) = (None, None);
-    // The place of a crash says more than the passes on the way to it.
-    if let Some(probe) = probe.filter(|_| !has_site) {
+    // The place of a crash says more than the passes on the way to it. A search for a hang's pass would rest on
+    // short time limits, and so on the machine's load.
+    if let Some(probe) = probe.filter(|_| !has_site && kind != Kind::Hang) {
         let setup;
         (mode, setup) = plainest_mode(probe, program)?;
         pass = passes::guilty_with_any(probe, program, &failure.expected, &reseeded(&setup))?;
