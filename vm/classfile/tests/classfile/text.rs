@@ -8,7 +8,7 @@ fn errors_name_their_line_or_method() {
     assert_eq!(error("bipush 128"), "line 3: expected a number that fits i8, found `128`");
     assert_eq!(error("iadd 1"), "line 3: expected the end of the line, found `1`");
     assert_eq!(error("ldc \"open"), "line 3: a string is not closed");
-    assert_eq!(error("nop\npop\nreturn"), "T.m()V: at 1 (pop): Operand stack underflow");
+    assert_eq!(error("nop\npop\nreturn"), "T.m()V: at 1 (pop): Operand stack underflow: Attempt to pop empty stack.");
     assert_eq!(error("getstatic T f Q\nreturn"), "T.m()V: `Q` is malformed");
 }
 
