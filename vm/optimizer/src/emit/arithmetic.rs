@@ -120,7 +120,7 @@ impl Emitter<'_> {
 
     /// `x < y`, with the given outcome for NaN.
     pub fn less(&mut self, x: Value, y: Value, if_nan: bool) -> Value {
-        if if_nan && self.graph[x].ty.is_float() && !planted("fold.compare-ignores-nan") {
+        if if_nan && self.graph[x].ty.is_float() && !planted("emitter.compare-ignores-nan") {
             let at_least = self.compare(Relation::Le, y, x);
             self.not(at_least)
         } else {

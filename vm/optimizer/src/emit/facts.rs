@@ -228,7 +228,7 @@ impl Emitter<'_> {
             [(x, y), (y, x)].into_iter().find(|&(sub, of)| runtime.is_subclass(sub, of)).map(|pair| pair.1)
         });
         Stamp {
-            non_null: a.non_null && (b.non_null || planted("dominated-checks.merge-keeps-non-null")),
+            non_null: a.non_null && (b.non_null || planted("emitter.merge-keeps-non-null")),
             class,
             exact: a.exact && b.exact && a.class == b.class,
         }
