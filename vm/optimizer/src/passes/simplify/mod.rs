@@ -267,9 +267,9 @@ impl Copier<'_, '_> {
         state: State,
     ) -> Value {
         let (compilation, state) = (self.e.compilation, self.state(state));
-        let selected = self.select(callee, args);
+        let selected = self.select(callee, args).filter(|_| compilation.runs(Pass::LateInline));
         let caller = Caller { state: Some(state), catches: on_throw != OnThrow::Unwind };
-        let to_inline = selected.filter(|_| self.goal != Goal::Lower && compilation.runs(Pass::LateInline));
+        let to_inline = selected.filter(|_| self.goal != Goal::Lower);
         let inlined = to_inline.and_then(|method| try_inline(&mut self.e, method, args, caller));
         self.youngest = None;
         let handler = match self.old[block].exit {
