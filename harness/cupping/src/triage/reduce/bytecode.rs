@@ -37,7 +37,8 @@ pub fn reduce(files: Files, accepts: Accepts) -> Result<Files> {
             let lines = minimize(lines, &mut keeps_failing)?;
             let lines = drop_runs(lines, &mut keeps_failing)?;
             let lines = inline_calls(lines, &mut keeps_failing)?;
-            text = push_constants(lines, keeps_failing)?.concat();
+            let lines = push_constants(lines, &mut keeps_failing)?;
+            text = if lines.concat() == before { drop_pairs(lines, keeps_failing)? } else { lines }.concat();
             if text == before {
                 break;
             }
@@ -77,6 +78,21 @@ fn drop_runs(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result
     for start in (0..lines.len()).rev() {
         for end in start + 2..=lines.len().min(start + LONGEST_RUN) {
             let rest = [&lines[..start], &lines[end..]].concat();
+            if enough(&rest)? {
+                lines = rest;
+                break;
+            }
+        }
+    }
+    Ok(lines)
+}
+
+/// Drops an instruction together with a later one, such as a store and its load, or an operand and its operation.
+fn drop_pairs(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result<bool>) -> Result<Vec<String>> {
+    for first in (0..lines.len()).rev() {
+        let in_method = lines.iter().skip(first).take(LONGEST_RUN).take_while(|line| !starts_member(line)).count();
+        for second in first + 2..first + in_method {
+            let rest = [&lines[..first], &lines[first + 1..second], &lines[second + 1..]].concat();
             if enough(&rest)? {
                 lines = rest;
                 break;

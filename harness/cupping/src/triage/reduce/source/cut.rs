@@ -137,6 +137,24 @@ pub fn statements(syntax: &Syntax) -> Vec<Edit> {
     edits
 }
 
+/// Puts what an expression does besides giving a value, a test or a statement of a switch, in its statement's place.
+pub fn control_in_expressions(syntax: &Syntax) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for node in syntax.all(&["ternary_expression", "switch_expression"]) {
+        let Some(statement) = statement_of(node).filter(|&statement| statement != node) else { continue };
+        let replacements: Vec<String> = match field(node, "body") {
+            Some(arms) => {
+                let blocks = children(arms).into_iter().flat_map(children).filter(|part| part.kind() == "block");
+                let inner = blocks.flat_map(children).filter(|inner| inner.kind() != "yield_statement");
+                inner.flat_map(|inner| syntax.moved(&[inner], &Edit::new(), statement)).collect()
+            }
+            None => field(node, "condition").map(|test| format!("if ({}) {{}}", syntax.of(test))).into_iter().collect(),
+        };
+        edits.extend(replacements.into_iter().map(|text| vec![(statement.byte_range(), text)]));
+    }
+    edits
+}
+
 /// Puts an operand or a small number in the place of an expression.
 pub fn expressions(syntax: &Syntax) -> Vec<Edit> {
     let mut edits = Vec::new();

@@ -19,7 +19,7 @@ use syntax::{Edit, Syntax};
 /// Offers the edits of one kind, outermost first.
 type Pass = fn(&Syntax) -> Vec<Edit>;
 
-const PASSES: [Pass; 9] = [
+const PASSES: [Pass; 10] = [
     cut::variables,
     cut::parameters,
     inline::methods,
@@ -27,6 +27,7 @@ const PASSES: [Pass; 9] = [
     inline::variables,
     inline::loops,
     cut::statements,
+    cut::control_in_expressions,
     cut::expressions,
     cut::modifiers,
 ];
@@ -153,6 +154,12 @@ mod tests {
     fn an_assignment_moves_into_the_next_statement() {
         let text = "int f(int x) {\n  x *= 1 + 2;\n  return x;\n}\n";
         assert_eq!(offers(inline::assignments, text), ["int f(int x) {\n  return x * (1 + 2);\n}\n"]);
+    }
+
+    #[test]
+    fn the_test_of_a_conditional_stays_without_its_values() {
+        let text = "void f(int x) {\n  Object o = x > 1 ? new A() : new B();\n}\n";
+        assert_eq!(offers(cut::control_in_expressions, text), ["void f(int x) {\n  if (x > 1) {}\n}\n"]);
     }
 
     #[test]
