@@ -149,7 +149,8 @@ pub unsafe fn compact(
     movable.iter().chain([&pinned]).for_each(|range| live.clear(range));
     cards::clean(&spaces.old.range());
     cards::clean(&pinned);
-    spaces.old.filled_to(Ref(next).address());
+    let top = Ref(next).address();
+    spaces.old.filled_to(top, top);
     spaces.eden.clear();
     spaces.survivors.clear();
 }

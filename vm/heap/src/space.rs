@@ -57,10 +57,10 @@ impl Space {
         Block { range, stale_end }
     }
 
-    /// Records that a collection left objects up to `top`.
-    pub fn filled_to(&mut self, top: usize) {
+    /// Records that a collection left objects up to `top`, and wrote copies up to `reached`.
+    pub fn filled_to(&mut self, top: usize, reached: usize) {
         self.top = top;
-        self.untouched = self.untouched.max(top + COPY_OVERRUN);
+        self.untouched = self.untouched.max(reached + COPY_OVERRUN);
     }
 
     pub fn clear(&mut self) {

@@ -14,6 +14,8 @@ pub const MAX_WASTE: usize = CHUNK / 16;
 /// The free part of a space.
 pub struct Destination<'a> {
     top: AtomicUsize,
+    /// The highest that `top` has been. What was given back may hold the copy of a worker that lost a race.
+    reached: AtomicUsize,
     end: usize,
     /// For the old space.
     starts: Option<&'a ObjectStarts>,
@@ -21,11 +23,15 @@ pub struct Destination<'a> {
 
 impl<'a> Destination<'a> {
     pub fn new(free: Range<usize>, starts: Option<&'a ObjectStarts>) -> Destination<'a> {
-        Destination { top: free.start.into(), end: free.end, starts }
+        Destination { top: free.start.into(), reached: free.start.into(), end: free.end, starts }
     }
 
     pub fn top(&self) -> usize {
         self.top.load(Ordering::Relaxed)
+    }
+
+    pub fn reached(&self) -> usize {
+        self.reached.load(Ordering::Relaxed)
     }
 
     pub fn buffer(&self) -> Buffer<'_> {
@@ -35,7 +41,9 @@ impl<'a> Destination<'a> {
     fn take(&self, least: usize, wanted: usize) -> Option<Range<usize>> {
         let advance = |top: usize| (top + least <= self.end).then(|| self.end.min(top + wanted));
         let start = self.top.fetch_update(Ordering::AcqRel, Ordering::Relaxed, advance).ok()?;
-        Some(start..advance(start)?)
+        let end = advance(start)?;
+        self.reached.fetch_max(end, Ordering::Relaxed);
+        Some(start..end)
     }
 
     /// Takes back the end of the space, and makes any other range a gap.
@@ -85,6 +93,24 @@ impl Buffer<'_> {
         let unused = std::mem::take(&mut self.top)..std::mem::take(&mut self.end);
         if !unused.is_empty() {
             self.destination.give_back(unused);
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_copy_that_was_given_back_counts_as_written() {
+        for size in [64, MAX_WASTE, 4 * CHUNK] {
+            let destination = Destination::new(CHUNK..usize::MAX, None);
+            let mut buffer = destination.buffer();
+            let copy = buffer.allocate(size).unwrap();
+            buffer.free(copy..copy + size);
+            buffer.retire();
+            assert_eq!(destination.top(), copy);
+            assert!(destination.reached() >= copy + size);
         }
     }
 }

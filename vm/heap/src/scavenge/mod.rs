@@ -146,8 +146,8 @@ pub unsafe fn scavenge(spaces: &mut Spaces, tenuring: Tenuring, workers: usize, 
     };
     let (survivor_top, old_top) = (shared.survivors.top(), shared.old.top());
     work.copied_bytes = (survivor_top - spare.start) + (old_top - old_end);
-    old.filled_to(old_top);
-    spare.filled_to(survivor_top);
+    old.filled_to(old_top, shared.old.reached());
+    spare.filled_to(survivor_top, shared.survivors.reached());
     eden.clear();
     survivors.clear();
     std::mem::swap(survivors, spare);
