@@ -79,7 +79,12 @@ impl Vm {
     /// Loads and links what most small programs need of the library, then collects.
     pub fn checkpoint(&mut self) -> Result<(), Error> {
         let classes = ijen_classfile::assemble(WARM_UP).expect("the warm-up assembles");
-        self.main_thread.warm_up(&classes[0].1).map_err(Error::WarmUp)
+        let [(_, driver), (name, loaded)] = &classes[..] else { unreachable!("the warm-up has two classes") };
+        let class_path = tempfile::tempdir()
+            .and_then(|folder| std::fs::write(folder.path().join(format!("{name}.class")), loaded).map(|()| folder))
+            .map_err(|error| Error::WarmUp(error.to_string()))?;
+        self.tiers.prepare_for_forks();
+        self.main_thread.warm_up(driver, class_path.path().as_os_str()).map_err(Error::WarmUp)
     }
 
     /// Replaces the execution flags, such as `-Xcomp`, for the program that is about to run.

@@ -41,16 +41,17 @@ impl MainThread {
         signals::start();
     }
 
-    /// Runs the static `main()` of a class file and collects, without starting an OS thread. The class is defined in a
-    /// package of its own by the application's loader. The error describes an exception.
-    pub fn warm_up(&mut self, class_file: &[u8]) -> Result<(), String> {
+    /// Runs the static `run(String)` of a class file and collects, without starting an OS thread. The class is defined
+    /// in a package of its own by the application's loader. The error describes an exception.
+    pub fn warm_up(&mut self, class_file: &[u8], argument: &OsStr) -> Result<(), String> {
         let warmed = daemons::hold(&mut self.0, |thread| {
             thread.scope(|thread| {
                 let system = "getSystemClassLoader()Ljava/lang/ClassLoader;";
                 let loader = java::call(thread, "java/lang/ClassLoader", system, &[])?.object();
                 let class = crate::loading::define(thread, loader, None, class_file, None, None)?;
-                let main = class.declared_method(b"main", b"()V").expect("the warm-up has a main method");
-                thread.call_static(main, &[])?;
+                let run = class.declared_method(b"run", b"(Ljava/lang/String;)V").expect("the warm-up can run");
+                let argument = platform_string(thread, argument)?;
+                thread.call_static(run, &[argument.into()])?;
                 let arguments = [class.get().mirror().into()];
                 java::call(thread, HELPER, "validateMainMethod(Ljava/lang/Class;)V", &arguments)?;
                 java::initialize(thread, "java/lang/Shutdown").map(drop)

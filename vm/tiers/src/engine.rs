@@ -101,6 +101,11 @@ impl Tiers {
         self.earlier_collections.store(vm().collections(), Ordering::Relaxed);
     }
 
+    /// Saves each process that is forked from this one some work.
+    pub fn prepare_for_forks(&self) {
+        optimized::prepare();
+    }
+
     pub fn statistics(&self) -> Statistics {
         let collections = vm().collections() - self.earlier_collections.load(Ordering::Relaxed);
         Statistics { collections, ..self.statistics.lock().clone() }

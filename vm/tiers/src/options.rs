@@ -19,12 +19,35 @@ pub enum Directive {
     CountCallers,
 }
 
-/// Patterns use internal names (`java/lang/String`) and may start or end with `*`.
 #[derive(Clone, PartialEq, Eq, Debug)]
 pub struct CompileCommand {
     pub directive: Directive,
-    pub class: String,
-    pub method: String,
+    pub class: Pattern,
+    pub method: Pattern,
+}
+
+/// An internal name, such as `java/lang/String`, that may start or end with `*`.
+#[derive(Clone, PartialEq, Eq, Debug)]
+pub struct Pattern {
+    text: Vec<u8>,
+    any_start: bool,
+    any_end: bool,
+}
+
+impl From<&str> for Pattern {
+    fn from(text: &str) -> Pattern {
+        let (any_start, any_end) = (text.starts_with('*'), text.ends_with('*'));
+        Pattern { text: mutf8::from_str(text.trim_matches('*')).into_owned(), any_start, any_end }
+    }
+}
+
+impl Pattern {
+    fn matches(&self, name: &[u8]) -> bool {
+        let Some(spare) = name.len().checked_sub(self.text.len()) else { return false };
+        let (first, last) = (if self.any_end { 0 } else { spare }, if self.any_start { spare } else { 0 });
+        // Most names differ in their first byte, so this beats a call of `memcmp`.
+        (first..=last).any(|start| self.text.iter().zip(&name[start..]).all(|(a, b)| a == b))
+    }
 }
 
 #[derive(Clone, Debug)]
@@ -90,17 +113,6 @@ impl Default for Options {
     }
 }
 
-fn matches(pattern: &str, text: &str) -> bool {
-    let (any_start, pattern) = pattern.strip_prefix('*').map_or((false, pattern), |rest| (true, rest));
-    let (any_end, pattern) = pattern.strip_suffix('*').map_or((false, pattern), |rest| (true, rest));
-    match (any_start, any_end) {
-        (true, true) => text.contains(pattern),
-        (true, false) => text.ends_with(pattern),
-        (false, true) => text.starts_with(pattern),
-        (false, false) => text == pattern,
-    }
-}
-
 impl Options {
     /// Whether `-Xbatch` is given or implied.
     pub fn compiles_in_foreground(&self) -> bool {
@@ -108,11 +120,8 @@ impl Options {
     }
 
     pub(crate) fn directs(&self, directive: Directive, method: MethodRef) -> bool {
-        let mut commands = self.commands.iter().filter(|command| command.directive == directive).peekable();
-        commands.peek().is_some() && {
-            let (class, name) = (mutf8::to_str(&method.holder().get().name), mutf8::to_str(&method.name));
-            commands.any(|command| matches(&command.class, &class) && matches(&command.method, &name))
-        }
+        let mut commands = self.commands.iter().filter(|command| command.directive == directive);
+        commands.any(|command| command.class.matches(&method.holder().name) && command.method.matches(&method.name))
     }
 
     fn has_compile_only(&self) -> bool {
@@ -156,15 +165,15 @@ impl Options {
 
 #[cfg(test)]
 mod tests {
-    use super::matches;
+    use super::Pattern;
 
     #[test]
     fn a_star_matches_at_either_end() {
         for pattern in ["*", "p/Main", "p/*", "*Main", "*/M*"] {
-            assert!(matches(pattern, "p/Main"), "{pattern}");
+            assert!(Pattern::from(pattern).matches(b"p/Main"), "{pattern}");
         }
         for pattern in ["Main", "Main*", "*p", "*x*"] {
-            assert!(!matches(pattern, "p/Main"), "{pattern}");
+            assert!(!Pattern::from(pattern).matches(b"p/Main"), "{pattern}");
         }
     }
 }

@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::fs::File;
 use std::io::{self, BufReader, PipeWriter};
+use std::mem::ManuallyDrop;
 use std::os::fd::AsFd;
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::ExitStatusExt;
@@ -34,13 +35,14 @@ pub struct Answer {
 }
 
 pub fn serve(jdk: &Jdk, options: &[String]) -> Result<()> {
-    let mut socket = BufReader::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?));
+    // It stays open until the exit: the harness ends a server that hangs up, which would cut off its error message.
+    let mut socket = ManuallyDrop::new(BufReader::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?)));
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
     let mut vm = Vm::boot(jdk, options)?;
     vm.checkpoint()?;
     send(socket.get_mut(), &[])?;
 
-    while let Ok(message) = receive(&mut socket) {
+    while let Ok(message) = receive(&mut *socket) {
         let request: Request = serde_json::from_slice(message.first().context("an empty request")?)?;
         let captured;
         (vm, captured) = run_forked(vm, request)?;
@@ -65,6 +67,7 @@ pub fn run_forked(vm: Vm, request: Request) -> Result<(Vm, Captured)> {
 }
 
 fn run_child(mut vm: Vm, mut request: Request, stdout: &PipeWriter, stderr: &PipeWriter) -> Result<Infallible> {
+    super::fork_heap::start()?;
     rustix::stdio::dup2_stdout(stdout)?;
     rustix::stdio::dup2_stderr(stderr)?;
     request.flags.push(STATISTICS_FLAG.to_owned());

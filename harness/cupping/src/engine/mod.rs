@@ -1,5 +1,6 @@
 //! The JVMs that programs run on, each behind [`Engine`].
 
+pub mod fork_heap;
 pub mod fork_server;
 pub mod ijen;
 mod mode;

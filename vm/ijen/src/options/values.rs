@@ -135,5 +135,5 @@ pub fn method_pattern(directive: Directive, pattern: &str) -> Result<CompileComm
     if !is_pattern(class) || !is_pattern(method) {
         return Err(Invalid::Value);
     }
-    Ok(CompileCommand { directive, class: class.replace('.', "/"), method: method.to_owned() })
+    Ok(CompileCommand { directive, class: class.replace('.', "/").as_str().into(), method: method.into() })
 }

@@ -56,6 +56,14 @@ impl<'a> Emitter<'a> {
         }
     }
 
+    /// Starts a graph that is to be a copy of `old`.
+    pub fn for_copy(compilation: &'a Compilation<'a>, old: &Graph) -> Self {
+        let mut emitter = Emitter::new(compilation, old.method, old.entry.clone());
+        emitter.graph.reserve_like(old);
+        emitter.numbers.reserve(old.value_count() / 2);
+        emitter
+    }
+
     pub fn current(&self) -> Option<Block> {
         self.block
     }

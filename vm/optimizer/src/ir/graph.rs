@@ -182,6 +182,14 @@ impl Graph {
         graph
     }
 
+    /// Makes room for about as much as another graph holds.
+    pub fn reserve_like(&mut self, other: &Graph) {
+        self.nodes.reserve(other.nodes.len());
+        self.blocks.reserve(other.blocks.len());
+        self.states.reserve(other.states.len());
+        self.constants.reserve(other.constants.len());
+    }
+
     pub fn value_count(&self) -> usize {
         self.nodes.len()
     }

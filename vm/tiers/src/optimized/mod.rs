@@ -110,6 +110,11 @@ pub fn compile(
     Installed::new(advice.id(), method, osr_bci, code, holdings, compiled).install(thread, &assumptions)
 }
 
+/// Does what the first compilation would: asking the processor for its features is slow in a virtual machine.
+pub fn prepare() {
+    backend(true);
+}
+
 fn code_space() -> &'static CodeSpace {
     static SPACE: OnceLock<CodeSpace> = OnceLock::new();
     let (base, offsets) = (region::base(), region::OPTIMIZED_CODE);

@@ -65,7 +65,7 @@ pub(super) fn simplify<'a>(
     let mut copier = Copier {
         old,
         cfg,
-        e: Emitter::new(compilation, old.method, old.entry.clone()),
+        e: Emitter::for_copy(compilation, old),
         goal,
         duplicates,
         values: vec![None; old.value_count()],
