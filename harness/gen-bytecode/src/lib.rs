@@ -36,18 +36,20 @@ pub struct Case {
     program: Option<tree::Program>,
     classes: Vec<Class>,
     features: Vec<&'static str>,
+    release: u8,
 }
 
-/// Draws a valid, deterministic and terminating program.
-pub fn generate(entropy: &mut Unstructured) -> Case {
-    let (program, features) = build::program(draw::Draw::new(entropy));
-    Case { classes: link::classes(&program), program: Some(program), features }
+/// Draws a valid, deterministic and terminating program for a JVM of this Java release, 8 or later.
+pub fn generate(entropy: &mut Unstructured, release: u8) -> Case {
+    let (program, features) = build::program(draw::Draw::new(entropy), release);
+    let classes = link::classes(&program);
+    Case::new(Some(program), classes, features, release)
 }
 
 /// Draws near-valid classes, and a `Main` that prints how each use of them ends: with a value or with which error.
-pub fn generate_linkage(entropy: &mut Unstructured) -> Case {
-    let (subjects, feature) = linkage::subjects(draw::Draw::new(entropy));
-    Case { program: None, classes: linkage::with_driver(&subjects), features: vec![feature] }
+pub fn generate_linkage(entropy: &mut Unstructured, release: u8) -> Case {
+    let (subjects, feature) = linkage::subjects(draw::Draw::new(entropy), release);
+    Case::new(None, linkage::with_driver(&subjects), vec![feature], release)
 }
 
 /// The name of every shape that [`generate_linkage`] can produce.
@@ -61,6 +63,12 @@ pub fn features() -> Vec<&'static str> {
 }
 
 impl Case {
+    fn new(program: Option<tree::Program>, mut classes: Vec<Class>, features: Vec<&'static str>, release: u8) -> Case {
+        // JVMS 4.1: Java 8 has class version 52.
+        classes.iter_mut().for_each(|class| class.major_version = class.major_version.min(44 + u16::from(release)));
+        Case { program, classes, features, release }
+    }
+
     /// The internal name and class file of each class.
     pub fn classes(&self) -> Vec<(String, Vec<u8>)> {
         symbolic::write_all(&self.classes).unwrap_or_else(|error| panic!("generator bug: {error}\n{}", self.text()))
@@ -83,8 +91,8 @@ impl Case {
 
     /// The smallest case found for which `still_fails` holds.
     pub fn reduce(self, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
-        let Case { program, classes, features } = self;
-        let case = |program, classes| Case { program, classes, features: features.clone() };
+        let Case { program, classes, features, release } = self;
+        let case = |program, classes| Case::new(program, classes, features.clone(), release);
         match program {
             Some(program) => {
                 let (program, classes) = reduce::reduce(program, classes, &mut |program, classes| {

@@ -18,7 +18,7 @@ fn entropy(seed: u64) -> Vec<u8> {
 }
 
 fn case(seed: u64) -> Case {
-    generate(&mut Unstructured::new(&entropy(seed)))
+    generate(&mut Unstructured::new(&entropy(seed)), 25)
 }
 
 /// The output of each case on the real `java`, as one line. `link_all` also verifies the classes it never uses.
@@ -45,13 +45,23 @@ fn run(cases: &[Classes], link_all: bool) -> Vec<String> {
 
 #[test]
 fn cases_run_on_java_and_repeat_their_output() {
-    let short = [0, 40, 400].map(|length| generate(&mut Unstructured::new(&entropy(1)[..length])));
+    let short = [0, 40, 400].map(|length| generate(&mut Unstructured::new(&entropy(1)[..length]), 25));
     let cases: Vec<Classes> = (0..300).map(case).chain(short).map(|case| case.classes()).collect();
     let outputs = run(&[&cases[..], &cases[..100]].concat(), true);
     for (seed, output) in outputs.iter().enumerate() {
         assert!(output.contains("state.2=") && !output.contains("FAILED"), "seed {seed}: {output}");
     }
     assert_eq!(outputs[..100], outputs[cases.len()..]);
+}
+
+#[test]
+fn a_case_for_an_older_release_has_nothing_newer() {
+    let generators = [generate, generate_linkage];
+    let cases = (0..200).map(|seed| generators[seed as usize % 2](&mut Unstructured::new(&entropy(seed)), 8));
+    for case in cases {
+        assert!(!case.features().contains(&"dynamic constants"));
+        assert!(case.classes().iter().all(|(_, bytes)| bytes[6] == 0 && bytes[7] <= 52));
+    }
 }
 
 #[test]
@@ -120,7 +130,7 @@ fn reduction_offers_only_valid_cases_and_ends_small() {
 
 #[test]
 fn linkage_cases_meet_every_kind_of_verdict() {
-    let cases: Vec<Case> = (0..300).map(|seed| generate_linkage(&mut Unstructured::new(&entropy(seed)))).collect();
+    let cases: Vec<Case> = (0..300).map(|seed| generate_linkage(&mut Unstructured::new(&entropy(seed)), 25)).collect();
     let classes: Vec<Classes> = cases.iter().map(Case::classes).collect();
     assert!(std::iter::zip(&cases, &classes).all(|(case, classes)| assemble(&case.text()).unwrap() == *classes));
     let output = run(&classes, false).concat();

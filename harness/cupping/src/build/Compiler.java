@@ -55,7 +55,7 @@ public final class Compiler {
                 errors.append(diagnostic + "\n");
             }
         };
-        if (!options.equals(OPTIONS)) {
+        if (!options.stream().allMatch(option -> OPTIONS.contains(option) || option.startsWith("--release="))) {
             try (JavaFileManager files = inMemory()) {
                 return javac.getTask(errors, files, listener, options, null, sources).call();
             }

@@ -90,7 +90,9 @@ impl Fuzz {
             return Ok(campaign.run(seed, Extent::Cases(1), |_| case.clone())?.1);
         }
 
-        let parents = build::build_all(&discover::cases(&self.mutate, &campaign.rig.jdk)?, &campaign.rig.javac)?;
+        let mut parents = discover::cases(&self.mutate, &campaign.rig.jdk)?;
+        parents.iter_mut().for_each(|case| case.settings.release = release.or(case.settings.release));
+        let parents = build::build_all(&parents, &campaign.rig.javac)?;
         let defaults = self.generators.is_empty() && parents.is_empty();
         let generators = if defaults { vec![Generator::Java, Generator::Bytecode] } else { self.generators };
         let sources = generators.len() as u64 + u64::from(!parents.is_empty());

@@ -66,8 +66,14 @@ fn is_ours(block: *mut u8) -> bool {
 }
 
 impl Blocks {
+    fn serves(&self, layout: Layout) -> bool {
+        layout.size() <= LARGEST_BLOCK
+            && layout.align() <= ALIGNMENT
+            && self.top.get() + LARGEST_BLOCK <= self.end.get()
+    }
+
     fn take(&self, layout: Layout) -> Option<*mut u8> {
-        if layout.size() > LARGEST_BLOCK || layout.align() > ALIGNMENT {
+        if !self.serves(layout) {
             return None;
         }
         let (class, size) = size_class(layout.size());
@@ -77,7 +83,7 @@ impl Blocks {
             self.free[class].set(unsafe { first.cast::<*mut u8>().read() });
             return Some(first);
         }
-        (self.top.get() + size <= self.end.get()).then(|| self.top.replace(self.top.get() + size) as *mut u8)
+        Some(self.top.replace(self.top.get() + size) as *mut u8)
     }
 }
 
@@ -100,7 +106,11 @@ unsafe impl GlobalAlloc for ForkHeap {
         // SAFETY: the block is no longer in use, and is the system's if it is not ours.
         unsafe {
             if !is_ours(block) {
-                return System.dealloc(block, layout);
+                // To free what was inherited would copy its page.
+                if !BLOCKS.with(|blocks| blocks.serves(layout)) {
+                    System.dealloc(block, layout);
+                }
+                return;
             }
             let next = BLOCKS.with(|blocks| blocks.free[size_class(layout.size()).0].replace(block));
             block.cast::<*mut u8>().write(next);
@@ -110,10 +120,10 @@ unsafe impl GlobalAlloc for ForkHeap {
     unsafe fn realloc(&self, block: *mut u8, layout: Layout, size: usize) -> *mut u8 {
         // SAFETY: the caller promises a live block of this layout, and a size that makes a valid one.
         unsafe {
-            if !is_ours(block) {
+            if !is_ours(block) && !BLOCKS.with(|blocks| blocks.serves(layout)) {
                 return System.realloc(block, layout, size);
             }
-            if size_class(size) == size_class(layout.size()) {
+            if is_ours(block) && size_class(size) == size_class(layout.size()) {
                 return block;
             }
             let moved = self.alloc(Layout::from_size_align_unchecked(size, layout.align()));

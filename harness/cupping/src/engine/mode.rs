@@ -88,19 +88,20 @@ impl Mode {
 
     /// The nearest that a product build of HotSpot comes to each mode.
     pub fn hotspot_setup(self) -> Setup {
-        const WARM: &str = "-Xbatch -XX:CompileThresholdScaling=0.002";
+        let warm = |scaling: f64| format!("-Xbatch -XX:CompileThresholdScaling={scaling}");
         self.setup(&match self {
-            Mode::Warm => WARM.to_owned(),
+            Mode::Warm => warm(0.002),
             Mode::Osr => "-Xbatch -XX:Tier3BackEdgeThreshold=1 -XX:Tier4BackEdgeThreshold=2 \
                           -XX:Tier0BackedgeNotifyFreqLog=0 -XX:Tier3BackedgeNotifyFreqLog=0"
                 .to_owned(),
-            Mode::Deopt => {
-                "-Xbatch -XX:CompileThresholdScaling=0.0005 -XX:+StressUnstableIfTraps -XX:StressSeed=1".to_owned()
-            }
-            Mode::Gc => format!("{WARM} -XX:+UseSerialGC -Xmn256k"),
+            Mode::Deopt => format!("{} -XX:+StressUnstableIfTraps -XX:StressSeed=1", warm(0.0005)),
+            // Only padded objects fill the smallest young generation within a case.
+            Mode::Gc => format!("{} -XX:+UseSerialGC -Xmn1m -XX:ObjectAlignmentInBytes=256", warm(0.001)),
+            // Without a profile nothing is pruned, which leaves the most to reorder.
             Mode::Schedule => format!(
-                "{WARM} -XX:+StressIGVN -XX:+StressCCP -XX:+StressGCM -XX:+StressLCM -XX:+StressMacroExpansion \
-                 -XX:+StressIncrementalInlining -XX:StressSeed=1"
+                "{} -XX:+StressIGVN -XX:+StressCCP -XX:+StressGCM -XX:+StressLCM -XX:+StressMacroExpansion \
+                 -XX:+StressIncrementalInlining -XX:StressSeed=1",
+                Mode::Tier4.common_flags()
             ),
             _ => self.common_flags().to_owned(),
         })

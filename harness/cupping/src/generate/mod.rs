@@ -42,14 +42,13 @@ impl Generator {
     /// `seed` names the case and seeds its stress modes.
     pub fn case_from(self, entropy: &[u8], seed: u64, release: Option<u8>) -> Case {
         let choices = &mut Unstructured::new(entropy);
+        let mut options = cupping_gen_java::Options::default();
+        options.release = release.unwrap_or(options.release);
+        let bytecode = |case| Tree::Bytecode(self, Arc::new(case));
         let tree = match self {
-            Generator::Java => {
-                let mut options = cupping_gen_java::Options::default();
-                options.release = release.unwrap_or(options.release);
-                Tree::Java(Arc::new(cupping_gen_java::generate_with(choices, options)))
-            }
-            Generator::Bytecode => Tree::Bytecode(self, Arc::new(cupping_gen_bytecode::generate(choices))),
-            Generator::Linkage => Tree::Bytecode(self, Arc::new(cupping_gen_bytecode::generate_linkage(choices))),
+            Generator::Java => Tree::Java(Arc::new(cupping_gen_java::generate_with(choices, options))),
+            Generator::Bytecode => bytecode(cupping_gen_bytecode::generate(choices, options.release)),
+            Generator::Linkage => bytecode(cupping_gen_bytecode::generate_linkage(choices, options.release)),
         };
         let (main, ijen_flags) = (Some("Main".to_owned()), self.ijen_flags(seed));
         let settings = Settings { main, ijen_flags, contained: true, release, seed, ..Settings::default() };

@@ -63,9 +63,10 @@ pub struct Features {
 }
 
 impl Features {
-    pub fn draw(draw: &mut Draw) -> Features {
+    pub fn draw(draw: &mut Draw, release: u8) -> Features {
         let enabled = FEATURES.iter().enumerate().map(|(bit, (_, percent))| u64::from(draw.percent(*percent)) << bit);
-        Features { enabled: enabled.sum(), used: 0 }
+        let too_new = u64::from(release < 11) << Feature::DynamicConstants as u32;
+        Features { enabled: enabled.sum::<u64>() & !too_new, used: 0 }
     }
 
     pub fn has(&self, feature: Feature) -> bool {

@@ -23,8 +23,8 @@ const PHASES: i32 = 3;
 /// About how many instructions one call of a test method may execute.
 const TEST_BUDGET: usize = 2500;
 
-pub fn program(mut draw: Draw) -> (Program, Vec<&'static str>) {
-    let features = Features::draw(&mut draw);
+pub fn program(mut draw: Draw, release: u8) -> (Program, Vec<&'static str>) {
+    let features = Features::draw(&mut draw, release);
     // Few types of array and few fields, so that accesses meet each other.
     let all = [&BasicType::PRIMITIVES[..], &[BasicType::Reference, BasicType::Int]].concat();
     let elements = (0..draw.between(1, 2)).map(|_| draw.pick(&all)).collect();

@@ -6,8 +6,8 @@ use crate::{build, link, ops};
 use ijen_classfile::symbolic::{self, Class, Label, Limits, Method, Op};
 use ijen_classfile::{Access, ClassFile, FrameType, Opcode};
 
-pub fn classes(mut draw: Draw) -> Vec<Class> {
-    let (program, _) = build::program(draw.borrowed());
+pub fn classes(mut draw: Draw, release: u8) -> Vec<Class> {
+    let (program, _) = build::program(draw.borrowed(), release);
     let mut classes = link::classes(&program);
     let home = classes
         .iter()

@@ -28,8 +28,12 @@ const DRIVER: &str = "class public super Main
         return";
 
 /// The classes of a case without `Main`, and the feature it shows.
-pub fn subjects(mut draw: Draw) -> (Vec<Class>, &'static str) {
-    if draw.percent(50) { (damage::classes(draw), FEATURES[1]) } else { (hierarchy::classes(draw), FEATURES[0]) }
+pub fn subjects(mut draw: Draw, release: u8) -> (Vec<Class>, &'static str) {
+    if draw.percent(50) {
+        (damage::classes(draw, release), FEATURES[1])
+    } else {
+        (hierarchy::classes(draw), FEATURES[0])
+    }
 }
 
 fn method(access: Access, name: impl Into<symbolic::Text>, descriptor: &'static str, code: Vec<Op>) -> Method {
