@@ -100,3 +100,46 @@ impl Bitmap {
         self.0[cards_of(range)].fill_with(AtomicU64::default);
     }
 }
+
+const BATCHED_ENTRIES: usize = 64;
+
+/// Bits that one of several workers has yet to set, so that neighbouring objects share an atomic instruction.
+pub struct Batch<'a> {
+    bitmap: &'a Bitmap,
+    /// The index of an entry, and what is to be added to it.
+    pending: [(usize, u64); BATCHED_ENTRIES],
+}
+
+impl<'a> Batch<'a> {
+    pub fn new(bitmap: &'a Bitmap) -> Batch<'a> {
+        Batch { bitmap, pending: [(0, 0); _] }
+    }
+
+    /// As [`Bitmap::claim`], but several workers may each succeed once.
+    #[inline(always)]
+    pub fn claim(&mut self, first: Ref, bytes: usize) -> bool {
+        let (index, offset, words) = (first.0 as usize / 64, first.0 as usize % 64, bytes >> REF_SHIFT);
+        if offset + words > 64 {
+            return self.bitmap.claim::<true>(first, bytes);
+        }
+        let place = index % BATCHED_ENTRIES;
+        if self.pending[place].0 != index {
+            self.flush_at(place);
+            self.pending[place].0 = index;
+        }
+        let before = self.pending[place].1 | self.bitmap.entry(index);
+        self.pending[place].1 |= (u64::MAX >> (64 - words)) << offset;
+        before & (1 << offset) == 0
+    }
+
+    #[inline]
+    fn flush_at(&mut self, place: usize) {
+        if let (index, bits @ 1..) = std::mem::take(&mut self.pending[place]) {
+            self.bitmap.0[index].fetch_or(bits, Ordering::Relaxed);
+        }
+    }
+
+    pub fn flush(&mut self) {
+        (0..BATCHED_ENTRIES).for_each(|place| self.flush_at(place));
+    }
+}

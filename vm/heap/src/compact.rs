@@ -149,8 +149,7 @@ pub unsafe fn compact(
     movable.iter().chain([&pinned]).for_each(|range| live.clear(range));
     cards::clean(&spaces.old.range());
     cards::clean(&pinned);
-    let top = Ref(next).address();
-    spaces.old.filled_to(top, top);
+    spaces.old.filled_to(Ref(next).address());
     spaces.eden.clear();
     spaces.survivors.clear();
 }

@@ -7,7 +7,7 @@ use std::thread::Builder;
 
 use parking_lot::{Condvar, Mutex};
 
-const HELPER_STACK: usize = 256 << 10;
+pub const HELPER_STACK: usize = 256 << 10;
 /// Waking a thread costs about as much as tracing a few hundred objects.
 const STEPS_BETWEEN_OFFERS: u32 = 2048;
 

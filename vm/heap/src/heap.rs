@@ -9,6 +9,7 @@ use parking_lot::Mutex;
 
 use crate::bitmap::Bitmap;
 use crate::cards::{self, ObjectStarts};
+use crate::commit::Committer;
 use crate::mapping::{Mapping, Table};
 use crate::object::{Object, objects_in};
 use crate::pinned::PinnedSpace;
@@ -35,6 +36,7 @@ struct State {
     /// Clear between collections.
     marks: Bitmap,
     destinations: Table<u32>,
+    committer: Option<Committer>,
 }
 
 impl Heap {
@@ -47,9 +49,10 @@ impl Heap {
         let (starts, marks, destinations) =
             (ObjectStarts::new(lower)?, Bitmap::new(end)?, Table::new(end >> CARD_SHIFT)?);
         let mapping = Mapping::region(end)?;
-        let [old, survivors, eden, spare] = [old, lower, eden, upper].map(|start| Space::new(region::base() + start));
+        let [old, survivors, eden, spare] = [old..lower, lower..eden, eden..upper, upper..end]
+            .map(|offsets| Space::new(region::base() + offsets.start..region::base() + offsets.end));
         let spaces = Spaces { pinned: PinnedSpace::new(), old, eden, survivors, spare, starts };
-        let state = State { max_bytes: config.max_bytes, spaces, sizing, marks, destinations };
+        let state = State { max_bytes: config.max_bytes, spaces, sizing, marks, destinations, committer: None };
         Ok(Heap { state: Mutex::new(state), config, _region: mapping })
     }
 
@@ -97,7 +100,8 @@ impl Heap {
     /// The world is stopped, every [`Tlab`] is empty, and `roots` covers every reference outside the heap.
     pub unsafe fn collect(&self, collection: Collection, needed_bytes: usize, roots: &mut dyn Roots) -> Report {
         let mut state = self.state.lock();
-        let used_before = state.spaces.used();
+        state.committer = None;
+        let (used_before, old_before) = (state.spaces.used(), state.spaces.old.used());
         let promotes_all = collection == Collection::YoungPromotingAll;
         let mut full = collection != Collection::Young && !promotes_all || state.is_full_due(needed_bytes);
         if !full {
@@ -108,6 +112,12 @@ impl Heap {
         if full {
             // SAFETY: promised by the caller.
             unsafe { state.collect_fully(collection == Collection::FullClearingSoft, needed_bytes, roots) };
+        }
+        if needed_bytes > 0 && state.sizing.commits_ahead() {
+            let promoted = state.spaces.old.used().saturating_sub(old_before).min(state.old_room());
+            let eden = state.eden_room();
+            let spaces = &mut state.spaces;
+            state.committer = Committer::start(spaces.eden.pages_to_commit(eden), spaces.old.pages_to_commit(promoted));
         }
         Report { full, used_before, used_after: state.spaces.used(), committed: state.committed() }
     }

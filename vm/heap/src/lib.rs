@@ -6,6 +6,7 @@
 
 mod bitmap;
 mod cards;
+mod commit;
 mod compact;
 mod gang;
 mod heap;

@@ -72,6 +72,12 @@ impl Drop for Mapping {
     }
 }
 
+/// Spares whoever writes to this huge page first the fault.
+pub fn commit(page: usize) {
+    // SAFETY: this advice changes no contents.
+    unsafe { libc::madvise(page as *mut _, HUGE_PAGE, libc::MADV_POPULATE_WRITE) };
+}
+
 /// Gives whole pages back to the kernel. They read as zero afterwards.
 ///
 /// # Safety

@@ -18,7 +18,10 @@ pub struct PinnedSpace {
 
 impl PinnedSpace {
     pub fn new() -> PinnedSpace {
-        PinnedSpace { space: Space::new(region::base() + PINNED.start), gaps: BTreeSet::new() }
+        PinnedSpace {
+            space: Space::new(region::base() + PINNED.start..region::base() + PINNED.end),
+            gaps: BTreeSet::new(),
+        }
     }
 
     pub fn range(&self) -> Range<usize> {

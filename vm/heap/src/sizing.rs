@@ -41,14 +41,23 @@ pub struct Sizing {
     pub old_limit: usize,
     tenuring_age: u32,
     allocated: usize,
+    /// What was promoted only to die soon after. A larger eden would have spared it all, so eden may grow by as much.
+    promoted_in_vain: usize,
     /// Of the last young collection, in bytes copied.
     last_cost: usize,
 }
 
 impl Sizing {
     pub fn new(config: Config) -> Sizing {
-        let mut sizing =
-            Sizing { config, eden: 0, old_limit: 0, tenuring_age: MAX_TENURING_AGE, allocated: 0, last_cost: 0 };
+        let mut sizing = Sizing {
+            config,
+            eden: 0,
+            old_limit: 0,
+            tenuring_age: MAX_TENURING_AGE,
+            allocated: 0,
+            promoted_in_vain: 0,
+            last_cost: 0,
+        };
         sizing.eden = sizing.min_eden();
         sizing.after_full(0, 0, 0);
         sizing
@@ -73,6 +82,11 @@ impl Sizing {
 
     pub fn young_workers(&self) -> usize {
         self.workers(self.last_cost)
+    }
+
+    /// Whether the heap grows fast enough for another thread to commit its pages.
+    pub fn commits_ahead(&self) -> bool {
+        self.last_cost >= 2 * WORK_PER_WORKER && self.young_workers() > 1
     }
 
     pub fn full_workers(&self, old_bytes: usize) -> usize {
@@ -116,18 +130,22 @@ impl Sizing {
         let growth = if is_building { self.eden } else { (cost * GROWTH_PER_WORK).min(2 * self.eden) };
         let wanted = (cost * EDEN_PER_WORK).clamp(self.eden - self.eden / 8, self.eden + growth);
         (self.last_cost, self.allocated) = (cost, self.allocated + self.eden);
-        let affordable = (MIN_EDEN + self.allocated / ALLOCATED_PER_EDEN).max(self.eden);
+        let affordable = (MIN_EDEN + self.allocated / ALLOCATED_PER_EDEN + self.promoted_in_vain).max(self.eden);
         self.eden = wanted.min(affordable).clamp(self.min_eden(), ROOMY_EDEN.max(old_used).min(self.max_eden()));
     }
 
     pub fn after_full(&mut self, old_before: usize, live: usize, needed: usize) {
         let max = self.config.max_bytes;
+        if needed > 0 && live < old_before / 2 {
+            self.promoted_in_vain += old_before - live;
+        }
         let occupied = live.saturating_add(if self.is_large(needed) { needed } else { 0 });
         // A request that cannot be met says nothing about the program's needs.
         let occupied = if occupied > max { live } else { occupied };
         // A collection that found little garbage means that the live set is growing, and the next one would too.
         let growth = if live > old_before - old_before / 4 { 2 * occupied } else { occupied };
-        let wanted = (occupied + growth.max(MIN_OLD_GROWTH).max(self.eden)).max(self.config.initial_bytes);
+        let wanted = (occupied + growth.max(MIN_OLD_GROWTH).max(self.eden / EDEN_PER_SURVIVOR_SPACE))
+            .max(self.config.initial_bytes);
         // Some of what is left under the maximum stays for eden.
         self.old_limit = wanted.min(occupied + (max - occupied) / 3 * 2);
     }

@@ -14,8 +14,11 @@ pub const COPY_OVERRUN: usize = 32;
 pub struct Space {
     pub start: usize,
     pub top: usize,
-    /// Memory from here on is still as the kernel gave it: zero, and not committed.
+    /// Memory from here on is still zero.
     untouched: usize,
+    /// Memory from here on is not committed.
+    committed: usize,
+    end: usize,
 }
 
 /// Memory that has been handed out, and may still hold dead objects.
@@ -36,8 +39,24 @@ impl Block {
 }
 
 impl Space {
-    pub fn new(start: usize) -> Space {
-        Space { start, top: start, untouched: start }
+    pub fn new(Range { start, end }: Range<usize>) -> Space {
+        Space { start, top: start, untouched: start, committed: start, end }
+    }
+
+    /// The huge pages that nothing has been written to.
+    pub fn fresh_pages(&self) -> Range<usize> {
+        self.untouched.next_multiple_of(HUGE_PAGE)..self.end
+    }
+
+    /// The fresh pages that the next `bytes` need, which the caller is to commit.
+    pub fn pages_to_commit(&mut self, bytes: usize) -> Range<usize> {
+        let pages = self.fresh_pages().start..self.end.min(self.top + bytes);
+        self.committed_to(pages.end);
+        pages
+    }
+
+    pub fn committed_to(&mut self, end: usize) {
+        self.committed = self.committed.max(end.next_multiple_of(HUGE_PAGE));
     }
 
     pub fn range(&self) -> Range<usize> {
@@ -54,13 +73,15 @@ impl Space {
         let stale_end = self.untouched.clamp(range.start, range.end);
         self.top = range.end;
         self.untouched = self.untouched.max(range.end);
+        self.committed_to(range.end);
         Block { range, stale_end }
     }
 
-    /// Records that a collection left objects up to `top`, and wrote copies up to `reached`.
-    pub fn filled_to(&mut self, top: usize, reached: usize) {
+    /// Records that a collection left objects up to `top`.
+    pub fn filled_to(&mut self, top: usize) {
         self.top = top;
-        self.untouched = self.untouched.max(reached + COPY_OVERRUN);
+        self.untouched = self.untouched.max(top + COPY_OVERRUN);
+        self.committed_to(self.untouched);
     }
 
     pub fn clear(&mut self) {
@@ -70,10 +91,10 @@ impl Space {
     /// Returns to the kernel what is free and lies beyond the first `bytes`.
     pub fn release_beyond(&mut self, bytes: usize) {
         let kept = self.top.max(self.start + bytes).next_multiple_of(HUGE_PAGE);
-        if kept < self.untouched {
+        if kept < self.committed {
             // SAFETY: nothing lives above `top`, and spaces end on huge page boundaries.
-            unsafe { mapping::release(kept..self.untouched.next_multiple_of(HUGE_PAGE)) };
-            self.untouched = kept;
+            unsafe { mapping::release(kept..self.committed) };
+            (self.untouched, self.committed) = (self.untouched.min(kept), kept);
         }
     }
 }

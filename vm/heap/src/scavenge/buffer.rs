@@ -4,46 +4,61 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use crate::cards::ObjectStarts;
-use crate::mapping;
-use crate::space::COPY_OVERRUN;
+use crate::mapping::{self, HUGE_PAGE};
+use crate::space::{COPY_OVERRUN, Space};
 
 pub const CHUNK: usize = 32 << 10;
 /// A larger object that does not fit gets room of its own, so that less than this much of a chunk is wasted.
 pub const MAX_WASTE: usize = CHUNK / 16;
+/// The most that is committed before it is needed.
+const MAX_COMMIT_AHEAD: usize = 8 * HUGE_PAGE;
 
 /// The free part of a space.
 pub struct Destination<'a> {
+    start: usize,
     top: AtomicUsize,
-    /// The highest that `top` has been. What was given back may hold the copy of a worker that lost a race.
-    reached: AtomicUsize,
     end: usize,
+    /// The first huge page that no worker has seen to, and where to stop.
+    uncommitted: AtomicUsize,
+    commit_end: usize,
     /// For the old space.
     starts: Option<&'a ObjectStarts>,
 }
 
 impl<'a> Destination<'a> {
-    pub fn new(free: Range<usize>, starts: Option<&'a ObjectStarts>) -> Destination<'a> {
-        Destination { top: free.start.into(), reached: free.start.into(), end: free.end, starts }
+    pub fn new(space: &Space, bytes: usize, starts: Option<&'a ObjectStarts>) -> Destination<'a> {
+        let (start, end, uncommitted) = (space.top, space.top + bytes, space.fresh_pages());
+        let commit_end = uncommitted.end.min(end);
+        Destination { start, top: start.into(), end, uncommitted: uncommitted.start.into(), commit_end, starts }
     }
 
     pub fn top(&self) -> usize {
         self.top.load(Ordering::Relaxed)
     }
 
-    pub fn reached(&self) -> usize {
-        self.reached.load(Ordering::Relaxed)
+    pub fn committed(&self) -> usize {
+        self.uncommitted.load(Ordering::Relaxed)
     }
 
-    pub fn buffer(&self) -> Buffer<'_> {
-        Buffer { top: 0, end: 0, destination: self }
+    pub fn buffer(&self, has_rivals: bool) -> Buffer<'_> {
+        Buffer { top: 0, end: 0, has_rivals, destination: self }
+    }
+
+    /// Workers that meet at a fresh huge page each have the kernel clear one, and all but one are thrown away. So they
+    /// take turns at the pages ahead, the further ahead the more they have copied.
+    fn commit_ahead(&self) {
+        let top = self.top();
+        let wanted = self.commit_end.min(top + MAX_COMMIT_AHEAD.min((top - self.start) / 2));
+        let advance = |page: usize| (page < wanted).then_some(page + HUGE_PAGE);
+        if let Ok(page) = self.uncommitted.fetch_update(Ordering::Relaxed, Ordering::Relaxed, advance) {
+            mapping::commit(page);
+        }
     }
 
     fn take(&self, least: usize, wanted: usize) -> Option<Range<usize>> {
         let advance = |top: usize| (top + least <= self.end).then(|| self.end.min(top + wanted));
         let start = self.top.fetch_update(Ordering::AcqRel, Ordering::Relaxed, advance).ok()?;
-        let end = advance(start)?;
-        self.reached.fetch_max(end, Ordering::Relaxed);
-        Some(start..end)
+        Some(start..advance(start)?)
     }
 
     /// Takes back the end of the space, and makes any other range a gap.
@@ -59,6 +74,7 @@ impl<'a> Destination<'a> {
 pub struct Buffer<'a> {
     top: usize,
     end: usize,
+    has_rivals: bool,
     destination: &'a Destination<'a>,
 }
 
@@ -75,6 +91,9 @@ impl Buffer<'_> {
 
     #[cold]
     fn allocate_slowly(&mut self, size: usize) -> Option<usize> {
+        if self.has_rivals {
+            self.destination.commit_ahead();
+        }
         if size >= MAX_WASTE && self.destination.top() != self.end {
             return Some(self.destination.take(size, size)?.start);
         }
@@ -84,33 +103,10 @@ impl Buffer<'_> {
         self.allocate(size)
     }
 
-    /// Undoes the last allocation.
-    pub fn free(&mut self, copy: Range<usize>) {
-        if copy.end == self.top { self.top = copy.start } else { self.destination.give_back(copy) }
-    }
-
     pub fn retire(&mut self) {
         let unused = std::mem::take(&mut self.top)..std::mem::take(&mut self.end);
         if !unused.is_empty() {
             self.destination.give_back(unused);
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn a_copy_that_was_given_back_counts_as_written() {
-        for size in [64, MAX_WASTE, 4 * CHUNK] {
-            let destination = Destination::new(CHUNK..usize::MAX, None);
-            let mut buffer = destination.buffer();
-            let copy = buffer.allocate(size).unwrap();
-            buffer.free(copy..copy + size);
-            buffer.retire();
-            assert_eq!(destination.top(), copy);
-            assert!(destination.reached() >= copy + size);
         }
     }
 }

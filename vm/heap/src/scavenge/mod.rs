@@ -1,20 +1,21 @@
 //! The young collection: copies the live objects of eden and the survivor space to the spare space or, once they are
 //! old enough or it is full, to the old space.
 //!
-//! Copying is depth first, which leaves an object next to what it points at. Workers that race for an object each copy
-//! it, and the one that replaces its header wins.
+//! Copying is depth first, which leaves an object next to what it points at.
 
+mod blocks;
 mod buffer;
 
 use std::cell::Cell;
 use std::ops::Range;
 use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
-use ijen_abi::object::{AGE_MASK, AGE_SHIFT};
+use ijen_abi::object::{AGE_MASK, AGE_SHIFT, HEADER_SIZE};
 use ijen_abi::{ObjectKind, Ref};
 use ijen_faults::planted;
 use parking_lot::Mutex;
 
+use self::blocks::{Blocks, Holder};
 use self::buffer::{Buffer, CHUNK, Destination, MAX_WASTE};
 use crate::Roots;
 use crate::cards::{self, CARD_SIZE, ObjectStarts};
@@ -25,10 +26,14 @@ use crate::space::{COPY_OVERRUN, Spaces};
 
 pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
 
+const HEADER: usize = HEADER_SIZE as usize;
 /// In place of the class id of an object that has been copied. The status word then holds the copy's reference.
 const FORWARDED: u32 = 1;
 /// Larger objects are promoted at once, rather than copied back and forth.
 const MAX_SURVIVOR_SIZE: usize = 256 << 10;
+
+/// What lies this far beyond an object or its copy is likely to be needed soon.
+const LOOKAHEAD: usize = 512;
 
 /// Workers take the cards of this many bytes at a time.
 const STRIPE: usize = 1 << 20;
@@ -98,6 +103,7 @@ struct Shared<'a> {
     stripes: Vec<Range<usize>>,
     next_stripe: AtomicUsize,
     exchange: Exchange<Slot>,
+    blocks: Blocks,
 }
 
 struct Scavenger<'a, const HAS_RIVALS: bool> {
@@ -111,6 +117,8 @@ struct Scavenger<'a, const HAS_RIVALS: bool> {
     old: Buffer<'a>,
     /// Slots that still point at condemned objects.
     stack: Stack<'a, Slot>,
+    /// Empty whenever the stack is.
+    holder: Holder<'a>,
     discovered: Vec<Reference>,
     work: Work,
 }
@@ -128,13 +136,15 @@ pub unsafe fn scavenge(spaces: &mut Spaces, tenuring: Tenuring, workers: usize, 
     let last_card = old_end - old_end % CARD_SIZE..old_end;
     let split =
         |range: Range<usize>| range.clone().step_by(STRIPE).map(move |start| start..range.end.min(start + STRIPE));
+    let condemned =
+        Ref::from_address(eden.start.min(survivors.start)).0..Ref::from_address(eden.top.max(survivors.top)).0;
     let shared = Shared {
-        condemned: Ref::from_address(eden.start.min(survivors.start)).0
-            ..Ref::from_address(eden.top.max(survivors.top)).0,
+        blocks: Blocks::new(if workers > 1 { &condemned } else { &(0..0) }),
+        condemned,
         young_start: survivors.start.min(spare.start),
         tenuring_age: tenuring.age,
-        survivors: Destination::new(spare.start..spare.start + tenuring.survivor_bytes, None),
-        old: Destination::new(old_end..usize::MAX, Some(starts)),
+        survivors: Destination::new(spare, tenuring.survivor_bytes, None),
+        old: Destination::new(old, usize::MAX - old_end, Some(starts)),
         starts,
         stripes: split(old.start..last_card.start).chain(split(pinned.range())).collect(),
         next_stripe: 0.into(),
@@ -146,8 +156,10 @@ pub unsafe fn scavenge(spaces: &mut Spaces, tenuring: Tenuring, workers: usize, 
     };
     let (survivor_top, old_top) = (shared.survivors.top(), shared.old.top());
     work.copied_bytes = (survivor_top - spare.start) + (old_top - old_end);
-    old.filled_to(old_top, shared.old.reached());
-    spare.filled_to(survivor_top, shared.survivors.reached());
+    for (space, destination) in [(&mut *old, &shared.old), (&mut *spare, &shared.survivors)] {
+        space.filled_to(destination.top());
+        space.committed_to(destination.committed());
+    }
     eden.clear();
     survivors.clear();
     std::mem::swap(survivors, spare);
@@ -191,9 +203,10 @@ impl<'a, const HAS_RIVALS: bool> Scavenger<'a, HAS_RIVALS> {
             condemned_words: shared.condemned.len() as u32,
             young_start: shared.young_start,
             tenuring_age: shared.tenuring_age,
-            survivors: shared.survivors.buffer(),
-            old: shared.old.buffer(),
+            survivors: shared.survivors.buffer(HAS_RIVALS),
+            old: shared.old.buffer(HAS_RIVALS),
             stack: shared.exchange.join(),
+            holder: shared.blocks.holder(),
             discovered: Vec::new(),
             work: Work::default(),
         }
@@ -280,6 +293,7 @@ impl<'a, const HAS_RIVALS: bool> Scavenger<'a, HAS_RIVALS> {
                 self.stack.offer();
             }
         }
+        self.holder.release();
     }
 
     /// Returns the copy of a condemned object. If it makes the copy, it pushes that one's slots.
@@ -288,11 +302,15 @@ impl<'a, const HAS_RIVALS: bool> Scavenger<'a, HAS_RIVALS> {
         let source = condemned.address();
         // SAFETY: the reference is condemned.
         let cell = unsafe { Header::cell(source) };
-        let header = Header::from_bits(cell.load(Ordering::Relaxed));
+        let mut header = Header::from_bits(cell.load(Ordering::Relaxed));
+        if HAS_RIVALS && !self.holder.holds(condemned) && header.class != FORWARDED {
+            self.holder.take(condemned);
+            header = Header::from_bits(cell.load(Ordering::Relaxed));
+        }
         if header.class == FORWARDED {
             return Ref(header.status);
         }
-        // SAFETY: a rival changes nothing of the original but its header.
+        // SAFETY: the object has not been copied, and no rival may copy it now.
         let size = unsafe { Object::of_class(source, header.class) }.size();
         let age = (header.status & AGE_MASK) >> AGE_SHIFT;
         let kept_young =
@@ -300,19 +318,16 @@ impl<'a, const HAS_RIVALS: bool> Scavenger<'a, HAS_RIVALS> {
         let target = kept_young.or_else(|| self.old.allocate(size)).expect("the old space can hold the whole heap");
         let (reference, status) =
             (Ref::from_address(target), header.status + (u32::from(kept_young.is_some()) << AGE_SHIFT));
+        prefetch(source + LOOKAHEAD);
+        prefetch(target + LOOKAHEAD);
+        let forwarded = Header { class: FORWARDED, status: reference.0 }.bits();
+        cell.store(forwarded, Ordering::Relaxed);
         // SAFETY: the target is this worker's, and both ends have room for the overrun.
         let copy = unsafe {
-            copy_object(source, target, size);
             (target as *mut u64).write(Header { status, ..header }.bits());
+            copy_body(source + HEADER, target + HEADER, size - HEADER);
             Object::of_class(target, header.class)
         };
-        let forwarded = Header { class: FORWARDED, status: reference.0 }.bits();
-        if !HAS_RIVALS {
-            cell.store(forwarded, Ordering::Relaxed);
-        } else if let Err(won) = cell.compare_exchange(header.bits(), forwarded, Ordering::Relaxed, Ordering::Relaxed) {
-            if kept_young.is_some() { &mut self.survivors } else { &mut self.old }.free(target..target + size);
-            return Ref(Header::from_bits(won).status);
-        }
         match kept_young {
             Some(_) => self.work.bytes_by_age[(age as usize + 1) % AGES] += size,
             None => self.shared.starts.record(target..target + size),
@@ -342,7 +357,7 @@ impl<'a, const HAS_RIVALS: bool> Scavenger<'a, HAS_RIVALS> {
 /// # Safety
 /// The two ranges are apart, and both are valid for [`COPY_OVERRUN`] more bytes than `size`.
 #[inline(always)]
-unsafe fn copy_object(source: usize, target: usize, size: usize) {
+unsafe fn copy_body(source: usize, target: usize, size: usize) {
     // SAFETY: promised by the caller.
     let copy = |offset: usize, bytes: usize| unsafe {
         std::ptr::copy_nonoverlapping((source + offset) as *const u8, (target + offset) as *mut u8, bytes)
