@@ -147,6 +147,12 @@ intrinsics! {
         FullFence = b"fullFence" b"",
         AllocateInstance = b"allocateInstance" b"",
     }
+    b"java/lang/invoke/LambdaForm" {
+        CompileForm = b"compileToBytecode" b"",
+    }
+    b"java/lang/classfile/ClassFile" {
+        BuildClass = b"build" b"(Ljava/lang/constant/ClassDesc;Ljava/util/function/Consumer;)[B",
+    }
     b"java/lang/invoke/MethodHandleImpl" {
         IsCompileConstant = b"isCompileConstant" b"",
         ProfileBoolean = b"profileBoolean" b"",

@@ -92,7 +92,8 @@ impl Project {
         let log = self.run(&["-verbose:class"], &[]).1;
         let is_cached =
             |class| log.lines().any(|line| line.contains(class) && line.ends_with("source: start-up cache"));
-        is_cached("Main$$Lambda") && is_cached("LambdaForm$DMH")
+        ["Main$$Lambda", "LambdaForm$DMH", "LambdaForm$MH"].into_iter().all(is_cached)
+            && !log.contains("DirectCodeBuilder")
     }
 }
 
@@ -109,6 +110,59 @@ fn a_repeated_run_is_served_from_the_cache_and_prints_the_same() {
 
     let fewer_modules = project.run(&["--limit-modules", "java.base"], &[]);
     assert!(fewer_modules.2.contains("NoSuchElementException"), "{fewer_modules:?}");
+}
+
+#[test]
+fn cached_forms_serve_handles_of_the_same_shape_and_no_others() {
+    const HANDLES: &str = r#"
+        import static java.lang.invoke.MethodHandles.*;
+        import static java.lang.invoke.MethodType.methodType;
+        import java.lang.invoke.*;
+        public class Main {
+            record Box(Object content, long weight) {}
+            public static void main(String[] args) throws Throwable {
+                int n = args.length;
+                Class<?> type = new Class<?>[] {String.class, CharSequence.class, Object.class}[n];
+                MethodHandle text = lookup().findVirtual(Object.class, "toString", methodType(String.class));
+                MethodHandle join = lookup().findVirtual(String.class, "concat", methodType(String.class, String.class));
+                MethodHandle pick = lookup().findStatic(Math.class, n == 1 ? "min" : "max", methodType(int.class, int.class, int.class));
+                MethodHandle list = lookup().findStatic(java.util.List.class, "of", methodType(java.util.List.class, Object[].class));
+                MethodHandle both = filterArguments(join, 0, text, text).asType(methodType(Object.class, type, Object.class));
+                MethodHandle[] handles = {
+                    both,
+                    permuteArguments(join, join.type(), n % 2, n / 2),
+                    dropArguments(insertArguments(both, n % 2, "bound" + n), n / 2, Object.class),
+                    list.asCollector(Object[].class, 2 + n).asSpreader(Object[].class, n).asCollector(Object[].class, n),
+                    catchException(both, n == 0 ? ClassCastException.class : Error.class, empty(both.type().insertParameterTypes(0, Throwable.class))),
+                    dropArguments(insertArguments(pick, 0, n, 1), 0, type, type),
+                    dropArguments(constant(type, "constant" + n), 0, Object.class, type),
+                    foldArguments(dropArguments(join, 1 + n % 2, Object.class), text.asType(methodType(String.class, n % 2 == 0 ? Object.class : String.class))),
+                };
+                for (MethodHandle handle : handles) {
+                    for (Object first : new Object[] {"a", new StringBuilder("b"), new Box(n, 1)}) {
+                        Object result = null;
+                        // Enough for the library to give the handle a form of its own.
+                        for (int i = 0; i < 200; i++) {
+                            try { result = handle.invoke(first, "z"); } catch (RuntimeException e) { result = e.getClass(); }
+                        }
+                        System.out.println(n == 0 ? "none " + result + n : n == 1 ? result + " one " + 1L * n : "two " + result + n);
+                    }
+                }
+            }
+        }"#;
+    let project = Project::new(&[("Main.java", HANDLES)]);
+    let variants: [&[&str]; 3] = [&[], &["one"], &["one", "two"]];
+    let expected =
+        variants.map(|arguments| summary(project.command(tool("java"), &[]).args(arguments).output().unwrap()));
+    assert!(expected.iter().all(|outcome| outcome.0 == Some(0)), "{expected:?}");
+    for _ in 0..2 {
+        assert_eq!(variants.map(|arguments| project.run(&[], arguments)), expected);
+    }
+    let log = project.run(&["-verbose:class"], &[]).1;
+    assert!(log.lines().filter(|line| line.contains("LambdaForm$MH") && line.ends_with("start-up cache")).count() > 20);
+    for contents in project.files().iter().map(|file| fs::read(file).unwrap()) {
+        assert!(!contents.windows(6).any(|window| window == b"bound1"));
+    }
 }
 
 #[test]

@@ -2,6 +2,7 @@
 //!
 //! Each application has a file. One that has none yet starts from the *boot* file, which holds what booting loads.
 
+pub mod class_files;
 pub mod forms;
 pub mod lambdas;
 pub mod module_graph;
@@ -36,6 +37,14 @@ fn is_in_use() -> bool {
 fn is_spinning_watched() -> bool {
     let is_switch = |name: &str| name.starts_with("jdk.invoke.") || name.starts_with("java.lang.invoke.");
     crate::library().config.properties.iter().any(|(name, _)| is_switch(name))
+}
+
+/// The program's identity hashes must not depend on whether `work` finds its result in the cache.
+fn keeping_hashes<T>(thread: &mut Thread, work: impl FnOnce(&mut Thread) -> T) -> T {
+    let hash_state = thread.hash_state.get();
+    let result = work(thread);
+    thread.hash_state.set(hash_state);
+    result
 }
 
 /// Before any class is loaded. Whatever fails here or later only costs time.

@@ -103,6 +103,10 @@ fn bind(member: Handle, target: Target, is_setter: bool) {
     member.set_ref(CLASS.offset(), Some(class.mirror()));
 }
 
+pub fn bind_static(member: Handle, method: MethodRef) {
+    bind(member, Target::Method(method, Dispatch::Direct, method.holder()), false);
+}
+
 /// Resolves a member as an instruction of this kind would.
 pub(super) fn link(
     thread: &mut Thread,
@@ -174,7 +178,7 @@ fn push_descriptor(out: &mut Vec<u8>, class: ClassRef) {
 }
 
 /// Of a `MethodType`, a `Class`, or a `String` that is one already.
-fn descriptor_of(thread: &Thread, of: Handle) -> Vec<u8> {
+pub fn descriptor_of(thread: &Thread, of: Handle) -> Vec<u8> {
     let mut descriptor = Vec::with_capacity(128);
     match &*of.class().name {
         b"java/lang/String" => return of.to_mutf8(),
@@ -215,10 +219,7 @@ fn resolve(
     };
     // The library probes for many pregenerated forms that do not exist, and an exception is dear.
     if may_fail && is_absent() {
-        let cached = (caller == Some(class)).then(|| crate::cache::forms::find(thread, class, name, descriptor));
-        let Some(method) = cached.transpose()?.flatten() else { return Ok(None) };
-        bind(member, Target::Method(method, Dispatch::Direct, method.holder()), false);
-        return Ok(Some(member));
+        return Ok(None);
     }
     let caller = caller.filter(|caller| mode & UNCONDITIONAL == 0 && !caller.is_primitive());
     let target = match class.is_primitive() || name == b"<clinit>" {

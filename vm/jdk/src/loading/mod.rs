@@ -141,7 +141,6 @@ fn define_for_lookup(
         ..Definition::default()
     };
     let class = thread.define_class(lookup.loader(), &bytes, definition)?;
-    crate::cache::forms::on_defined(thread, class);
     if initialize { thread.initialize(class) } else { thread.link(class) }.map(|()| class)
 }
 

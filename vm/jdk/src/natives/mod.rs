@@ -18,6 +18,8 @@ const TABLES: &[Natives] = &[
     object::NATIVES,
     unsafe_classes::NATIVES,
     unsafe_memory::NATIVES,
+    cache::class_files::NATIVES,
+    cache::forms::NATIVES,
     cache::lambdas::NATIVES,
     invoke::member_name::NATIVES,
     reflect::array::NATIVES,

@@ -2,6 +2,7 @@
 
 use std::cell::Cell;
 use std::fmt;
+use std::hash::BuildHasher;
 use std::marker::PhantomData;
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
@@ -9,6 +10,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use ijen_abi::object::{self, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, HASH_SHIFT, STATUS_OFFSET};
 use ijen_abi::{ObjectKind, Ref};
 use ijen_classfile::BasicType;
+use rustc_hash::FxBuildHasher;
 
 use crate::{ClassRef, Thread, Value};
 
@@ -184,20 +186,24 @@ impl Handle {
         self.get::<u32>(ARRAY_LENGTH_OFFSET) as usize
     }
 
+    #[inline]
     fn element_offset(self, index: usize) -> usize {
         assert!(self.class().header.layout.kind == ObjectKind::ObjectArray && index < self.length());
         object::array_base(2) as usize + 4 * index
     }
 
+    #[inline]
     pub fn element(self, thread: &Thread, index: usize) -> Option<Handle> {
         self.load_ref(thread, self.element_offset(index))
     }
 
     /// The value must fit the array's type.
+    #[inline]
     pub fn set_element(self, index: usize, value: Option<Handle>) {
         self.store_ref(self.element_offset(index), value);
     }
 
+    #[inline]
     pub(crate) fn primitives<T: Primitive>(self) -> *mut [T] {
         let layout = self.class().header.layout;
         assert!(layout.kind == ObjectKind::PrimitiveArray && 1 << layout.element_shift == size_of::<T>());
@@ -212,12 +218,22 @@ impl Handle {
     }
 
     /// Overwrites elements of a primitive array from `start` on.
+    #[inline]
     pub fn write_elements<T: Primitive>(self, start: usize, values: &[T]) {
         let all = self.primitives::<T>();
         assert!(start + values.len() <= all.len());
         // SAFETY: the range lies in the array.
         unsafe { all.cast::<T>().add(start).copy_from(values.as_ptr(), values.len()) }
     }
+}
+
+/// For the mirrors of classes whose names are all but unique. The library hashes many as it generates code, which the
+/// start-up cache spares it, and that must not shift the hashes of other objects.
+#[inline]
+fn hash_of_name(object: Handle) -> Option<u32> {
+    let class = (object.class().header.layout.kind == ObjectKind::Mirror).then(|| object.mirrored_class())?;
+    let hash = || (FxBuildHasher.hash_one(&*class.name) as u32 >> HASH_SHIFT).max(1);
+    (class.is_permanent && !class.element().is_hidden).then(hash)
 }
 
 impl fmt::Debug for Handle {
@@ -262,7 +278,8 @@ impl Thread {
     }
 
     pub fn identity_hash(&self, object: Handle) -> i32 {
-        let assign = |status: u32| (status >> HASH_SHIFT == 0).then(|| status | self.next_hash() << HASH_SHIFT);
+        let new_hash = || hash_of_name(object).unwrap_or_else(|| self.next_hash());
+        let assign = |status: u32| (status >> HASH_SHIFT == 0).then(|| status | new_hash() << HASH_SHIFT);
         let _ = object.status().fetch_update(Ordering::AcqRel, Ordering::Acquire, assign);
         (object.status().load(Ordering::Relaxed) >> HASH_SHIFT) as i32
     }

@@ -151,7 +151,7 @@ fn select_special(caller: Option<ClassRef>, class: ClassRef, resolved: MethodRef
 }
 
 #[derive(Default)]
-pub(crate) struct PolymorphicStubs(Mutex<FxHashMap<(Intrinsic, Vec<u8>), MethodRef>>);
+pub(crate) struct PolymorphicStubs(Mutex<FxHashMap<(MethodRef, Vec<u8>), MethodRef>>);
 
 /// The method that stands for `invokeBasic` or a `linkTo` method at one erased descriptor. It has no frame.
 pub fn polymorphic_stub(declared: MethodRef, descriptor: &[u8]) -> MethodRef {
@@ -165,13 +165,17 @@ pub fn polymorphic_stub(declared: MethodRef, descriptor: &[u8]) -> MethodRef {
     let descriptor = MethodDescriptor(descriptor);
     let parameters: Vec<&[u8]> = descriptor.parameters().map(erase).collect();
     let erased = [b"(", &*parameters.concat(), b")", erase(descriptor.return_type())].concat();
-    let intrinsic = declared.intrinsic.expect("the method is one of the VM's own");
+    stand_in(declared, erased, declared.intrinsic)
+}
+
+/// A native method that traces leave out.
+fn stand_in(declared: MethodRef, descriptor: Vec<u8>, intrinsic: Option<Intrinsic>) -> MethodRef {
     let mut stubs = vm().loaders.polymorphic_stubs.0.lock();
-    *stubs.entry((intrinsic, erased)).or_insert_with_key(|(_, erased)| {
-        let (arena, access) =
-            (Loader::boot().cohort().arena(), Access(declared.access.0 & !Access::VARARGS.0) | Access::SYNTHETIC);
-        let mut stub = Method::bodiless(declared.header.holder, declared.name, arena.copy(erased), access);
-        (stub.intrinsic, stub.flags, stub.index) = (Some(intrinsic), MethodFlags::HIDDEN, declared.index);
+    *stubs.entry((declared, descriptor)).or_insert_with_key(|(_, descriptor)| {
+        let arena = Loader::boot().cohort().arena();
+        let access = Access(declared.access.0 & !Access::VARARGS.0) | Access::SYNTHETIC | Access::NATIVE;
+        let mut stub = Method::bodiless(declared.header.holder, declared.name, arena.copy(descriptor), access);
+        (stub.intrinsic, stub.flags, stub.index) = (intrinsic, MethodFlags::HIDDEN, declared.index);
         arena.put(stub)
     })
 }
@@ -203,6 +207,14 @@ impl Linker<'_> {
             method.descriptor.as_slice()
         };
         let call = bind(Some(from), kind, class, method, descriptor)?;
+        // `java.lang.invoke` generates code through these. A native of the same name looks in the start-up cache first.
+        if matches!(method.intrinsic, Some(Intrinsic::CompileForm | Intrinsic::BuildClass))
+            && from.is_boot()
+            && from.package() == b"java/lang/invoke"
+        {
+            let method = stand_in(method, descriptor.to_vec(), None);
+            return Ok(Call { method, dispatch: Dispatch::Direct, receiver_check: None, ..call });
+        }
         if !call.method.is_signature_polymorphic() {
             return Ok(call);
         }
