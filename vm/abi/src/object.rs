@@ -36,10 +36,12 @@ pub const HEADER_SIZE: u32 = 8;
 pub const ARRAY_LENGTH_OFFSET: u32 = 8;
 
 /// The offset of element zero in an array whose elements take `1 << element_shift` bytes.
+#[inline]
 pub const fn array_base(element_shift: u8) -> u32 {
     if element_shift == 3 { 16 } else { 12 }
 }
 
+#[inline]
 pub const fn array_size(element_shift: u8, length: usize) -> usize {
     (array_base(element_shift) as usize + (length << element_shift)).next_multiple_of(ALIGNMENT)
 }
@@ -82,4 +84,6 @@ pub mod invoke {
     pub const VMTARGET_OFFSET: u32 = 8;
     /// Injected in `MemberName`: the vtable or itable index, negative when the target needs no dispatch.
     pub const VMINDEX_OFFSET: u32 = 12;
+    /// `NativeEntryPoint.downcallStubAddress`
+    pub const DOWNCALL_STUB_OFFSET: u32 = 8;
 }

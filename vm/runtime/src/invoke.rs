@@ -89,12 +89,6 @@ impl Arguments {
         unsafe { Handle::from_slot(self.frame.reference_slot(self.next - 1)) }
     }
 
-    /// The last argument, which is a reference.
-    #[inline]
-    pub fn last_object(self) -> Option<Handle> {
-        Arguments { next: u32::from(self.frame.method().argument_slots) - 1, ..self }.object()
-    }
-
     /// The bits of a primitive, with an int sign-extended.
     #[inline]
     pub fn word(&mut self, of: BasicType) -> u64 {

@@ -4,6 +4,7 @@
 //! through [`Executor`] and [`Library`]. Whatever can collect takes `&mut Thread`.
 
 pub mod assumptions;
+mod c_call;
 mod class;
 pub mod errors;
 mod invoke;
@@ -17,6 +18,7 @@ mod threads;
 mod value;
 mod vm;
 
+pub use c_call::{CCall, Downcall, JniCall, Place};
 pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name};
 pub use errors::{JResult, Raise, Thrown};
 pub use invoke::{Arguments, invoke_native};

@@ -62,6 +62,9 @@ pub trait Executor: Send + Sync {
     /// The frame at `fp` was called from the innermost entry frame, and no Rust frame below it has anything to drop.
     unsafe fn replace_frames(&self, thread: &Thread, fp: usize, words: &[u64]) -> !;
 
+    /// The address of an entry that makes the call.
+    fn c_call_stub(&self, call: crate::CCall) -> usize;
+
     /// Sets a method's budgets before it first runs, if it has bytecode. Must not collect or throw.
     fn on_first_call(&self, method: MethodRef);
 

@@ -24,7 +24,8 @@ pub use method::{frame_size, interpreter_entry, profile_in_interpreter, settle_i
 pub use resume::{FrameImage, Resume, Resumption, resume};
 pub use slow_paths::SlowPath;
 pub use stubs::{
-    Convention, DeoptimizationStub, Deoptimizer, OnException, call, deoptimization_stub, exit_stub, replace_frames,
+    Convention, DeoptimizationStub, Deoptimizer, OnException, c_call_stub, call, deoptimization_stub, exit_stub,
+    replace_frames,
 };
 
 /// Generates the stubs. The region must be mapped, and no Java code may run before this.

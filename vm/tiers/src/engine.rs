@@ -333,6 +333,10 @@ impl Executor for Tiers {
         unsafe { ijen_templates::replace_frames(thread, fp, words) }
     }
 
+    fn c_call_stub(&self, call: ijen_runtime::CCall) -> usize {
+        ijen_templates::c_call_stub(call)
+    }
+
     fn on_first_call(&self, method: MethodRef) {
         let (regime, progress) = (self.regime(), Progress(method));
         if method.bytecode().is_empty() {

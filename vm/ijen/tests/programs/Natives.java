@@ -20,6 +20,7 @@ public class Natives {
     static native int overloaded(int value);
     static native int overloaded(long[] values);
     static native byte registered();
+    static native void rebind(boolean toNothing);
     static native void missing(int value);
     synchronized native void fields();
     static native Object calls(Natives receiver);
@@ -43,8 +44,29 @@ public class Natives {
         throw new IllegalStateException("from Java");
     }
 
+    static long sumOfRegistered() {
+        long sum = 0;
+        for (int i = 0; i < 20_000; i++) sum += registered();
+        return sum;
+    }
+
     public static void main(String[] args) {
         System.loadLibrary("natives");
+        // The first call of a method binds it, and later ones go through its stub.
+        callEach();
+        callEach();
+        for (int how = 0; how < 3; how++) {
+            try {
+                for (int round = 0; round < 10; round++) counter += sumOfRegistered();
+                System.out.println(counter);
+                rebind(how == 1);
+            } catch (UnsatisfiedLinkError e) {
+                System.out.println(e);
+            }
+        }
+    }
+
+    static void callEach() {
         System.out.println(sum(true, (byte) -1, '\uffff', (short) -2, 3, 1L << 40, 1, 2, 3, 4, 5, 6, 7, 8, 9.5f, 10, "abc"));
         System.out.println(overloaded(1) + " " + overloaded(new long[7]) + " " + registered());
         Natives natives = new Natives();

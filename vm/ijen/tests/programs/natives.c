@@ -22,6 +22,13 @@ jint JNI_OnLoad(JavaVM *loading, void *reserved) {
     return JNI_VERSION_21;
 }
 
+static jbyte seven(JNIEnv *env, jclass class) { return 7; }
+
+void Java_Natives_rebind(JNIEnv *env, jclass class, jboolean to_nothing) {
+    JNINativeMethod method = {"registered", "()B", seven};
+    to_nothing ? JNI(UnregisterNatives, class) : JNI(RegisterNatives, class, &method, 1);
+}
+
 jdouble Java_Natives_sum(JNIEnv *env, jclass class, jboolean z, jbyte b, jchar c, jshort s, jint i, jlong j, jfloat f1,
                          jdouble d1, jfloat f2, jdouble d2, jfloat f3, jdouble d3, jfloat f4, jdouble d4, jfloat f5,
                          jint last, jstring text) {

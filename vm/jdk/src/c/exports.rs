@@ -70,7 +70,7 @@ extern "C" fn JVM_NanoTime() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_CurrentTimeMillis() -> i64 {
-    (system::nanos_since_epoch() / 1_000_000) as i64
+    system::nanos_since_epoch() / 1_000_000
 }
 
 #[unsafe(no_mangle)]

@@ -3,7 +3,7 @@
 mod downcall;
 mod upcall;
 
-use ijen_runtime::{BootField, Handle, MethodFlags, Thread, ThreadState, vm};
+use ijen_runtime::{BootField, Handle, MethodFlags, Place, Thread, ThreadState, vm};
 
 use crate::natives::{Natives, natives, yes};
 
@@ -22,10 +22,8 @@ pub const NATIVES: Natives = natives! {
     }
     "jdk/internal/foreign/abi/NativeEntryPoint" {
         "makeDowncallStub" => downcall::make,
-        "freeDowncallStub0" => downcall::free,
-    }
-    "java/lang/invoke/MethodHandle" {
-        "linkToNative" => downcall::call,
+        // Equal calls share a stub, which stays.
+        "freeDowncallStub0" => yes,
     }
     "jdk/internal/foreign/abi/UpcallLinker" {
         "makeUpcallStub" => upcall::make,
@@ -37,20 +35,6 @@ pub const NATIVES: Natives = natives! {
         "closeScope0" => await_accesses,
     }
 };
-
-/// Where a value lies during a call. Registers are counted as in [`crate::c::call::Registers`].
-#[derive(Clone, Copy)]
-enum Place {
-    Integer(usize),
-    Float(usize),
-    /// In words.
-    Stack(usize),
-    Function,
-    ReturnBuffer,
-    CapturedState,
-    /// The count of vector registers, which every call sets anyway, or the offset that follows a heap segment's base.
-    Nowhere,
-}
 
 /// Reads an array of `VMStorage`s, whose integer registers are among `integers`.
 fn places(thread: &Thread, storages: Option<Handle>, integers: &[i32]) -> Vec<Place> {
@@ -66,14 +50,6 @@ fn places(thread: &Thread, storages: Option<Handle>, integers: &[i32]) -> Vec<Pl
     let storages =
         storages.into_iter().flat_map(|array| (0..array.length()).map(move |index| array.element(thread, index)));
     storages.map(|storage| storage.map_or(Place::Nowhere, place)).collect()
-}
-
-/// Pairs each of several results with its offset in words in the return buffer, where a vector register takes two.
-fn in_return_buffer(results: &[Place]) -> impl Iterator<Item = (Place, usize)> {
-    results.iter().scan(0, |next, &place| {
-        let size = if matches!(place, Place::Float(_)) { 2 } else { 1 };
-        Some((place, std::mem::replace(next, *next + size)))
-    })
 }
 
 /// A shared arena has been marked closed. Waits until each thread has been seen outside any access to a segment, since

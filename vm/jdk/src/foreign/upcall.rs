@@ -3,13 +3,15 @@
 use std::arch::naked_asm;
 use std::mem::offset_of;
 
+use ijen_classfile::BasicType;
 use ijen_runtime::resolve::polymorphic_stub;
-use ijen_runtime::{BootField, Global, Handle, JResult, MethodRef, Thread, Value};
+use ijen_runtime::{BootField, Global, Handle, JResult, MethodRef, Place, Thread, Value};
 use memmap2::{Mmap, MmapMut};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
+use smallvec::{SmallVec, smallvec};
 
-use super::{INTEGER_ARGUMENTS, INTEGER_RESULTS, Place, in_return_buffer, places};
+use super::{INTEGER_ARGUMENTS, INTEGER_RESULTS, places};
 use crate::c::call::Registers;
 use crate::jni::env::Env;
 use crate::{java, jni, system};
@@ -28,7 +30,7 @@ struct Target {
     handle: Global,
     /// `invokeBasic` at the handle's type.
     invoker: MethodRef,
-    arguments: Vec<Place>,
+    arguments: Vec<(Place, BasicType)>,
     results: Vec<Place>,
 }
 
@@ -37,10 +39,12 @@ pub fn make(thread: &mut Thread, handle: Handle, _abi: Handle, registers: Handle
     let descriptor =
         java::call(thread, "java/lang/invoke/MethodType", "toMethodDescriptorString()Ljava/lang/String;", &[of])?;
     let invoke_basic = java::method(thread, HANDLE, "invokeBasic([Ljava/lang/Object;)Ljava/lang/Object;")?;
+    let invoker = polymorphic_stub(invoke_basic, &thread.non_null(descriptor.object())?.to_mutf8());
+    let arguments = places(thread, registers.get_ref(thread, ARGUMENTS.offset()), &INTEGER_ARGUMENTS);
     let target = Box::new(Target {
         handle: Global::new(handle),
-        invoker: polymorphic_stub(invoke_basic, &thread.non_null(descriptor.object())?.to_mutf8()),
-        arguments: places(thread, registers.get_ref(thread, ARGUMENTS.offset()), &INTEGER_ARGUMENTS),
+        invoker,
+        arguments: arguments.into_iter().zip(invoker.argument_types().skip(1)).collect(),
         results: places(thread, registers.get_ref(thread, RESULTS.offset()), &INTEGER_RESULTS),
     });
     // The library takes zero for lack of memory.
@@ -113,8 +117,8 @@ extern "C" fn enter(target: &Target, registers: &mut Registers, stack: *const u6
     });
     Env::of(&thread).enter(|thread| {
         let mut return_buffer = [0_u64; 4];
-        let mut arguments = vec![Value::from(target.handle.handle())];
-        for (&place, of) in target.arguments.iter().zip(target.invoker.argument_types().skip(1)) {
+        let mut arguments: SmallVec<[Value; 8]> = smallvec![Value::from(target.handle.handle())];
+        for &(place, of) in &target.arguments {
             let bits = match place {
                 Place::Integer(index) => registers.integers[index],
                 Place::Float(index) => registers.floats[index],
@@ -133,7 +137,7 @@ extern "C" fn enter(target: &Target, registers: &mut Registers, stack: *const u6
             ));
             system::exit::halt(thread, 1)
         });
-        for (place, offset) in in_return_buffer(&target.results) {
+        for (place, offset) in Place::in_return_buffer(&target.results) {
             let bits = if target.results.len() == 1 { result.to_bits() } else { return_buffer[offset] };
             match place {
                 Place::Integer(index) => registers.integers[index] = bits,

@@ -6,7 +6,7 @@ use ijen_abi::object::array_base;
 use ijen_runtime::errors::{ARRAY_INDEX, ARRAY_STORE, ILLEGAL_ARGUMENT};
 use ijen_runtime::{BootField, Handle, JResult, Loader, Primitive, Thread};
 
-use super::env::{Buffer, Env, Object, critical_regions};
+use super::env::{Buffer, Env, Object};
 use crate::java;
 
 /// The modes of releasing elements, besides copying them back and freeing them.
@@ -115,13 +115,13 @@ pub extern "C" fn enter_critical(env: Env, array: Object, is_copy: Buffer<bool>)
     is_copy.write(&[false]);
     env.enter(|thread| {
         let array = array.non_null(thread)?;
-        critical_regions(thread).update(|open| open + 1);
+        thread.critical_regions.update(|open| open + 1);
         Ok(array.raw(thread).address() + array_base(array.class().header.layout.element_shift) as usize)
     })
 }
 
 pub extern "C" fn leave_critical(env: Env) {
-    env.resumed(|thread| critical_regions(thread).update(|open| open.saturating_sub(1)));
+    env.resumed(|thread| thread.critical_regions.update(|open| open.saturating_sub(1)));
 }
 
 pub fn direct_buffer(thread: &mut Thread, address: i64, capacity: i64) -> JResult<Handle> {

@@ -1,43 +1,42 @@
-//! Calls a native method that is written in C.
+//! Calls a native method that is written in C, the first time or if it is synchronized. A stub makes all other calls.
 
 use std::sync::LazyLock;
 
 use ijen_classfile::BasicType;
-use ijen_runtime::{Arguments, JResult, MethodRef, Thread, Value};
+use ijen_runtime::{Arguments, JResult, JniCall, MethodRef, Thread, Value};
 use parking_lot::Mutex;
 use rustc_hash::FxHashSet;
 
-use super::env::{Env, Object, critical_regions};
+use super::env::{Env, Object};
 use crate::c;
 
-/// A C function, with the types of its method's arguments so that no call reads the descriptor.
-#[derive(PartialEq, Eq, Hash)]
-pub struct Function {
-    address: usize,
-    arguments: Box<[BasicType]>,
-}
-
-impl Function {
-    /// Equal ones are shared, so binding a method again or in another loader takes no more memory.
-    pub fn of(method: MethodRef, address: usize) -> &'static Function {
-        static KNOWN: LazyLock<Mutex<FxHashSet<&'static Function>>> = LazyLock::new(Mutex::default);
-        let (function, mut known) = (Function { address, arguments: method.argument_types().collect() }, KNOWN.lock());
-        known.get(&function).copied().unwrap_or_else(|| {
-            let function = &*Box::leak(Box::new(function));
-            known.insert(function);
-            function
-        })
-    }
+/// Equal ones are shared, so binding a method again or in another loader takes no more memory.
+pub fn describe(method: MethodRef, function: usize) -> &'static JniCall {
+    static KNOWN: LazyLock<Mutex<FxHashSet<&'static JniCall>>> = LazyLock::new(Mutex::default);
+    let (table, is_static) = (super::table::address(), method.access.is_static());
+    let call = JniCall {
+        function,
+        table,
+        is_static,
+        arguments: method.argument_types().collect(),
+        result: method.return_type,
+    };
+    let mut known = KNOWN.lock();
+    known.get(&call).copied().unwrap_or_else(|| {
+        let call = &*Box::leak(Box::new(call));
+        known.insert(call);
+        call
+    })
 }
 
 #[inline]
-pub fn call(thread: &mut Thread, method: MethodRef, function: &Function, mut arguments: Arguments) -> JResult<Value> {
+pub fn call(thread: &mut Thread, method: MethodRef, described: &JniCall, mut arguments: Arguments) -> JResult<Value> {
     let mut call = c::call::Arguments::default();
     call.push_integer(Env::of(thread).bits());
     if method.access.is_static() {
         call.push_integer(Object::local(thread, Some(method.holder().get().mirror())).0 as u64);
     }
-    for &of in &function.arguments {
+    for &of in &described.arguments {
         match of {
             BasicType::Reference => call.push_integer(Object::local(thread, arguments.object()).0 as u64),
             BasicType::Float | BasicType::Double => call.push_float(arguments.word(of)),
@@ -47,9 +46,9 @@ pub fn call(thread: &mut Thread, method: MethodRef, function: &Function, mut arg
 
     thread.suspend();
     // SAFETY: the function implements the method, so it has the signature that JNI derives from the descriptor.
-    unsafe { call.call(function.address) };
+    unsafe { call.call(described.function) };
     // A critical region may span native methods, but Java code cannot run without the collector.
-    critical_regions(thread).set(0);
+    thread.critical_regions.set(0);
     thread.resume();
 
     thread.check()?;

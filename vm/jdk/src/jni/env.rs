@@ -5,14 +5,9 @@
 
 use std::cell::Cell;
 use std::ffi::{CStr, c_char};
-use std::mem::offset_of;
 
 use ijen_abi::Ref;
 use ijen_runtime::{ClassRef, Handle, JResult, Thread, ThreadState, Value};
-
-/// The thread's library words: the function table, and how many critical regions are open.
-const TABLE_WORD: usize = 0;
-const CRITICAL_WORD: usize = 1;
 
 /// A `JNIEnv *`
 #[derive(Clone, Copy)]
@@ -21,8 +16,8 @@ pub struct Env(usize);
 
 impl Env {
     pub fn of(thread: &Thread) -> Env {
-        thread.library_words[TABLE_WORD].set(super::table::address());
-        Env(thread.library_words.as_ptr() as usize)
+        thread.jni_table.set(super::table::address());
+        Env(thread.jni_table.as_ptr() as usize)
     }
 
     pub fn bits(self) -> u64 {
@@ -33,12 +28,12 @@ impl Env {
     #[inline]
     pub fn resumed<T>(self, body: impl FnOnce(&mut Thread) -> T) -> T {
         // SAFETY: an `Env` points into its thread's record, and whoever called the C code has lent it the thread.
-        let mut thread = unsafe { Thread::from_header((self.0 - offset_of!(ThreadState, library_words)) as *const _) };
-        if critical_regions(&thread).get() == 0 {
+        let mut thread = unsafe { Thread::from_header((self.0 - ThreadState::JNI_TABLE_OFFSET) as *const _) };
+        if thread.critical_regions.get() == 0 {
             thread.resume();
         }
         let result = body(&mut thread);
-        if critical_regions(&thread).get() == 0 {
+        if thread.critical_regions.get() == 0 {
             thread.suspend();
         }
         result
@@ -57,11 +52,6 @@ impl Env {
             T::for_c(result, thread, mark)
         })
     }
-}
-
-/// While one is open the thread stays running in C code, which keeps the collector waiting.
-pub fn critical_regions(thread: &Thread) -> &Cell<usize> {
-    &thread.library_words[CRITICAL_WORD]
 }
 
 /// A `jobject`: the address of a root slot, with its kind in the low bits.

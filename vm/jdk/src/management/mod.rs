@@ -47,7 +47,7 @@ pub const NATIVES: Natives = natives! {
 };
 
 /// In milliseconds since the epoch.
-static START_TIME: LazyLock<i64> = LazyLock::new(|| (system::nanos_since_epoch() / 1_000_000) as i64 - uptime());
+static START_TIME: LazyLock<i64> = LazyLock::new(|| system::nanos_since_epoch() / 1_000_000 - uptime());
 
 fn uptime() -> i64 {
     (system::nano_time() - library().started) / 1_000_000

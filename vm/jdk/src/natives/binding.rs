@@ -3,15 +3,16 @@
 use std::ffi::CString;
 use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
 
+use ijen_abi::region;
 use ijen_runtime::errors::UNSATISFIED_LINK;
-use ijen_runtime::{Arguments, JResult, MethodRef, Thread, Value};
+use ijen_runtime::{Arguments, CCall, JResult, JniCall, MethodRef, Thread, Value, vm};
+use parking_lot::Mutex;
 
 use super::{NativeFunction, TABLES};
-use crate::jni::call::Function;
 use crate::jni::mangle;
 use crate::{java, jni, library};
 
-/// Marks the address of a [`Function`]; any other but zero is that of a [`NativeFunction`].
+/// Marks the address of a [`JniCall`]; any other but zero is that of a [`NativeFunction`].
 const IS_C: usize = 1 << 63;
 
 /// Indexed by `Method::native`, since class metadata holds no addresses. Only the pages in use take memory.
@@ -24,9 +25,8 @@ pub fn call(thread: &mut Thread, method: MethodRef, arguments: Arguments) -> JRe
         0 => link(thread, method)?,
         binding => binding,
     };
-    if binding & IS_C != 0 {
-        // SAFETY: see `IS_C`.
-        return jni::call::call(thread, method, unsafe { &*((binding & !IS_C) as *const Function) }, arguments);
+    if let Some(described) = as_c(binding) {
+        return jni::call::call(thread, method, described, arguments);
     }
     // SAFETY: see `IS_C`.
     let function = unsafe { std::mem::transmute::<usize, NativeFunction>(binding) };
@@ -41,8 +41,14 @@ pub fn register(thread: &mut Thread, method: MethodRef, function: Option<usize>)
     store(thread, method, function.map_or(0, |function| to_c(method, function)))
 }
 
+#[inline]
+fn as_c(binding: usize) -> Option<&'static JniCall> {
+    // SAFETY: see `IS_C`.
+    (binding & IS_C != 0).then(|| unsafe { &*((binding & !IS_C) as *const JniCall) })
+}
+
 fn to_c(method: MethodRef, address: usize) -> usize {
-    std::ptr::from_ref(Function::of(method, address)) as usize | IS_C
+    std::ptr::from_ref(jni::call::describe(method, address)) as usize | IS_C
 }
 
 fn store(thread: &mut Thread, method: MethodRef, binding: usize) -> JResult<()> {
@@ -52,7 +58,16 @@ fn store(thread: &mut Thread, method: MethodRef, binding: usize) -> JResult<()> 
         let index = last.map_err(|_| thread.throw_out_of_memory("too many native methods"))? + 1;
         let _ = method.native.compare_exchange(0, index, Ordering::AcqRel, Ordering::Acquire);
     }
+    // The binding and the entry must change together.
+    static CHANGING: Mutex<()> = Mutex::new(());
+    let _changing = CHANGING.lock();
     BINDINGS[method.native.load(Ordering::Acquire) as usize].store(binding, Ordering::Release);
+    if let Some(call) = as_c(binding).filter(|_| !method.access.is_synchronized()) {
+        let stub = vm().executor().c_call_stub(CCall::Jni(call.clone()));
+        method.header.entry.store(region::offset(stub), Ordering::Release);
+    } else if binding == 0 {
+        method.header.entry.store(region::STUB_CODE.start as u32, Ordering::Release);
+    }
     Ok(())
 }
 

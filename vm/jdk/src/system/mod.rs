@@ -8,7 +8,6 @@ pub mod signals;
 pub mod traps;
 
 use std::sync::atomic::AtomicI64;
-use std::time::{SystemTime, UNIX_EPOCH};
 
 use ijen_runtime::{Collection, Handle, JResult, Thread, vm};
 
@@ -17,7 +16,7 @@ use crate::{java, jni, library};
 
 pub const NATIVES: Natives = natives! {
     "java/lang/System" {
-        "currentTimeMillis" => |_: &mut Thread| (nanos_since_epoch() / 1_000_000) as i64,
+        "currentTimeMillis" => |_: &mut Thread| nanos_since_epoch() / 1_000_000,
         "nanoTime" => |_: &mut Thread| nano_time(),
     }
     "java/lang/Runtime" {
@@ -98,13 +97,13 @@ pub fn read_clock(clock: libc::clockid_t) -> Option<i64> {
     (unsafe { libc::clock_gettime(clock, &mut time) } == 0).then(|| time.tv_sec * 1_000_000_000 + time.tv_nsec)
 }
 
-pub fn nanos_since_epoch() -> i128 {
-    SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default().as_nanos() as i128
+pub fn nanos_since_epoch() -> i64 {
+    read_clock(libc::CLOCK_REALTIME).expect("Linux has a real-time clock")
 }
 
 /// The time since `seconds` after the epoch, or -1 if they are too far apart.
 fn nanos_after(_: &mut Thread, seconds: i64) -> i64 {
-    let nanos = nanos_since_epoch() - i128::from(seconds) * 1_000_000_000;
+    let nanos = i128::from(nanos_since_epoch()) - i128::from(seconds) * 1_000_000_000;
     if (nanos / 1_000_000_000).abs() < 1 << 32 { nanos as i64 } else { -1 }
 }
 

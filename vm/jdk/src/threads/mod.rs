@@ -27,8 +27,6 @@ static STACK_SIZE: BootField = BootField::new(HOLDER_CLASS, "stackSize");
 static DAEMON: BootField = BootField::new(HOLDER_CLASS, "daemon");
 static STATUS: BootField = BootField::new(HOLDER_CLASS, "threadStatus");
 
-/// The library word of a thread's record that follows those of JNI.
-const OS_THREAD_WORD: usize = 2;
 /// Alive, but with no OS thread yet.
 const NOT_RUNNING: u64 = 1;
 /// Less than this would not get a thread as far as its `run` method.
@@ -61,7 +59,7 @@ pub fn reset_peak() {
 
 /// The kernel's id of the thread.
 pub fn os_thread_of(java_thread: Handle) -> Option<i32> {
-    state_of(java_thread).map(|state| state.library_words[OS_THREAD_WORD].get() as i32)
+    state_of(java_thread).map(|state| state.os_thread.get())
 }
 
 /// The record of a `java.lang.Thread` that has an OS thread.
@@ -99,7 +97,7 @@ fn holder(thread: &Thread, java_thread: Handle) -> Handle {
 
 fn bind(thread: &Thread, java_thread: Handle) {
     // SAFETY: `gettid` has no preconditions.
-    thread.library_words[OS_THREAD_WORD].set(unsafe { libc::gettid() } as usize);
+    thread.os_thread.set(unsafe { libc::gettid() });
     thread.header.carrier_thread.take();
     thread.set_java_thread(java_thread);
     java_thread.set(RECORD.offset(), std::ptr::from_ref(thread.state()) as u64);

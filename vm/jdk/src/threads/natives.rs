@@ -49,7 +49,8 @@ pub const NATIVES: Natives = natives! {
 
 /// `time` is a deadline in milliseconds since the epoch, or else nanoseconds from now with zero for no limit.
 fn park(thread: &mut Thread, _unsafe: Handle, is_deadline: bool, time: i64) {
-    let nanos = if is_deadline { i128::from(time) * 1_000_000 - system::nanos_since_epoch() } else { time.into() };
+    let nanos =
+        if is_deadline { i128::from(time) * 1_000_000 - i128::from(system::nanos_since_epoch()) } else { time.into() };
     let timeout = Duration::from_nanos(nanos.clamp(0, i64::MAX.into()) as u64);
     thread.park((is_deadline || time != 0).then_some(timeout));
 }

@@ -21,6 +21,7 @@ pub(super) fn leading_fields(class: &[u8]) -> &'static [Leading] {
         b"java/lang/invoke/LambdaForm" => &[(b"vmentry", None)],
         b"java/lang/invoke/MemberName" => &[(b"vmtarget", INT), (b"vmindex", INT)],
         b"java/lang/invoke/ResolvedMethodName" => &[(b"vmtarget", INT)],
+        b"jdk/internal/foreign/abi/NativeEntryPoint" => &[(b"downcallStubAddress", None)],
         b"jdk/internal/vm/StackChunk" => &[(b"vmwords", Some(b"[J")), (b"vmreferences", Some(b"[Ljava/lang/Object;"))],
         _ => &[],
     }

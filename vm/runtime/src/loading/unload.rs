@@ -23,7 +23,7 @@ impl Unloaded {
 }
 
 impl Loaders {
-    pub(crate) fn unload(&self, _: &World) {
+    pub(crate) fn unload(&self, world: &World) {
         let is_dead = |cohort: &&Cohort| cohort.anchor.as_ref().is_some_and(Weak::is_cleared);
         let cohorts: Vec<&'static Cohort> = self.cohorts.read().values().copied().filter(is_dead).collect();
         if !cohorts.is_empty() {
@@ -35,6 +35,7 @@ impl Loaders {
                 }
             }
             let unloaded = Unloaded { cohorts, class_ids: classes.iter().map(|class| class.id()).collect() };
+            vm().memory.forget_root_maps(world);
             self.forget(&unloaded);
             self.free(unloaded);
         }
@@ -45,7 +46,6 @@ impl Loaders {
     fn forget(&self, unloaded: &Unloaded) {
         vm().executor().unload(unloaded);
         vm().assumptions.unload(unloaded);
-        vm().memory.forget_root_maps();
         self.initializations.unload(unloaded);
         self.for_each_class(|class| {
             let profiles = class.methods.iter().filter_map(|method| method.profile());

@@ -22,9 +22,10 @@ struct AllRoots<'a>(&'a World<'a>);
 impl Roots for AllRoots<'_> {
     fn strong(&mut self, visit: &mut dyn FnMut(&Cell<Ref>)) {
         let memory = &vm().memory;
+        let maps = &mut *memory.root_maps.lock();
         for thread in self.0.threads() {
             thread.visit_own_roots(visit);
-            thread.frames().for_each(|frame| frame.visit_references(visit));
+            thread.frames().for_each(|frame| frame.visit_roots(maps, &mut |root| root.visit(&mut *visit)));
         }
         memory.strong.lock().slots.visit(visit);
         visit(&memory.pending_references.0);

@@ -32,7 +32,8 @@ pub(crate) struct Memory {
 }
 
 impl Memory {
-    pub(crate) fn forget_root_maps(&self) {
+    pub(crate) fn forget_root_maps(&self, world: &crate::World) {
+        world.threads().for_each(|thread| drop(thread.root_maps.take()));
         *self.root_maps.lock() = Default::default();
     }
 }

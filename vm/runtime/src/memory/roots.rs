@@ -18,6 +18,8 @@ pub(crate) struct Slots {
 }
 
 impl Slots {
+    pub(crate) const LENGTH_OFFSET: usize = std::mem::offset_of!(Slots, len);
+
     #[inline]
     pub(crate) fn len(&self) -> usize {
         self.len.get()

@@ -11,6 +11,7 @@ use ijen_abi::{LockEntry, Ref};
 use ijen_classfile::BasicType;
 use smallvec::SmallVec;
 
+use super::roots::FrameRoot;
 use super::{Activation, Frame, Step, TemplateFrame};
 use crate::errors::ILLEGAL_STATE;
 use crate::loading::known::OBJECT;
@@ -29,14 +30,16 @@ static REFERENCES: BootField = BootField::new(CHUNK, "vmreferences");
 /// The library calls a chunk empty while this is zero.
 static FILL: BootField = BootField::new(CHUNK, "bottom");
 
-/// What precedes the frames among the words.
+/// What precedes the frames among the words. After them comes the place of each root: its distance from the top, plus
+/// one if it is wide.
 const TOP: usize = 0;
 const RESUMPTION: usize = 1;
 const LOCK_BASE: usize = 2;
 const LOCK_COUNT: usize = 3;
+const ROOT_COUNT: usize = 4;
 /// The four words below the exit frame's pointer, where a stub keeps the registers that its caller expects back.
-const REGISTERS: usize = 4;
-const PREAMBLE: usize = 8;
+const REGISTERS: usize = 5;
+const PREAMBLE: usize = 9;
 
 /// Why a continuation cannot leave the stack, by the library's numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -78,15 +81,19 @@ pub(crate) struct Captured {
     bottom: usize,
 }
 
+/// A chunk's words up to the end of the frames, and the places of the roots.
+fn split(words: &[u64]) -> (&[u64], &[u64]) {
+    words.split_at(words.len() - words[ROOT_COUNT] as usize)
+}
+
 /// The frames in `words`, the first of which is an exit frame that lay at `top`, as if they lay where `words` does.
 /// Replaced frames are included.
-fn frames_in(words: &[u64], top: usize) -> impl Iterator<Item = (Frame, bool)> {
+fn frames_in(words: &[u64], top: usize) -> impl Iterator<Item = Frame> {
     let start = words.as_ptr() as usize;
     let callees = std::iter::successors(Some(0), move |&callee| Some((*words.get(callee)? as usize - top) / 8));
     callees.take_while(|&callee| callee < words.len()).map(move |callee| {
         let fp = start + (words[callee] as usize - top);
-        let frame = Frame { fp, sp: start + 8 * callee + 16, pc: words[callee + 1] as usize, calls_java: callee != 0 };
-        (frame, frame.template().is_some_and(TemplateFrame::is_replaced))
+        Frame { fp, sp: start + 8 * callee + 16, pc: words[callee + 1] as usize, calls_java: callee != 0 }
     })
 }
 
@@ -103,7 +110,7 @@ pub(crate) fn frames_of_chunk(object: Ref, chunk_class: ClassRef) -> Vec<Frame> 
         let Some(chunk) = Handle::from_slot(&object).filter(|it| it.class() == chunk_class) else { return Vec::new() };
         let words = Cell::new(Ref(chunk.get(WORDS.offset())));
         let Some(words) = Handle::from_slot(&words).map(|words| &*words.primitives::<u64>()) else { return Vec::new() };
-        frames_in(&words[PREAMBLE..], words[TOP] as usize).map(|(frame, _)| frame).collect()
+        frames_in(&split(words).0[PREAMBLE..], words[TOP] as usize).collect()
     }
 }
 
@@ -178,7 +185,7 @@ impl Thread {
             let words = chunk.get_ref(self, WORDS.offset()).expect("a chunk has words");
             let bottom = self.frames().next().expect("the native has a frame").fp;
             // SAFETY: the frame at `bottom` was called from an entry frame, like the one that these words end in.
-            unsafe { vm().executor().replace_frames(self, bottom, &words.elements(self)[REGISTERS..]) }
+            unsafe { vm().executor().replace_frames(self, bottom, &split(words.elements(self)).0[REGISTERS..]) }
         }
         if let Some(pinned) = self.why_pinned() {
             return Ok(pinned);
@@ -192,15 +199,13 @@ impl Thread {
     pub(crate) fn capture(&mut self, subject: Option<Handle>) -> JResult<Captured> {
         let lock_base = self.innermost().expect("a continuation is mounted").lock_base;
         let (top, locks) = (self.header.exit_frame.get(), lock_base..self.lock_count());
-        let mut classes = Vec::new();
-        let keep = &mut |class: ClassRef| classes.extend((!class.is_permanent).then_some(class));
-        self.frames_of_call().for_each(|frame| frame.visit_classes(keep));
-        classes.dedup();
-        let (mut bottom, mut reference_count) = (top, 1 + locks.len() + classes.len());
+        let (mut bottom, mut classes, mut roots) = (top, Vec::new(), SmallVec::<[FrameRoot; 32]>::new());
         for frame in self.frames_of_call() {
-            frame.visit_references(&mut |_| reference_count += 1);
+            frame.visit_classes(&mut |class| classes.extend((!class.is_permanent).then_some(class)));
+            frame.visit_roots(&mut self.root_maps.borrow_mut(), &mut |root| roots.push(root));
             bottom = frame.fp;
         }
+        classes.dedup();
         // SAFETY: each frame starts with its caller's frame pointer and return address.
         while let [fp, pc] = unsafe { *(bottom as *const [usize; 2]) }
             && pc != vm().executor().entry_return_address()
@@ -208,10 +213,11 @@ impl Thread {
             bottom = fp;
         }
         let chunk = self.new_instance(WORDS.get().holder())?;
-        let references = self.new_array_of(OBJECT.get(), reference_count)?;
-        let words = self.new_array_of(crate::Class::primitive(BasicType::Long), PREAMBLE + (bottom - top) / 8)?;
+        let references = self.new_array_of(OBJECT.get(), 1 + locks.len() + roots.len() + classes.len())?;
+        let frames_end = PREAMBLE + (bottom - top) / 8;
+        let words = self.new_array_of(crate::Class::primitive(BasicType::Long), frames_end + roots.len())?;
 
-        words.write_elements(0, &[top, 0, lock_base, locks.len()].map(|word| word as u64));
+        words.write_elements(0, &[top, 0, lock_base, locks.len(), roots.len()].map(|word| word as u64));
         let start = top - 8 * (PREAMBLE - REGISTERS);
         // SAFETY: this part of the stack is waiting.
         words.write_elements(REGISTERS, unsafe {
@@ -225,10 +231,15 @@ impl Thread {
             references.set_element(index, unsafe { Handle::from_slot(slot) });
         };
         locks.for_each(|lock| save(self.locked_object(lock)));
-        for frame in self.frames_of_call() {
-            frame.visit_references(&mut save);
+        for (at, root) in (frames_end..).zip(roots) {
+            root.visit(&mut save);
+            words.write_elements(at, &[(root.address - top) as u64 + u64::from(root.is_wide)]);
+        }
+        if self.redirected_returns.borrow().range(..=bottom).next().is_some() {
             // A redirected return is found again from the state of its code.
-            words.write_elements(PREAMBLE + (frame.sp - 8 - top) / 8, &[frame.pc as u64]);
+            for frame in self.frames_of_call() {
+                words.write_elements(PREAMBLE + (frame.sp - 8 - top) / 8, &[frame.pc as u64]);
+            }
         }
         for (index, class) in (index + 1..).zip(classes) {
             references.set_element(index, Some(class.mirror()));
@@ -264,26 +275,19 @@ impl Thread {
         let chunk = mounted.continuation.get_ref(self, TAIL.offset()).expect("a started continuation has a chunk");
         let [words, references] =
             [&WORDS, &REFERENCES].map(|field| chunk.get_ref(self, field.offset()).expect("it is full"));
-        let preamble: [u64; PREAMBLE] = *words.elements(self).first_chunk().expect("the words have a preamble");
-        self.relocate(
-            words.elements::<u64>(self).len() - PREAMBLE,
-            preamble[TOP] as usize,
-            preamble[LOCK_BASE] as usize,
-        );
+        let (frames, roots) = split(words.elements(self));
+        let (preamble, frames) = frames.split_at(PREAMBLE);
+        self.relocate(frames, preamble[TOP] as usize, preamble[LOCK_BASE] as usize);
 
         let mut saved = (0..).map(|index| references.element(self, index));
         let subject = saved.next().flatten();
         saved.by_ref().take(preamble[LOCK_COUNT] as usize).flatten().for_each(|object| self.push_lock(object));
         use Resumption::*;
         let then = [Return, EnterMonitor, EndWait, Reenter, ReenterUnnotified][preamble[RESUMPTION] as usize];
-        for frame in self.frames_of_call() {
-            frame.visit_references(&mut |slot| {
-                slot.set(saved.next().flatten().map_or(Ref::NULL, Handle::current));
-            });
-            // Optimized code that called the runtime expects its registers back, and they were not kept.
-            if frame.is_optimized() && (!frame.calls_java || vm().code.find(frame.pc).is_invalid()) {
-                self.redirect_return(frame, *vm().code.lazy_deoptimization.get().expect("optimized code exists"));
-            }
+        let top = self.header.exit_frame.get();
+        for (&place, object) in roots.iter().zip(saved) {
+            let root = FrameRoot { address: top + (place & !1) as usize, is_wide: place & 1 != 0 };
+            root.visit(|slot| slot.set(object.map_or(Ref::NULL, Handle::current)));
         }
         [&WORDS, &REFERENCES].into_iter().for_each(|field| chunk.set_ref(field.offset(), None));
         chunk.set(FILL.offset(), 0_i32);
@@ -293,14 +297,13 @@ impl Thread {
         outcome
     }
 
-    /// Corrects the frame pointers and lock bases among the `length` words at the exit frame.
-    fn relocate(&self, length: usize, old_top: usize, old_lock_base: usize) {
+    /// Corrects the frame pointers, lock bases and returns in the copy of `words` that lies at the exit frame.
+    fn relocate(&self, words: &[u64], old_top: usize, old_lock_base: usize) {
         let top = self.header.exit_frame.get();
         let lock_shift = (self.lock_count().wrapping_sub(old_lock_base).wrapping_mul(size_of::<LockEntry>())) as u32;
-        // SAFETY: the words have just been laid there. The slice is not used once they are written to.
-        let frames: SmallVec<[(Frame, bool); 16]> =
-            frames_in(unsafe { std::slice::from_raw_parts(top as *const u64, length) }, old_top).collect();
-        for (frame, _) in frames {
+        let moved = |address: usize| address - words.as_ptr() as usize + top;
+        for frame in frames_in(words, old_top) {
+            let frame = Frame { fp: moved(frame.fp), sp: moved(frame.sp), ..frame };
             // SAFETY: the callee's frame starts with this frame's pointer, and a template frame has a header.
             unsafe {
                 *((frame.sp - 16) as *mut usize) = frame.fp;
@@ -310,6 +313,10 @@ impl Thread {
                     header.lock_base = header.lock_base.wrapping_add(lock_shift);
                 }
             }
+            // Optimized code that called the runtime expects its registers back, and they were not kept.
+            if frame.is_optimized() && (!frame.calls_java || vm().code.find(frame.pc).is_invalid()) {
+                self.redirect_return(frame, *vm().code.lazy_deoptimization.get().expect("optimized code exists"));
+            }
         }
     }
 
@@ -318,7 +325,8 @@ impl Thread {
         let chunk = continuation.get_ref(self, TAIL.offset());
         let Some(words) = chunk.and_then(|chunk| chunk.get_ref(self, WORDS.offset())) else { return Vec::new() };
         let words = words.elements::<u64>(self);
-        let frames = frames_in(&words[PREAMBLE..], words[TOP] as usize).filter(|(_, is_replaced)| !is_replaced);
-        frames.flat_map(|(frame, _)| frame.activations()).filter(|at| at.method != YIELD.get()).collect()
+        let frames = frames_in(&split(words).0[PREAMBLE..], words[TOP] as usize);
+        let frames = frames.filter(|frame| !frame.template().is_some_and(TemplateFrame::is_replaced));
+        frames.flat_map(Frame::activations).filter(|at| at.method != YIELD.get()).collect()
     }
 }

@@ -37,7 +37,29 @@ impl RootMap {
     }
 }
 
-/// The maps that collections have needed so far.
+/// A slot of a frame that holds a reference.
+#[derive(Clone, Copy)]
+pub(crate) struct FrameRoot {
+    pub(super) address: usize,
+    /// It holds the object's offset in the region, as optimized code has it, rather than a [`Ref`].
+    pub(super) is_wide: bool,
+}
+
+impl FrameRoot {
+    #[inline]
+    pub(crate) fn visit(self, visit: impl FnOnce(&Cell<Ref>)) {
+        // SAFETY: the slot is one of a waiting frame, and a `Ref` is the low half of its slot.
+        let (narrow, wide) = unsafe { (&*(self.address as *const Cell<Ref>), &*(self.address as *const Cell<u64>)) };
+        if !self.is_wide {
+            return visit(narrow);
+        }
+        let reference = Cell::new(Ref((wide.get() >> REF_SHIFT) as u32));
+        visit(&reference);
+        wide.set(u64::from(reference.get().0) << REF_SHIFT);
+    }
+}
+
+/// The maps that have been needed so far.
 #[derive(Default)]
 pub(crate) struct RootMaps(FxHashMap<(MethodRef, u32), RootMap>);
 
@@ -50,38 +72,35 @@ impl Frame {
         }
     }
 
-    pub(crate) fn visit_references(self, visit: &mut dyn FnMut(&Cell<Ref>)) {
+    pub(crate) fn visit_roots(self, maps: &mut RootMaps, visit: &mut impl FnMut(FrameRoot)) {
         match self.template() {
-            Some(frame) => self.visit_template(frame, visit),
+            Some(frame) => self.visit_template(frame, maps, |slot| {
+                visit(FrameRoot { address: frame.slot(slot).as_ptr() as usize, is_wide: false })
+            }),
             None => vm().code.find(self.pc).references(self.pc, &mut |offset| {
-                // SAFETY: the code's map names a slot of this frame.
-                let slot = unsafe { &*(self.fp.wrapping_add_signed(offset as isize) as *const Cell<u64>) };
-                let reference = Cell::new(Ref((slot.get() >> REF_SHIFT) as u32));
-                visit(&reference);
-                slot.set(u64::from(reference.get().0) << REF_SHIFT);
+                visit(FrameRoot { address: self.fp.wrapping_add_signed(offset as isize), is_wide: true })
             }),
         }
     }
 
-    fn visit_template(self, frame: TemplateFrame, visit: &mut dyn FnMut(&Cell<Ref>)) {
+    fn visit_template(self, frame: TemplateFrame, maps: &mut RootMaps, mut visit: impl FnMut(u32)) {
         let method = frame.method();
         let Some(bci) = frame.bci() else {
             let mut slot = 0;
             for argument in method.argument_types() {
                 if argument == BasicType::Reference {
-                    visit(frame.reference_slot(slot));
+                    visit(slot);
                 }
                 slot += argument.slots() as u32;
             }
             return;
         };
-        let mut maps = vm().memory.root_maps.lock();
         let map = maps.0.entry((method, bci)).or_insert_with(|| RootMap::new(method, bci));
         let end = match (frame.is_throwing(), self.calls_java) {
             (true, _) => method.header.max_locals.into(),
             (false, true) => map.arguments,
             (false, false) => u32::MAX,
         };
-        map.slots.iter().take_while(|&&slot| slot < end).for_each(|&slot| visit(frame.reference_slot(slot)));
+        map.slots.iter().take_while(|&&slot| slot < end).for_each(|&slot| visit(slot));
     }
 }

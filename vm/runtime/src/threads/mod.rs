@@ -42,11 +42,15 @@ pub(crate) struct Threads {
 #[repr(C)]
 pub struct ThreadState {
     pub header: ThreadHeader,
-    /// For the library, such as the JNI function table; the address of the first word is the `JNIEnv`.
-    pub library_words: [Cell<usize>; 4],
+    /// The address of this word is the `JNIEnv`.
+    pub jni_table: Cell<usize>,
+    /// How many of JNI's are open. Meanwhile the thread stays running in C code, which keeps the collector waiting.
+    pub critical_regions: Cell<usize>,
+    /// The kernel's id of the thread.
+    pub os_thread: Cell<i32>,
     id: AtomicU32,
     /// Whether the thread may be touching the heap.
-    running: AtomicBool,
+    pub(crate) running: AtomicBool,
     /// `stack_limit` when no safepoint is wanted.
     overflow_limit: AtomicUsize,
     has_faulted: AtomicBool,
@@ -64,6 +68,8 @@ pub struct ThreadState {
     pub(crate) defining: RefCell<Vec<(u32, Box<[u8]>)>>,
     /// Outermost first.
     pub(crate) continuations: RefCell<Vec<crate::stack::Mounted>>,
+    /// For continuations, so that carriers share no lock.
+    pub(crate) root_maps: RefCell<crate::stack::RootMaps>,
     pub(crate) making_out_of_memory: Cell<bool>,
     /// What decides the next identity hash.
     pub hash_state: Cell<u32>,
@@ -123,6 +129,7 @@ impl Thread {
         self.release_handles(0);
         self.own_root_cells().into_iter().for_each(|cell| cell.set(Ref::NULL));
         self.give_up_tlab();
+        self.root_maps.take();
         self.header.exit_frame.set(0);
         self.suspend();
         vm().threads.attached.lock().retain(|&state| !std::ptr::eq(state, self.0));

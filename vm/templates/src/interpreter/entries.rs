@@ -60,6 +60,13 @@ pub fn entry(entry: Entry) -> usize {
     })
 }
 
+/// The start of a native method's entry, whose frame has so many slots after the arguments.
+pub fn enter_native_frame(shape: &Shape, more_slots: usize) -> Masm {
+    let mut e = Emitter::entered_with(Top::InMemory);
+    e.enter_without_bytecode(shape, more_slots);
+    e.masm
+}
+
 impl Emitter<Cells> {
     fn enter_interpreter(&mut self, shape: &Shape, locking: Locking, counts: bool) {
         let field = |offset| Address::meta(CALLEE, offset);
@@ -70,10 +77,14 @@ impl Emitter<Cells> {
         self.dispatch_next();
     }
 
-    fn call_native(&mut self, shape: &Shape) {
-        let frame_size = (crate::convention::frame_bytes(shape.slots()) as i32).into();
+    fn enter_without_bytecode(&mut self, shape: &Shape, more_slots: usize) {
+        let frame_size = (crate::convention::frame_bytes(shape.slots() + more_slots) as i32).into();
         self.prologue(&Prologue { shape, locking: Locking::None, counts: false, frame_size });
         self.masm.store(W32, Address::header(POSITION), ENTERING as i32);
+    }
+
+    fn call_native(&mut self, shape: &Shape) {
+        self.enter_without_bytecode(shape, 0);
         self.call_stub(SlowPath::InvokeNative, &[]);
         self.masm.bits_to_float(W64, FLOAT_RESULT, RESULT);
         self.masm.leave_frame();

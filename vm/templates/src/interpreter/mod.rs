@@ -17,7 +17,7 @@ use std::mem::offset_of;
 
 use ijen_abi::frame::{CELL_SHIFT, TemplateHeader};
 
-pub use entries::{Entry, entry};
+pub use entries::{Entry, enter_native_frame, entry};
 pub use opcodes::{DISPATCH_TABLES_SIZE, dispatch_table, generate_handler};
 pub use source::{Top, dispatch, restore_registers};
 pub use translate::{cells_of, quicken, settle, start_profiling};

@@ -4,7 +4,7 @@ use std::mem::offset_of;
 
 use ijen_abi::frame::ENTERING;
 use ijen_abi::object::CLASS_OFFSET;
-use ijen_abi::object::invoke::{FORM_OFFSET, VMENTRY_OFFSET, VMINDEX_OFFSET, VMTARGET_OFFSET};
+use ijen_abi::object::invoke::{DOWNCALL_STUB_OFFSET, FORM_OFFSET, VMENTRY_OFFSET, VMINDEX_OFFSET, VMTARGET_OFFSET};
 use ijen_abi::{ClassHeader, Intrinsic, MethodHeader};
 use ijen_classfile::BinaryOp;
 
@@ -23,6 +23,7 @@ pub enum Linker {
     Special,
     Virtual,
     Interface,
+    Native,
 }
 
 impl Linker {
@@ -33,6 +34,7 @@ impl Linker {
             Intrinsic::LinkToSpecial => Linker::Special,
             Intrinsic::LinkToVirtual => Linker::Virtual,
             Intrinsic::LinkToInterface => Linker::Interface,
+            Intrinsic::LinkToNative => Linker::Native,
             _ => return None,
         })
     }
@@ -57,6 +59,10 @@ pub fn link_method_handle(masm: &mut Masm, linker: Linker, shape: &Shape) {
             Location::Stack(index) => masm.load(W32, MEMBER, Address::at(STACK_POINTER, 8 + 8 * index as i32)),
             Location::Float(_) => unreachable!("the member is a reference"),
         }
+    }
+    if linker == Linker::Native {
+        // The last argument is a `NativeEntryPoint`, and the stub builds the frame of this very method.
+        return masm.jump_indirect(Address::field(MEMBER, DOWNCALL_STUB_OFFSET));
     }
     masm.load(W32, TARGET, Address::field(MEMBER, VMTARGET_OFFSET));
     if !matches!(linker, Linker::InvokeBasic | Linker::Static) {

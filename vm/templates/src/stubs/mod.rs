@@ -1,5 +1,6 @@
 //! Machine code that belongs to no method or instruction.
 
+mod c_calls;
 mod call;
 mod continuation;
 mod exit;
@@ -11,6 +12,7 @@ use std::sync::LazyLock;
 
 use ijen_abi::{TYPE_PROFILE_WIDTH, ThreadHeader, TypeProfile, region};
 
+pub use c_calls::c_call_stub;
 pub use call::call;
 pub use continuation::replace_frames;
 pub use exit::{Convention, DeoptimizationStub, Deoptimizer, OnException, deoptimization_stub, exit_stub};
