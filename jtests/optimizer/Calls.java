@@ -4,6 +4,7 @@
 // CHECK-STAT: rewrite.inlined-late >= 1
 // CHECK-STAT: rewrite.unique-method >= 1
 // CHECK-STAT: rewrite.guarded-receiver >= 1
+// CHECK-STAT: rewrite.further-receiver >= 1
 // CHECK-STAT: rewrite.exact-receiver >= 1
 // CHECK-STAT: rewrite.method-handle >= 1
 // CHECK-STAT: rewrite.constant-call-site >= 1

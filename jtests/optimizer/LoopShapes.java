@@ -3,6 +3,7 @@
 // CHECK-STAT: rewrite.unswitched-loop >= 2
 // CHECK-STAT: rewrite.peeled-loop >= 2
 // CHECK-STAT: rewrite.removed-poll >= 2
+// CHECK-STAT: rewrite.rotated-loop >= 2
 public class LoopShapes {
     static int visits;
 

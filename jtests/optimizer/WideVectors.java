@@ -1,6 +1,8 @@
 // Every operation of wide vector loops on every element type, at each length around a vector's and past a strip's.
 // CHECK-RUN: warm
-// CHECK-STAT: rewrite.wide-vector-loop >= 15
+// CHECK-STAT: rewrite.vectorized-loop >= 15
+// CHECK-STAT-AVX2: rewrite.wide-vector-loop >= 15
+// CHECK-STAT-NO-AVX2: rewrite.wide-vector-loop == 0
 import java.util.Arrays;
 
 public class WideVectors {

@@ -1,5 +1,6 @@
 //! The one table of library methods that the templates or the optimizer treat specially. Each also works without that
-//! treatment, through its bytecode or its native, except the signature-polymorphic ones.
+//! treatment, through its bytecode or its native, except the signature-polymorphic ones and those whose bytecode is
+//! [replaced](Intrinsic::replaces_bytecode).
 
 macro_rules! intrinsics {
     ($($($class:literal)|+ { $($variant:ident = $($name:literal)|+ $descriptor:literal,)* })*) => {
@@ -19,6 +20,13 @@ macro_rules! intrinsics {
             }
         }
     };
+}
+
+impl Intrinsic {
+    /// Whether no level may run the method's bytecode, since its replacement can give another result.
+    pub fn replaces_bytecode(self) -> bool {
+        matches!(self, Self::Sin | Self::Cos | Self::Exp | Self::Log | Self::Pow)
+    }
 }
 
 intrinsics! {
@@ -66,6 +74,11 @@ intrinsics! {
         Floor = b"floor" b"",
         Ceil = b"ceil" b"",
         Rint = b"rint" b"",
+        Sin = b"sin" b"",
+        Cos = b"cos" b"",
+        Exp = b"exp" b"",
+        Log = b"log" b"",
+        Pow = b"pow" b"",
         Fma = b"fma" b"",
         MultiplyExact = b"multiplyExact" b"(JJ)J",
         MultiplyHigh = b"multiplyHigh" b"",

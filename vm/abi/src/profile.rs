@@ -3,7 +3,7 @@
 
 use std::sync::atomic::AtomicU32;
 
-pub const TYPE_PROFILE_WIDTH: usize = 2;
+pub const TYPE_PROFILE_WIDTH: usize = 4;
 
 /// At each conditional branch.
 #[repr(C)]

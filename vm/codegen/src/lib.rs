@@ -11,6 +11,7 @@ mod backend;
 mod code;
 mod environment;
 pub mod kernels;
+mod layout;
 mod liveness;
 mod lower;
 mod space;

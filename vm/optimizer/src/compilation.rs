@@ -40,6 +40,7 @@ named! {
         ExactReceiver = "exact-receiver",
         UniqueMethod = "unique-method",
         GuardedReceiver = "guarded-receiver",
+        FurtherReceiver = "further-receiver",
         MethodHandle = "method-handle",
         ConstantCallSite = "constant-call-site",
         Intrinsic = "intrinsic",
@@ -56,6 +57,7 @@ named! {
         HoistedGuard = "hoisted-guard",
         HoistedLoad = "hoisted-load",
         RemovedRangeCheck = "removed-range-check",
+        StridedRangeCheck = "strided-range-check",
         PeeledLoop = "peeled-loop",
         UnswitchedLoop = "unswitched-loop",
         RemovedPoll = "removed-poll",
@@ -63,6 +65,7 @@ named! {
         FollowedChain = "followed-chain",
         VectorizedLoop = "vectorized-loop",
         WideVectorLoop = "wide-vector-loop",
+        RotatedLoop = "rotated-loop",
     }
 }
 

@@ -72,12 +72,16 @@ fn parse(files: &Files) -> Result<Vec<CheckedRun>> {
             }
             "CHECK" => Assertion::Next(pattern()?),
             "CHECK-NOT" => Assertion::Not(pattern()?),
-            "CHECK-STAT" => match value.split_whitespace().collect::<Vec<_>>()[..] {
-                [name, operator @ ("==" | "<=" | ">="), bound] if let Ok(bound) = bound.parse() => {
-                    Assertion::Statistic { name: name.to_owned(), operator: operator.to_owned(), bound }
+            "CHECK-STAT-AVX2" if !is_x86_feature_detected!("avx2") => continue,
+            "CHECK-STAT-NO-AVX2" if is_x86_feature_detected!("avx2") => continue,
+            "CHECK-STAT" | "CHECK-STAT-AVX2" | "CHECK-STAT-NO-AVX2" => {
+                match value.split_whitespace().collect::<Vec<_>>()[..] {
+                    [name, operator @ ("==" | "<=" | ">="), bound] if let Ok(bound) = bound.parse() => {
+                        Assertion::Statistic { name: name.to_owned(), operator: operator.to_owned(), bound }
+                    }
+                    _ => bail!("`{key}: {value}` is not of the form `NAME ==|<=|>= NUMBER`"),
                 }
-                _ => bail!("`{key}: {value}` is not of the form `NAME ==|<=|>= NUMBER`"),
-            },
+            }
             _ => match key.strip_prefix("CHECK-COUNT-").and_then(|count| count.parse().ok()) {
                 Some(count) => Assertion::Count(count, pattern()?),
                 None => bail!("`{key}` is not an assertion"),

@@ -4,7 +4,7 @@ use super::Generator;
 use super::loops::Course;
 use super::scope::{Frame, Holds, Var};
 use crate::expr::{Expr, Op, Prim, Type};
-use crate::tree::{Head, LoopForm, Member};
+use crate::tree::{Head, Jump, LoopForm, Member, Stmt};
 
 pub fn element_type(array: &Expr) -> Prim {
     array.clone().index(Expr::int(0)).prim()
@@ -161,6 +161,31 @@ impl Generator<'_, '_> {
                 g.some_statements(2);
             });
         }
+        Some(())
+    }
+
+    /// An index whose stride is not constant, and now and then leads backwards or wraps around.
+    pub(super) fn strided_loop(&mut self) -> Option<()> {
+        let trips = self.policy.array_length;
+        self.may_nest().and(self.may_loop(trips + 1)).and_then(|()| self.afford(40))?;
+        let array = self.some_array()?;
+        let (unusual, usual) = (self.pick(&[-1, -3, -3, 0, i32::MAX]), self.entropy_bits().bounded(1, 1));
+        let stride = self.seldom(Expr::int(unusual), usual);
+        let (stride, margin, first) = (self.temporary(stride), self.range(0, 1), self.range(0, 2));
+        let (test, limit) = self.pick(&[(">=", trips - margin), (">", trips - margin - 1)]);
+        let at = self.temporary(Expr::int(first));
+        let body = self.block(|g| {
+            g.count(LoopForm::For, Course { range: None, ..Course::upward(0, trips + 1) }, |g, _| {
+                let leave = g.frame.targets.last().cloned().map(|(label, _)| Jump::Break(label));
+                let condition = at.clone().binary(test, Expr::int(limit));
+                g.emit(Stmt::If { condition, then: Vec::new(), exit: leave, otherwise: Vec::new() });
+                g.observe(array.expr.clone().index(at.clone().plus(margin)));
+                g.eval(at.clone().assign("+=", stride));
+            });
+        });
+        let catches = vec![self.handler(vec!["ArrayIndexOutOfBoundsException".into()])];
+        self.emit(Stmt::Try { resource: None, body, catches, finally: Vec::new() });
+        self.observe(at);
         Some(())
     }
 

@@ -150,7 +150,7 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    fn handler(&mut self, classes: Vec<String>) -> Catch {
+    pub(super) fn handler(&mut self, classes: Vec<String>) -> Catch {
         let name = self.fresh("e");
         let exception = Expr::name(classes[0].as_str(), &name);
         let body = self.block(|g| {

@@ -74,6 +74,8 @@ const METHODS: &[(Prim, &str, &str, u32, u8)] = &[
     (Double, "Math.signum($)", "D", 20, 8),
     (Double, "StrictMath.copySign($, $)", "DD", 25, 8),
     (Double, "Math.fma($, $, $)", "DDD", 800, 9),
+    // The only power that is the same on every VM.
+    (Double, "Math.pow($, 2)", "D", 20, 8),
     (Double, "StrictMath.cbrt($)", "D", 150, 8),
     (Double, "Double.longBitsToDouble($)", "J", 5, 8),
 ];

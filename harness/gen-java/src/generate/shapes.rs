@@ -62,6 +62,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("matrix", Arrays, 2, |g| g.matrix()),
     ("array-alias", Arrays, 3, |g| g.array_alias()),
     ("array-loop", Arrays, 6, |g| g.array_loop()),
+    ("strided-loop", Arrays, 2, |g| g.strided_loop()),
     ("array-kernel", Arrays, 5, |g| g.array_kernel()),
     ("long-kernel", Arrays, 4, |g| g.long_kernel()),
     ("array-bulk", Arrays, 3, |g| g.array_bulk()),

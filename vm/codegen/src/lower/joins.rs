@@ -46,7 +46,7 @@ impl Lowering<'_> {
     /// The block that a branch names in order to reach `target`.
     pub(super) fn branch_target(&mut self, target: Block) -> clif::Block {
         if self.incoming[target.index()].is_empty() {
-            let tail = self.out.new_block(self.graph[target].is_cold());
+            let tail = self.out.new_block(self.is_out_of_line[target.index()]);
             self.add_edge(tail, target, &[]);
         }
         self.incoming[target.index()][0].tail
@@ -61,10 +61,9 @@ impl Lowering<'_> {
 
     /// Starts the current block.
     pub(super) fn join(&mut self) {
-        let data = &self.graph[self.block];
         let edges = std::mem::take(&mut self.incoming[self.block.index()]);
         match &edges[..] {
-            [edge] if self.out.is_cold(edge.tail) == data.is_cold() => {
+            [edge] if self.out.is_cold(edge.tail) == self.is_out_of_line[self.block.index()] => {
                 self.reopen(edge);
                 let args: Values = edge.args.iter().map(|&arg| self.value(arg)).collect();
                 self.bind_params(&args);
@@ -147,7 +146,7 @@ impl Lowering<'_> {
     }
 
     fn new_plan(&mut self) -> Plan {
-        let target = self.out.new_block(self.graph[self.block].is_cold());
+        let target = self.out.new_block(self.is_out_of_line[self.block.index()]);
         Plan { target, at_home: Vec::new(), in_registers: Vec::new() }
     }
 

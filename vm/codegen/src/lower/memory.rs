@@ -74,7 +74,8 @@ impl Lowering<'_> {
             _ => self.homes.extended.insert((index, self.out.ins().sextend(I64, index))).1,
         };
         let scaled = if shift == 0 { index } else { self.out.ins().ishl_imm_u(index, i64::from(shift)) };
-        Address { base: self.out.ins().iadd(array, scaled), displacement: first + (offset << shift) }
+        // Cranelift folds the shift of the first operand, and the array is mostly at hand in full.
+        Address { base: self.out.ins().iadd(scaled, array), displacement: first + (offset << shift) }
     }
 
     /// The address at an offset in an object, or with a null object the offset itself.

@@ -36,6 +36,8 @@ struct Lowering<'a> {
     out: Emitter<'a>,
     homes: Homes,
     tables: Tables,
+    /// By block.
+    is_out_of_line: Vec<bool>,
     block: Block,
     /// Of the node or exit at hand, as [`Liveness`] counts.
     position: u32,
@@ -60,6 +62,7 @@ pub fn lower(graph: &Graph, environment: &dyn Environment, function: &mut clif::
         homes: Homes::new(graph, &mut out),
         out,
         tables: Tables::new(graph),
+        is_out_of_line: crate::layout::out_of_line(graph, &cfg),
         block: Block::ENTRY,
         position: 0,
         incoming: vec![Vec::new(); graph.block_count()],

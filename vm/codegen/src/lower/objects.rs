@@ -3,7 +3,7 @@
 use std::mem::offset_of;
 
 use cranelift_codegen::ir::condcodes::IntCC;
-use cranelift_codegen::ir::types::I32;
+use cranelift_codegen::ir::types::{I32, I64};
 use cranelift_codegen::ir::{self as clif, InstBuilder};
 use ijen_abi::object::{ALIGNMENT, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, array_base, array_size};
 use ijen_abi::{ClassHeader, DISPLAY_DEPTH, SecondarySuper, ThreadHeader};
@@ -16,6 +16,8 @@ use super::memory::element_shift;
 use crate::Routine;
 
 const DISPLAY: i32 = offset_of!(ClassHeader, display) as i32;
+const TLAB_TOP: i32 = offset_of!(ThreadHeader, tlab.top) as i32;
+const TLAB_END: i32 = offset_of!(ThreadHeader, tlab.end) as i32;
 
 impl<'a> Lowering<'a> {
     fn constant_class(&self, class: Value) -> Option<&'a ClassHeader> {
@@ -26,7 +28,9 @@ impl<'a> Lowering<'a> {
 
     pub(super) fn class_of(&mut self, node: &Node) -> clif::Value {
         let [object] = self.operands(node);
-        self.out.load_int(object, CLASS_OFFSET as i32)
+        // Loaded as a word, it can serve as an address too.
+        let class = self.out.load_word(object, CLASS_OFFSET as i32);
+        self.out.ins().ireduce(I32, class)
     }
 
     pub(super) fn array_length(&mut self, node: &Node) -> clif::Value {
@@ -82,6 +86,7 @@ impl<'a> Lowering<'a> {
 
     /// The one [`SecondarySuper`] of `class` that can be for `wanted`, and whether it is.
     pub(super) fn find_secondary(&mut self, class: clif::Value, wanted: clif::Value) -> (clif::Value, clif::Value) {
+        let class = self.out.widen(class);
         let multiplier = self.out.load_int(class, offset_of!(ClassHeader, secondary_multiplier) as i32);
         let hash = self.out.ins().imul(multiplier, wanted);
         let shift = self.out.load_int(class, offset_of!(ClassHeader, secondary_shift) as i32);
@@ -125,16 +130,23 @@ impl<'a> Lowering<'a> {
         node: &Node,
     ) -> clif::Value {
         let slow = self.out.new_block(true);
-        let top = self.out.load_thread(offset_of!(ThreadHeader, tlab.top));
+        let thread = self.out.ins().get_pinned_reg(I64);
+        let top = self.out.ins().load(I64, MEMORY, thread, TLAB_TOP);
         let next = self.out.ins().iadd(top, size);
-        let end = self.out.load_thread(offset_of!(ThreadHeader, tlab.end));
+        let end = self.out.ins().load(I64, MEMORY, thread, TLAB_END);
         self.out.branch_on(IntCC::UnsignedGreaterThan, next, end, slow);
-        self.out.store_thread(next, offset_of!(ThreadHeader, tlab.top));
+        self.out.ins().store(MEMORY, next, thread, TLAB_TOP);
         for &(word, offset) in header {
             self.out.ins().store(MEMORY, word, top, offset as i32);
         }
         let object = self.out.offset(top);
-        let args: Values = header.iter().map(|word| word.0).collect();
-        self.rejoin(slow, Some(object), |this| this.slow_path(routine, &args, node)).expect("both paths have a result")
+        let object = self.rejoin(slow, Some(object), |this| {
+            // A constant is made anew, since the fast path needs it in no register.
+            let args =
+                header.iter().map(|&(word, _)| this.out.known(word).map_or(word, |bits| this.out.int(bits as u32)));
+            let args: Values = args.collect();
+            this.slow_path(routine, &args, node)
+        });
+        object.expect("both paths have a result")
     }
 }

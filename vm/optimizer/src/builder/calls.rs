@@ -13,6 +13,9 @@ use crate::{CallInfo, Dispatch, Pass};
 
 /// Among many receivers, a class gets a test of its own if it has at least this share of the calls.
 const MAJOR_RECEIVER: f32 = 0.3;
+/// With a small method this share is enough, given this many calls for each entry to the compiled method.
+const MINOR_RECEIVER: f32 = 0.08;
+const MINOR_FREQUENCY: f32 = 0.1;
 
 /// A call whose arguments have been popped.
 #[derive(Clone, Copy)]
@@ -117,8 +120,11 @@ impl Parser<'_, '_> {
             if bound.is_some_and(|bound| !self.runtime.is_subclass(class, bound)) {
                 continue;
             }
+            let is_major = counts.others == 0 && counts.classes.len() <= 2 || share >= MAJOR_RECEIVER;
             match self.select(class, info) {
-                Some(method) if counts.others == 0 || share >= MAJOR_RECEIVER => receivers.push((class, method, share)),
+                Some(method) if is_major || self.is_worth_a_test(method, share) => {
+                    receivers.push((class, method, share))
+                }
                 _ => is_complete = false,
             }
         }
@@ -126,6 +132,15 @@ impl Parser<'_, '_> {
             receivers.clear();
         }
         (receivers, is_complete)
+    }
+
+    /// Whether one of many receivers is frequent enough, and its method small enough, for inlining to pay.
+    fn is_worth_a_test(&self, method: MethodId, share: f32) -> bool {
+        let size = self.runtime.method(method).code.map_or(usize::MAX, |code| code.bytecode.len());
+        share >= MINOR_RECEIVER
+            && self.e.frequency() * share >= MINOR_FREQUENCY
+            && size <= self.compilation.options.max_inline_size as usize
+            && self.compilation.runs(Pass::Polymorphic)
     }
 
     fn dispatch_by_profile(
@@ -137,8 +152,10 @@ impl Parser<'_, '_> {
         let mut done = Label::default();
         let mut remaining = 1.0;
         for (position, &(class, method, share)) in receivers.iter().enumerate() {
-            self.compilation.count(Rewrite::GuardedReceiver);
+            self.compilation.count(if position < 2 { Rewrite::GuardedReceiver } else { Rewrite::FurtherReceiver });
             let is_expected = self.e.has_class(call.args[0], class);
+            let method =
+                if position == 2 && planted("polymorphic.third-calls-first") { receivers[0].1 } else { method };
             let other = if position + 1 == receivers.len() && is_complete && self.may_speculate(Reason::TypeProfile) {
                 if position == 0 || !planted("type-profiles.second-receiver-unguarded") {
                     self.guard(is_expected, true, Reason::TypeProfile);

@@ -1,5 +1,7 @@
 //! Which calls are worth inlining.
 
+use ijen_abi::Intrinsic;
+
 use super::{Caller, parse};
 use crate::compilation::Rewrite;
 use crate::emit::{Emitter, Label};
@@ -20,8 +22,8 @@ const WARM: f32 = 0.02;
 /// In nodes of the graph so far: past the first, only small and hot methods are inlined, and past the second, nothing.
 const BUDGET: usize = 1800;
 const LIMIT: usize = 8000;
-/// In bytes of the callee's own machine code. Four times as much is allowed where it is hot, and again with a known
-/// argument.
+/// In bytes of the callee's own machine code. Eight times as much is allowed where it is hot, and four times that
+/// with a known argument.
 const SMALL_CODE: usize = 400;
 /// Without a profile, all calls look alike, and most are cold.
 const UNPROFILED_BUDGET: usize = 300;
@@ -62,6 +64,7 @@ fn judge(
     let advice = runtime.should_inline(site, callee);
     let refuse = |condition: bool, why: &'static str| if condition { Err(why) } else { Ok(()) };
 
+    refuse(info.intrinsic.is_some_and(Intrinsic::replaces_bytecode), "native method")?;
     refuse(info.dont_inline, "don't inline by annotation")?;
     refuse(advice == Some(false), "disallowed by CompileCommand")?;
     refuse(chain().count() > MAX_FORCED_DEPTH, "inlining too deep")?;
@@ -90,8 +93,7 @@ fn judge(
     let is_hot = frequency >= HOT;
     // A callee that is compiled already would only be compiled again, unless it gets objects that are known here.
     let is_known = |&arg: &Value| matches!(e.graph[arg].op, Op::New | Op::Const(Constant::Object(_)));
-    let allowed =
-        SMALL_CODE * [is_hot, args.iter().any(is_known)].map(|pays| if pays { 4 } else { 1 }).iter().product::<usize>();
+    let allowed = SMALL_CODE * if is_hot { 8 } else { 1 } * if args.iter().any(is_known) { 4 } else { 1 };
     // Between new objects, as in a stream, most of the callee's own code is dispatch that folds away here.
     let is_fusing = is_hot && args.iter().filter(|&&arg| e.graph[arg].op == Op::New).count() >= 2;
     let is_big = !is_fusing && runtime.optimized_size(callee).is_some_and(|size| size > allowed);

@@ -1,6 +1,6 @@
 //! Constant folding and algebraic identities.
 //!
-//! Floating-point operations are folded only on constants: no identity of theirs holds for both NaN and -0.0.
+//! Hardly any identity of floating-point operations holds for both NaN and -0.0.
 
 use ijen_classfile::BasicType;
 use ijen_faults::planted;
@@ -44,7 +44,9 @@ impl Emitter<'_> {
             return evaluate_binary(binary, x, y).map(|result| self.constant(result));
         }
         if ty.is_float() {
-            return None;
+            let reciprocal = exact_reciprocal(self.graph.as_constant(y).filter(|_| binary == Div)?)?;
+            let reciprocal = self.constant(reciprocal);
+            return Some(self.binary(Mul, x, reciprocal));
         }
         if matches!(binary, Add | Mul | And | Or | Xor | Min | Max) && self.should_swap(x, y) {
             return Some(self.binary(binary, y, x));
@@ -79,6 +81,17 @@ impl Emitter<'_> {
             (Rem, _) if is_power_of_two(y) && (range.low >= 0 || planted("fold.masks-negative-dividend")) => {
                 Some(self.binary_with(And, x, y - 1))
             }
+            // Two steps of a hash or a random number generator need not wait for each other.
+            (Mul, _)
+                if let Some((product, added)) = self.operands(x, Op::Binary(Add))
+                    && let Some(added) = self.graph.as_integer(added)
+                    && self
+                        .operands(product, Op::Binary(Mul))
+                        .is_some_and(|(_, by)| self.graph.as_integer(by).is_some()) =>
+            {
+                let product = self.binary_with(Mul, product, y);
+                Some(self.binary_with(Add, product, added.wrapping_mul(y)))
+            }
             (Add | Mul | And | Or | Xor, _) => {
                 let (inner, first) = self.operands(x, Op::Binary(binary))?;
                 let both = evaluate_binary(binary, self.graph.as_constant(first)?, Constant::wrapping(ty, y))?;
@@ -91,7 +104,11 @@ impl Emitter<'_> {
 
     pub(super) fn fold_compare(&mut self, relation: Relation, x: Value, y: Value) -> Option<Value> {
         if self.graph[x].ty.is_float() {
-            let (x, y) = (as_double(self.graph.as_constant(x)?)?, as_double(self.graph.as_constant(y)?)?);
+            let [x, y] = [x, y].map(|value| self.graph.as_constant(value).and_then(as_double));
+            if relation == Relation::Lt && (x == Some(f64::INFINITY) || y == Some(f64::NEG_INFINITY)) {
+                return Some(self.int(0));
+            }
+            let (x, y) = (x?, y?);
             let holds = [x == y, x < y, x <= y][relation as usize];
             return Some(self.int(holds.into()));
         }
@@ -182,6 +199,14 @@ fn as_double(constant: Constant) -> Option<f64> {
         Constant::Double(bits) => Some(f64::from_bits(bits)),
         _ => None,
     }
+}
+
+/// That of a power of two, if both are normal numbers even as floats.
+fn exact_reciprocal(constant: Constant) -> Option<Constant> {
+    let value = as_double(constant)?;
+    let is_power_of_two = value.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
+    let is_exact = is_power_of_two || planted("fold.inexact-reciprocal");
+    (is_exact && (1e-30..1e30).contains(&value.abs())).then(|| from_double(constant.ty(), 1.0 / value))?
 }
 
 /// A NaN is left to the machine, which decides its bits. Rounding a double result to float is exact for the basic

@@ -1,5 +1,7 @@
 //! Branches, merges and loops. A merge gets a parameter only where its paths bring different values.
 
+use std::collections::BTreeMap;
+
 use ijen_faults::planted;
 
 use super::memory::Memory;
@@ -21,6 +23,21 @@ pub struct Path {
 #[derive(Default)]
 pub struct Label {
     arrivals: Vec<(Path, Vec<Value>)>,
+}
+
+impl Label {
+    pub fn frequency(&self, graph: &Graph) -> f32 {
+        self.arrivals.iter().map(|(path, _)| graph[path.block].frequency).sum()
+    }
+
+    /// One label for each key that the values of some path have, in the order of the keys.
+    pub fn divide<K: Ord>(self, key: impl Fn(&[Value]) -> K) -> Vec<Label> {
+        let mut groups = BTreeMap::<K, Label>::new();
+        for arrival in self.arrivals {
+            groups.entry(key(&arrival.1)).or_default().arrivals.push(arrival);
+        }
+        groups.into_values().collect()
+    }
 }
 
 pub struct LoopHeader {

@@ -3,8 +3,8 @@
 mod dead_code;
 mod escape;
 mod locks;
+mod rotate;
 mod simplify;
-mod thread_jumps;
 
 use crate::compilation::{Compilation, Rewrite, named};
 use crate::ir::{Cfg, Graph};
@@ -22,6 +22,7 @@ named! {
         Selects = "selects",
         Prune = "prune",
         TypeProfiles = "type-profiles",
+        Polymorphic = "polymorphic",
         ClassHierarchy = "class-hierarchy",
         MethodHandles = "method-handles",
         CallSites = "call-sites",
@@ -34,12 +35,14 @@ named! {
         CoarsenLocks = "coarsen-locks",
         Hoist = "hoist",
         RangeChecks = "range-checks",
+        Strides = "strides",
         Peel = "peel",
         Unswitch = "unswitch",
         ShortLoops = "short-loops",
         Unroll = "unroll",
         Vectorize = "vectorize",
         WideVectors = "wide-vectors",
+        Rotate = "rotate",
         Barriers = "barriers",
         Zeroing = "zeroing",
     }
@@ -63,15 +66,20 @@ pub(crate) fn optimize<'a>(compilation: &'a Compilation<'a>, mut graph: Graph) -
         *graph = simplify(compilation, graph, cfg, goal, Duplicates::default());
         finish(name, graph)
     };
+    let thread_jumps = |graph: &mut Graph, cfg: &mut Cfg| {
+        if let Some(duplicates) = Duplicates::junctions(compilation, graph, cfg) {
+            *graph = simplify(compilation, graph, cfg, Goal::Simplify, duplicates);
+            *cfg = finish("thread-jumps", graph);
+        }
+    };
 
     let mut cfg = finish("build", &mut graph);
+    let mut has_changed = false;
     for _ in 0..MAX_ROUNDS {
         let inlined = compilation.count_of(Rewrite::InlinedLate);
-        if thread_jumps::run(compilation, &mut graph, &cfg) {
-            cfg = finish("thread-jumps", &mut graph);
-            cfg = copy("simplify", Goal::Simplify, &mut graph, &cfg);
-        }
-        if escape::run(compilation, &mut graph, &cfg) {
+        thread_jumps(&mut graph, &mut cfg);
+        has_changed = escape::run(compilation, &mut graph, &cfg);
+        if has_changed {
             cfg = finish("escape-analysis", &mut graph);
             cfg = copy("simplify", Goal::Simplify, &mut graph, &cfg);
         }
@@ -81,6 +89,10 @@ pub(crate) fn optimize<'a>(compilation: &'a Compilation<'a>, mut graph: Graph) -
     }
     if locks::run(compilation, &mut graph, &cfg) {
         cfg = finish("locks", &mut graph);
+        has_changed = true;
+    }
+    if has_changed && compilation.speculates {
+        thread_jumps(&mut graph, &mut cfg);
     }
     if !cfg.loops.is_empty() {
         cfg = copy("loops", Goal::Loops, &mut graph, &cfg);
@@ -90,6 +102,9 @@ pub(crate) fn optimize<'a>(compilation: &'a Compilation<'a>, mut graph: Graph) -
             cfg = copy("loops", Goal::Loops, &mut graph, &cfg);
         }
     }
-    copy("lower", Goal::Lower, &mut graph, &cfg);
+    cfg = copy("lower", Goal::Lower, &mut graph, &cfg);
+    if rotate::run(compilation, &mut graph, &cfg) {
+        finish("rotate", &mut graph);
+    }
     graph
 }

@@ -3,6 +3,7 @@
 mod c_calls;
 mod call;
 mod continuation;
+mod elementary;
 mod exit;
 mod method_handles;
 mod natives;
@@ -15,6 +16,7 @@ use ijen_abi::{TYPE_PROFILE_WIDTH, ThreadHeader, TypeProfile, region};
 pub use c_calls::c_call_stub;
 pub use call::call;
 pub use continuation::replace_frames;
+pub use elementary::elementary_entry;
 pub use exit::{Convention, DeoptimizationStub, Deoptimizer, OnException, deoptimization_stub, exit_stub};
 pub use method_handles::{Linker, link_method_handle};
 pub use natives::accelerate;

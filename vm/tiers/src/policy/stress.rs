@@ -184,8 +184,9 @@ impl Policy for Stress {
                 (0, Some(branch)) => branch.taken.store(branch.not_taken.swap(0, Relaxed) + 1, Relaxed),
                 (1, Some(branch)) => branch.not_taken.store(branch.taken.swap(0, Relaxed) + 1, Relaxed),
                 (0..4, None) if let Some(types) = profile.types(bci) => {
-                    [&types.others, &types.null_seen, &types.classes[1], &types.counts[1]]
+                    [&types.others, &types.null_seen]
                         .into_iter()
+                        .chain(types.classes[1..].iter().chain(&types.counts[1..]))
                         .for_each(|cell| cell.store(0, Relaxed));
                 }
                 _ => {}

@@ -89,6 +89,9 @@ impl Parser<'_, '_> {
                 let count = self.e.unary(Unary::Neg, Type::I32, args[1]);
                 return Some(self.e.binary(Binary::RotateLeft, args[0], count));
             }
+            I::Pow if self.e.graph.as_constant(args[1]) == Some(Constant::Double(2_f64.to_bits())) => {
+                return Some(self.e.binary(Binary::Mul, args[0], args[0]));
+            }
             I::Fma => Op::MultiplyAdd,
             I::LeadingZeros => return Some(self.count_bits(Unary::LeadingZeros, args[0])),
             I::TrailingZeros => return Some(self.count_bits(Unary::TrailingZeros, args[0])),

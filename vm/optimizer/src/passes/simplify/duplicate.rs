@@ -1,11 +1,12 @@
 //! Peeling and unswitching, which copy a small innermost loop twice.
 //!
-//! The code after such a loop may be reached from either copy. So the loop's values that it uses travel along its
-//! edges like arguments, and the emitter merges them where they differ.
+//! The code after such a loop, or after a junction, may be reached from any of its copies. So the values that it uses
+//! from there travel along its edges like arguments, and the emitter merges them where they differ.
 
 use ijen_faults::planted;
 
 use super::induction::is_always_reached;
+use super::thread_jumps::Junction;
 use super::{Copier, header_poll, loop_size, trips};
 use crate::Pass;
 use crate::compilation::{Compilation, Rewrite};
@@ -28,19 +29,23 @@ pub(super) enum Change {
     Unswitch(Value),
 }
 
-/// A value that is computed in a changed loop and used outside it.
+/// A value that is computed in a changed loop or a junction, and used outside it.
 #[derive(Clone, Copy)]
 struct Output {
     value: Value,
     home: Block,
-    of_loop: usize,
+    of_loop: Option<usize>,
 }
 
 #[derive(Default)]
 pub struct Duplicates {
     /// By loop index.
     changes: Vec<(usize, Change)>,
+    /// Sorted by block.
+    junctions: Vec<Junction>,
     outputs: Vec<Output>,
+    /// The states that hold a value which has several copies.
+    stale: Vec<State>,
 }
 
 impl Duplicates {
@@ -48,20 +53,48 @@ impl Duplicates {
     pub fn choose(compilation: &Compilation, graph: &Graph, cfg: &Cfg) -> Option<Duplicates> {
         let mut candidates = (0..cfg.loops.len()).filter(|&index| is_candidate(graph, cfg, index)).peekable();
         candidates.peek()?;
-        let mut homes = vec![Block::ENTRY; graph.value_count()];
-        for &block in &cfg.order {
-            graph[block].params.iter().chain(&graph[block].nodes).for_each(|value| homes[value.index()] = block);
-        }
+        let homes = homes(graph, cfg);
         let mut plan = Duplicates::default();
         let changes = candidates.filter_map(|index| Some((index, change(compilation, graph, cfg, index, &homes)?)));
         for (index, change) in changes.take(MAX_LOOPS) {
-            let outputs = outputs(graph, cfg, index, &homes);
+            let values = used_elsewhere(graph, cfg, &homes, |home, user| {
+                cfg.loop_contains(index, home) && !cfg.loop_contains(index, user)
+            });
+            let outputs =
+                values.into_iter().map(|value| Output { value, home: homes[value.index()], of_loop: Some(index) });
             if plan.outputs.len() + outputs.len() <= MAX_OUTPUTS {
                 plan.changes.push((index, change));
                 plan.outputs.extend(outputs);
             }
         }
+        plan.stale = states_with(graph, |value| plan.outputs.iter().any(|output| output.value == value));
         (!plan.changes.is_empty()).then_some(plan)
+    }
+
+    /// Takes the most frequent junctions, as far as their outputs allow.
+    pub(super) fn splitting(graph: &Graph, cfg: &Cfg, mut junctions: Vec<Junction>) -> Option<Duplicates> {
+        let (homes, mut is_split) = (homes(graph, cfg), vec![false; graph.block_count()]);
+        junctions.iter().for_each(|junction| is_split[junction.block.index()] = true);
+        let mut values = used_elsewhere(graph, cfg, &homes, |home, user| is_split[home.index()] && home != user);
+        values.sort_by_key(|value| homes[value.index()]);
+        junctions.sort_by(|a, b| graph[b.block].frequency.total_cmp(&graph[a.block].frequency));
+        let mut plan = Duplicates::default();
+        for junction in junctions {
+            let home = junction.block;
+            let from_here = &values[values.partition_point(|value| homes[value.index()] < home)..];
+            let own = &from_here[..from_here.partition_point(|value| homes[value.index()] == home)];
+            if plan.outputs.len() + own.len() <= MAX_OUTPUTS {
+                plan.junctions.push(junction);
+                plan.outputs.extend(own.iter().map(|&value| Output { value, home, of_loop: None }));
+            }
+        }
+        plan.junctions.sort_by_key(|junction| junction.block);
+        plan.stale = states_with(graph, |value| is_split[homes[value.index()].index()]);
+        (!plan.junctions.is_empty()).then_some(plan)
+    }
+
+    pub(super) fn junction(&self, block: Block) -> Option<Junction> {
+        self.junctions.binary_search_by_key(&block, |junction| junction.block).ok().map(|at| self.junctions[at])
     }
 
     pub(super) fn change(&self, index: usize) -> Option<Change> {
@@ -89,7 +122,8 @@ impl Duplicates {
     /// The values that every path to a block brings after its arguments.
     pub(super) fn carried_to(&self, cfg: &Cfg, block: Block) -> impl Iterator<Item = Value> {
         let arrives = move |output: &&Output| {
-            !cfg.loop_contains(output.of_loop, block) && cfg.dominators.dominates(output.home, block)
+            output.of_loop.map_or(block != output.home, |index| !cfg.loop_contains(index, block))
+                && cfg.dominators.dominates(output.home, block)
         };
         self.outputs.iter().filter(arrives).map(|output| output.value)
     }
@@ -130,21 +164,43 @@ fn change(compilation: &Compilation, graph: &Graph, cfg: &Cfg, index: usize, hom
     ((settles_test || settles_param) && compilation.runs(Pass::Peel)).then_some(Change::Peel)
 }
 
-fn outputs(graph: &Graph, cfg: &Cfg, index: usize, homes: &[Block]) -> Vec<Output> {
+/// By value, its block.
+fn homes(graph: &Graph, cfg: &Cfg) -> Vec<Block> {
+    let mut homes = vec![Block::ENTRY; graph.value_count()];
+    for &block in &cfg.order {
+        graph[block].params.iter().chain(&graph[block].nodes).for_each(|value| homes[value.index()] = block);
+    }
+    homes
+}
+
+/// The values with a use that `is_elsewhere`, given their own block and that of the user.
+fn used_elsewhere(
+    graph: &Graph,
+    cfg: &Cfg,
+    homes: &[Block],
+    is_elsewhere: impl Fn(Block, Block) -> bool,
+) -> Vec<Value> {
     let mut values = Vec::new();
-    let mut seen = vec![false; graph.state_count()];
-    for &block in cfg.order.iter().filter(|&&block| !cfg.loop_contains(index, block)) {
+    let mut seen_in = vec![None; graph.state_count()];
+    for &block in &cfg.order {
         let BlockData { nodes, exit, .. } = &graph[block];
         let states = nodes.iter().filter_map(|&node| graph[node].state).chain(exit.state());
         let frames = states.flat_map(|state| graph.chain(state));
-        let unseen = frames.filter(|state| !std::mem::replace(&mut seen[state.index()], true));
+        let unseen = frames.filter(|state| seen_in[state.index()].replace(block) != Some(block));
         let args = nodes.iter().flat_map(|&node| &graph[node].args).chain(exit.args()).copied();
         let used = args.chain(unseen.flat_map(|state| graph[state].values()));
-        values.extend(used.filter(|value| cfg.loop_contains(index, homes[value.index()])));
+        values.extend(used.filter(|value| is_elsewhere(homes[value.index()], block)));
     }
     values.sort_unstable();
     values.dedup();
-    values.into_iter().map(|value| Output { value, home: homes[value.index()], of_loop: index }).collect()
+    values
+}
+
+/// The states that hold one of some values, in their own frame or in a caller's.
+fn states_with(graph: &Graph, is_wanted: impl Fn(Value) -> bool) -> Vec<State> {
+    let states = (0..graph.state_count() as u32).map(State);
+    let holds: Vec<bool> = states.clone().map(|state| graph[state].values().any(&is_wanted)).collect();
+    states.filter(|&state| graph.chain(state).any(|frame| holds[frame.index()])).collect()
 }
 
 impl Copier<'_, '_> {
@@ -185,7 +241,7 @@ impl Copier<'_, '_> {
         self.forget_iteration(index);
     }
 
-    /// Takes the values of changed loops off the end of those that the paths to a block have brought.
+    /// Takes the outputs off the end of those that the paths to a block have brought.
     pub(super) fn receive_outputs(&mut self, block: Block, values: &mut Vec<Value>) {
         let outputs: Args = self.duplicates.carried_to(self.cfg, block).collect();
         let copies = values.split_off(values.len() - outputs.len());
@@ -195,7 +251,11 @@ impl Copier<'_, '_> {
         }
         if outputs.iter().zip(&copies).any(|(output, &copy)| self.values[output.index()] != Some(copy)) {
             self.define(&outputs, &copies);
-            self.states.fill(None);
+            self.forget_stale_states();
         }
+    }
+
+    pub(super) fn forget_stale_states(&mut self) {
+        self.duplicates.stale.iter().for_each(|state| self.states[state.index()] = None);
     }
 }

@@ -5,7 +5,7 @@
 
 use ijen_faults::planted;
 
-use super::induction::{Counter, is_always_reached};
+use super::induction::{Counter, is_always_reached, stride, strided_counters};
 use super::{Copier, header_poll};
 use crate::compilation::Rewrite;
 use crate::emit::Effects;
@@ -50,7 +50,14 @@ impl Copier<'_, '_> {
             in_range.filter(|_| trips >= MIN_TRIPS && !counters.is_empty() && compilation.runs(Pass::RangeChecks))
         {
             for counter in counters {
-                self.remove_range_checks(index, counter, initial, predicate);
+                self.remove_range_checks(index, counter, None, initial, predicate);
+            }
+        }
+        for counter in strided_counters(old, cfg, index) {
+            if let Some(stride) = stride(old, cfg, header, counter.position).and_then(|stride| self.copied(stride))
+                && let Some(predicate) = in_range.filter(|_| trips >= MIN_TRIPS && compilation.runs(Pass::Strides))
+            {
+                self.remove_range_checks(index, &counter, Some(stride), initial, predicate);
             }
         }
     }

@@ -30,10 +30,27 @@ pub(super) fn step(graph: &Graph, cfg: &Cfg, header: Block, position: usize) -> 
     (is_regular && graph[value].ty == Type::I32).then_some(step)
 }
 
+/// What each iteration adds to an `int` parameter of a loop's header, if that is one value but no constant.
+pub(super) fn stride(graph: &Graph, cfg: &Cfg, header: Block, position: usize) -> Option<Value> {
+    let value = graph[header].params[position];
+    let mut next = cfg.back_edges(header).map(|from| graph.jump_args(from)[position]);
+    let sum = next.next().filter(|&sum| graph[value].ty == Type::I32 && next.all(|other| other == sum))?;
+    let (Op::Binary(Binary::Add), &[x, y]) = (graph[sum].op, &graph[sum].args[..]) else { return None };
+    [(x, y), (y, x)].into_iter().find(|&(base, by)| base == value && graph.as_constant(by).is_none()).map(|sum| sum.1)
+}
+
 pub(super) fn counters(graph: &Graph, cfg: &Cfg, index: usize) -> Vec<Counter> {
-    let header = cfg.loops[index].header;
-    let params = graph[header].params.iter().enumerate();
-    let steps = params.filter_map(|(position, &value)| Some((position, value, step(graph, cfg, header, position)?)));
+    counters_by(graph, cfg, index, |position| step(graph, cfg, cfg.loops[index].header, position))
+}
+
+/// The parameters with a [`stride`], as if that were one. While it is positive, they take some of those values.
+pub(super) fn strided_counters(graph: &Graph, cfg: &Cfg, index: usize) -> Vec<Counter> {
+    counters_by(graph, cfg, index, |position| stride(graph, cfg, cfg.loops[index].header, position).map(|_| 1))
+}
+
+fn counters_by(graph: &Graph, cfg: &Cfg, index: usize, step: impl Fn(usize) -> Option<i64>) -> Vec<Counter> {
+    let params = graph[cfg.loops[index].header].params.iter().enumerate();
+    let steps = params.filter_map(|(position, &value)| Some((position, value, step(position)?)));
     let mut steps = steps.peekable();
     if steps.peek().is_none() {
         return Vec::new();

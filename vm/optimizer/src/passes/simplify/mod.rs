@@ -7,6 +7,7 @@ mod induction;
 mod lower;
 mod polls;
 mod range_checks;
+mod thread_jumps;
 mod unroll;
 mod vectorize;
 mod wide_vectors;
@@ -81,7 +82,9 @@ pub(super) fn simplify<'a>(
         copier.values[param.index()] = Some(copier.e.entry_param(old[param].ty, old[param].stamp));
     }
     for block in copier.duplicates.order(cfg) {
-        if block == Block::ENTRY || copier.enter(block) {
+        if let Some(junction) = copier.duplicates.junction(block) {
+            copier.split(junction);
+        } else if block == Block::ENTRY || copier.enter(block) {
             copier.copy_block(block);
         }
     }
@@ -339,11 +342,21 @@ impl Copier<'_, '_> {
     fn copy_exit(&mut self, block: Block) {
         match self.old[block].exit {
             Exit::Jump(target, ref args) => {
-                let args = self.args(args);
+                let (args, next) = (self.args(args), &self.old[target]);
+                // An epilogue is hardly longer than a jump to one.
+                if let (Goal::Lower, [], Exit::Return(result)) = (self.goal, &next.nodes[..], &next.exit) {
+                    self.define(&next.params, &args);
+                    let result = result.map(|result| self.value(result));
+                    return self.e.finish(Exit::Return(result));
+                }
                 self.goto(target, &args);
             }
             Exit::Branch { condition, yes, no, probability } => {
                 let condition = self.branch_condition(condition, yes, no);
+                let probability = match self.duplicates.junction(block) {
+                    Some(_) => self.remaining_probability(yes, no, probability),
+                    None => probability,
+                };
                 let other = self.e.branch(condition, true, probability);
                 self.goto(yes, &[]);
                 self.e.resume(other);
@@ -376,7 +389,7 @@ impl Copier<'_, '_> {
 }
 
 /// How often a loop's header runs for each entry.
-fn trips(graph: &Graph, cfg: &Cfg, index: usize) -> f32 {
+pub(super) fn trips(graph: &Graph, cfg: &Cfg, index: usize) -> f32 {
     let header = cfg.loops[index].header;
     let entering = cfg.predecessors(header).iter().filter(|&&from| !cfg.loop_contains(index, from));
     let entries: f32 = entering.map(|&from| graph[from].frequency).sum();

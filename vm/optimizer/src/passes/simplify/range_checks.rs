@@ -43,10 +43,12 @@ impl Copier<'_, '_> {
         }
     }
 
+    /// With a stride, the counter moves by that instead of its step.
     pub(super) fn remove_range_checks(
         &mut self,
         index: usize,
         counter: &Counter,
+        stride: Option<Value>,
         initial: &[Value],
         predicate: Predicate,
     ) {
@@ -65,10 +67,13 @@ impl Copier<'_, '_> {
                     && let Some(length) = self.copied(args[1])
                     && let Some(param) = self.linear_base(args[0], MAX_DEPTH)
                     && let Some(position) = old[header].params.iter().position(|&other| other == param)
-                    && let Some(step) = step(old, cfg, header, position)
+                    && let Some(step) = if stride.is_some() { (param == counter.value).then_some(1) } else { step(old, cfg, header, position) }
                     // Another parameter may leave the range of `int`, and then a product might leave that of `long`.
                     && (param == counter.value || step.abs() < 1 << 16 && old.split_offset(args[0]).0 == Some(param))
                 {
+                    if let Some(stride) = stride {
+                        self.check_stride(stride, limit, predicate);
+                    }
                     let span =
                         *span.get_or_insert_with(|| self.span(counter, initial[counter.position], limit, predicate));
                     let is_evident = args[0] == counter.value && step > 0 && !counter.is_inclusive && length == limit;
@@ -115,6 +120,19 @@ impl Copier<'_, '_> {
             last: self.e.binary_with(Binary::Div, distance, counter.step.abs()),
             is_empty: self.e.is_negative(distance),
         }
+    }
+
+    /// Guards that a stride leads upwards, and that the last one does not wrap.
+    fn check_stride(&mut self, stride: Value, limit: Value, Predicate { state, reason }: Predicate) {
+        self.e.compilation.count(Rewrite::StridedRangeCheck);
+        let (zero, most) = (self.e.int(0), self.e.int(i32::MAX));
+        let ascends = self.e.compare(Relation::Lt, zero, stride);
+        if !planted("strides.may-descend") {
+            self.e.guard(ascends, true, reason, state);
+        }
+        let room = self.e.binary(Binary::Sub, most, stride);
+        let wraps = self.e.compare(Relation::Lt, room, limit);
+        self.e.guard(wraps, false, reason, state);
     }
 
     fn check_ends(&mut self, ends: [Value; 2], length: Value, span: Span, Predicate { state, reason }: Predicate) {

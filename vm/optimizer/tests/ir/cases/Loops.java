@@ -109,6 +109,23 @@ class Loops {
         return hash;
     }
 
+    // BRANCHES 1 99
+    // LOOP 0 guard
+    // NEEDS strides
+    static void strided(boolean[] flags, int first, int last, int stride) {
+        for (int i = first; i <= last; i += stride) flags[i - 1] = true;
+    }
+
+    // BRANCHES 1 99
+    // HAS 2 branch
+    // LOOP 1 branch
+    // NEEDS rotate
+    static int halvings(long x) {
+        int count = 0;
+        for (; x > 1; x >>= 1) count++;
+        return count;
+    }
+
     // BRANCHES 1 9
     // HAS 2 poll
     static int mayWrap(int last) {

@@ -81,6 +81,46 @@ class Simplification {
         if (isDigit(c)) opaque();
     }
 
+    static Holder holderIfEven(int x, Object value) {
+        return x % 2 == 0 ? new Holder(value) : null;
+    }
+
+    // HAS 0 new
+    // BRANCHES 50 50
+    // NEEDS thread-jumps
+    static Object threadsNullOrNew(int x, Object value) {
+        Holder holder = holderIfEven(x, value);
+        return holder == null ? "none" : holder.value;
+    }
+
+    // HAS 0 switch
+    // UNPROFILED
+    // NEEDS thread-jumps
+    static int threadsSwitch(int x, int y) {
+        return switch (x < 0 ? 0 : y < 0 ? 1 : 2) {
+            case 0 -> x * y;
+            case 1 -> x / 3;
+            default -> y / 5;
+        };
+    }
+
+    // HAS 0 div
+    // NEEDS fold
+    static double halves(double x) {
+        return x / 2;
+    }
+
+    // HAS 1 div
+    static double thirds(double x) {
+        return x / 3;
+    }
+
+    // HAS 1 mul
+    // NEEDS fold
+    static long twoRandomSteps(long x) {
+        return (x * 0x5DEECE66DL + 11) * 0x5DEECE66DL + 11;
+    }
+
     // HAS 1 initializing-store
     // NEEDS barriers
     static Object storesIntoNewObject(Object value) {

@@ -3,6 +3,8 @@ class Speculation {
     interface Shape { int area(); }
     static class Square implements Shape { public int area() { return 4; } }
     static class Circle implements Shape { public int area() { return 3; } }
+    static class Line implements Shape { public int area() { return 0; } }
+    static class Dot implements Shape { public int area() { return 1; } }
     static class Only { int get() { return 7; } }
 
     static void opaque() {}
@@ -34,6 +36,13 @@ class Speculation {
     // HAS 1 branch
     // HAS 0 call
     static int twoReceivers(Shape shape) {
+        return shape.area();
+    }
+
+    // RECEIVERS Square Circle Line Dot
+    // HAS 0 call
+    // NEEDS polymorphic
+    static int fourReceivers(Shape shape) {
         return shape.area();
     }
 

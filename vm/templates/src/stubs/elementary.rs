@@ -1,0 +1,47 @@
+//! `Math.sin` and its kin, which every level gets from the C library, so that they all give the same bits.
+//!
+//! Its functions are within the one ulp that `Math` allows, and several times faster than those of `StrictMath`.
+
+use ijen_abi::Intrinsic;
+
+use super::install;
+use crate::masm::Masm;
+
+/// The entry that serves in place of the method's bytecode. `None` for any other intrinsic.
+pub fn elementary_entry(intrinsic: Intrinsic) -> Option<usize> {
+    macro_rules! unary {
+        ($name:ident) => {{
+            extern "C" fn $name(x: f64) -> f64 {
+                x.$name()
+            }
+            $name as *const ()
+        }};
+    }
+    let function = match intrinsic {
+        Intrinsic::Sin => unary!(sin),
+        Intrinsic::Cos => unary!(cos),
+        Intrinsic::Exp => unary!(exp),
+        Intrinsic::Log => unary!(ln),
+        Intrinsic::Pow => pow as *const (),
+        _ => return None,
+    };
+    // Both conventions pass and return doubles in the same registers.
+    let mut masm = Masm::new(64);
+    masm.enter_frame();
+    masm.call_function(function as usize);
+    masm.leave_frame();
+    masm.ret();
+    Some(install(masm).address())
+}
+
+extern "C" fn pow(x: f64, y: f64) -> f64 {
+    match y {
+        // Level 4 relies on this.
+        2.0 => x * x,
+        // In C these are one.
+        _ if x.abs() == 1.0 && !y.is_finite() => f64::NAN,
+        // In C this is NaN for a signalling NaN.
+        0.0 => 1.0,
+        _ => x.powf(y),
+    }
+}
