@@ -8,6 +8,7 @@ mod options;
 mod vm;
 
 pub use ijen_home::{Jdk, JdkError};
+pub use ijen_jdk::Jar;
 pub use ijen_tiers::{PASS_NAMES, Statistics};
 pub use launcher::main;
 pub use options::OptionError;

@@ -29,6 +29,7 @@ pub use c::stack::usable as usable_stack;
 pub use config::{Assertions, Config};
 pub use image::Image;
 pub use launch::{Main, MainThread};
+pub use loading::jar::Jar;
 pub use system::exit::at_exit;
 
 use c::library::SharedLibrary;

@@ -27,6 +27,19 @@ fn a_jar_may_name_other_jars_and_start_with_a_script() {
 }
 
 #[test]
+fn a_boot_jar_with_damaged_data_lacks_the_class() {
+    succeed(tool("jar").args(["cfM", "whole.jar", "-C", "classes", "Echo.class"]));
+    let mut jar = fs::read(FOLDER.join("whole.jar")).unwrap();
+    // The first entry's data follows its header, name and extra field. No kind of block starts with three ones.
+    let data = 30 + usize::from(jar[26]) + usize::from(jar[28]);
+    jar[data] = 0xff;
+    write("damaged.jar", jar);
+    let run = ijen().args(["-Xbootclasspath/a:damaged.jar", "-cp", "absent", "Echo"]).output().unwrap();
+    let (status, _, err) = summary(run);
+    assert!(status == Some(1) && err.contains("ClassNotFoundException: Echo"), "{status:?}: {err}");
+}
+
+#[test]
 fn a_module_sees_only_what_is_exported_to_it() {
     write("module/module-info.java", "module app {}");
     let main = r#"package p; public class Main { public static void main(String[] args) {

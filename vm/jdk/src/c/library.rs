@@ -25,11 +25,4 @@ impl SharedLibrary {
         // SAFETY: the handle came from `dlopen`.
         Some(unsafe { libc::dlsym(self.0 as *mut c_void, name.as_ptr()) } as usize).filter(|&address| address != 0)
     }
-
-    /// # Safety
-    /// `F` is the function's type.
-    pub unsafe fn function<F: Copy>(self, name: &CStr) -> Option<F> {
-        // SAFETY: the caller vouches for the type.
-        self.find(name).map(|address| unsafe { std::mem::transmute_copy(&address) })
-    }
 }

@@ -7,4 +7,3 @@ pub mod library;
 pub mod stack;
 mod unused_exports;
 pub mod variadic;
-pub mod zip;

@@ -9,9 +9,9 @@ use ijen_classfile::mutf8;
 use ijen_runtime::loading::modules;
 use ijen_runtime::{BootClassFile, Loader};
 
-use crate::c::zip::Zip;
+use super::jar::Jar;
+use crate::Config;
 use crate::image::Image;
-use crate::{Config, jdk_library};
 
 pub struct BootPath {
     image: Image,
@@ -23,13 +23,12 @@ pub struct BootPath {
 /// A jar or a folder.
 struct Entry {
     path: PathBuf,
-    jar: Option<Zip>,
+    jar: Option<Jar>,
 }
 
 impl Entry {
-    fn open(config: &Config, path: &Path) -> Entry {
-        let jar = path.is_file().then(|| Zip::open(jdk_library(config, "zip").ok()?, path)).flatten();
-        Entry { path: path.to_owned(), jar }
+    fn open(path: &Path) -> Entry {
+        Entry { path: path.to_owned(), jar: fs::read(path).and_then(Jar::parse).ok() }
     }
 
     fn find(&self, class: &[u8]) -> Option<BootClassFile> {
@@ -49,8 +48,8 @@ impl BootPath {
         let path = config.java_home.join("lib/modules");
         Ok(BootPath {
             image: Image::open(&path).map_err(|error| format!("{}: {error}", path.display()))?,
-            patches: config.patches.iter().map(|(module, path)| (module.clone(), Entry::open(config, path))).collect(),
-            appended: config.boot_class_path.iter().map(|path| Entry::open(config, path)).collect(),
+            patches: config.patches.iter().map(|(module, path)| (module.clone(), Entry::open(path))).collect(),
+            appended: config.boot_class_path.iter().map(|path| Entry::open(path)).collect(),
         })
     }
 

@@ -1,6 +1,7 @@
 //! The natives of class loaders: defining classes and finding those already there.
 
 mod boot_path;
+pub mod jar;
 pub mod modules;
 
 use ijen_classfile::BasicType;
