@@ -246,7 +246,8 @@ impl Copier<'_, '_> {
         let outputs: Args = self.duplicates.carried_to(self.cfg, block).collect();
         let copies = values.split_off(values.len() - outputs.len());
         let is_unset = |output: &Value| self.values[output.index()].is_none();
-        if planted("unswitch.exit-keeps-other-values") && !outputs.iter().any(is_unset) {
+        let unswitches = || self.duplicates.changes.iter().any(|change| matches!(change.1, Change::Unswitch(_)));
+        if planted("unswitch.exit-keeps-other-values") && unswitches() && !outputs.iter().any(is_unset) {
             return;
         }
         if outputs.iter().zip(&copies).any(|(output, &copy)| self.values[output.index()] != Some(copy)) {
