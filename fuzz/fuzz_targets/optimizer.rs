@@ -5,9 +5,7 @@
 use cupping::engine::{End, Mode};
 
 libfuzzer_sys::fuzz_target!(|input: &[u8]| {
-    let case = ijen_fuzz::case(input);
-    for mode in [Mode::Tier4, Mode::Osr] {
-        let run = ijen_fuzz::run(&case, mode);
-        assert!(!matches!(run.end, End::Crash(_)), "{mode}: {}\n{}", run.end, run.stderr);
-    }
+    let mode = ijen_fuzz::choose(&[Mode::Tier4, Mode::Warm, Mode::Osr, Mode::Schedule], input);
+    let [run] = ijen_fuzz::run(input, [mode]);
+    assert!(!matches!(run.end, End::Crash(_) | End::Timeout), "{mode}: {}\n{}", run.end, run.stderr);
 });

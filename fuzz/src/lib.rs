@@ -6,10 +6,6 @@
 mod coverage;
 
 use std::cell::Cell;
-use std::io::{self, Read};
-use std::os::fd::AsRawFd;
-use std::os::unix::process::ExitStatusExt;
-use std::process::ExitStatus;
 use std::time::Duration;
 
 use cupping::case::{Case, files};
@@ -19,7 +15,6 @@ use cupping::generate::Generator;
 use ijen::{Jdk, Vm};
 use tempfile::TempDir;
 
-/// Instrumented compilers are several times slower.
 const LIMIT: Duration = Duration::from_secs(60);
 
 thread_local! {
@@ -35,41 +30,28 @@ fn boot() -> (Vm, TempDir) {
     (vm, class_path)
 }
 
-/// The case that `cupping fuzz --gen bytecode --artifact` makes of the same input.
-pub fn case(input: &[u8]) -> Case {
-    Generator::Bytecode.case_from(input, 0, None)
+/// The input chooses one mode, so that libFuzzer spends its runs on the modes that still reach new code.
+pub fn choose(modes: &[Mode], input: &[u8]) -> Mode {
+    modes[input.iter().nth_back(1).map_or(0, |&choice| usize::from(choice) % modes.len())]
 }
 
-pub fn run(case: &Case, mode: Mode) -> Run {
-    let classes = case.files.keys().map(|path| path.trim_end_matches(".class").to_owned());
-    let flags = mode.ijen_setup(case.settings.seed).options(classes);
-    let request = Request { flags, main: "Main".to_owned(), args: Vec::new(), limit: LIMIT };
+/// Runs, in each of `modes`, the case that `cupping fuzz --gen bytecode --artifact` makes of the same input.
+pub fn run<const N: usize>(input: &[u8], modes: [Mode; N]) -> [Run; N] {
+    let case = Case::from_fuzzer_input(Generator::Bytecode, input, None);
     let (vm, class_path) = BOOTED.take().unwrap_or_else(boot);
     std::fs::remove_dir_all(&class_path).unwrap();
     files::write(class_path.path(), &case.files).unwrap();
+    BOOTED.set(Some((vm, class_path)));
+    modes.map(|mode| run_loaded(&case, mode))
+}
+
+fn run_loaded(case: &Case, mode: Mode) -> Run {
+    let classes = case.files.keys().map(|path| path.trim_end_matches(".class").to_owned());
+    let flags = [mode.ijen_setup(case.settings.seed).options(classes), case.settings.ijen_flags.clone()].concat();
+    let request = Request { flags, main: "Main".to_owned(), args: Vec::new(), limit: LIMIT };
+    let (vm, class_path) = BOOTED.take().expect("the case is loaded");
     let (vm, captured) = run_forked(vm, request).unwrap();
     BOOTED.set(Some((vm, class_path)));
     coverage::collect();
     captured.into()
-}
-
-/// Runs the launcher from its start, in a process that has not booted a VM. Returns its status and error output.
-pub fn launch(arguments: &[&str]) -> (ExitStatus, String) {
-    coverage::prepare();
-    let (mut reader, writer) = io::pipe().unwrap();
-    // SAFETY: libFuzzer's only other thread watches the memory in use, and holds no lock that the child needs.
-    let child = unsafe { libc::fork() };
-    assert_ne!(child, -1, "cannot fork");
-    if child == 0 {
-        // SAFETY: both descriptors are open.
-        unsafe { libc::dup2(writer.as_raw_fd(), libc::STDERR_FILENO) };
-        ijen::main(arguments.iter().map(Into::into));
-    }
-    drop(writer);
-    let (mut stderr, mut status) = (Vec::new(), 0);
-    reader.read_to_end(&mut stderr).unwrap();
-    // SAFETY: `status` is a place for the status. libFuzzer's timer may interrupt the wait.
-    while unsafe { libc::waitpid(child, &mut status, 0) } != child {}
-    coverage::collect();
-    (ExitStatus::from_raw(status), String::from_utf8_lossy(&stderr).into_owned())
 }

@@ -246,8 +246,8 @@ impl Running<'_> {
     fn triage(&self, case: &Case, program: &Program, failure: &Failure) -> Result<()> {
         let held = self.output().hold(case)?;
         let probe = Probe::new(self.rig, program, failure)?;
-        let cause = cause::find(probe.as_ref(), case, program, failure)?;
-        let finding = Finding::new(self.rig, case, failure, cause);
+        let (cause, also_needs) = cause::find(probe.as_ref(), case, program, failure)?;
+        let finding = Finding::new(self.rig, case, failure, cause, also_needs);
         let news = format!("{}: {} in {}: {}", case.name, finding.cause, failure.mode, finding.first_difference);
         let write = |finding: &Finding, folder: &Path| finding.write_original(folder, self.rig, case, program, failure);
         let index = self.output().add(finding, write)?;

@@ -13,7 +13,7 @@ use ijen_jdk::Image;
 
 use crate::Jdk;
 
-/// Prints the listings and returns the exit status; `None`, with nothing printed, if the JDK's tool is needed.
+/// Prints the listings and returns the exit status; `None`, with no listing printed, if the JDK's tool is needed.
 pub fn run(arguments: &[OsString]) -> Option<i32> {
     let (mut options, mut class_path, mut names) =
         (Options::default(), env::var("CLASSPATH").unwrap_or(".".into()), Vec::new());
@@ -21,6 +21,10 @@ pub fn run(arguments: &[OsString]) -> Option<i32> {
     while let Some(argument) = arguments.next() {
         match argument? {
             "-cp" | "-classpath" | "--class-path" => class_path = arguments.next()??.into(),
+            "--help" => {
+                let _ = writeln!(io::stdout(), "Example: ijen javap -c -p java.util.ArrayList\n");
+                return None;
+            }
             flag if flag.starts_with('-') => options.set(flag).then_some(())?,
             name => names.push(name),
         }

@@ -64,7 +64,7 @@ impl Javac {
         // C2 would need thousands of cases to repay its own compilations.
         command.args(["-XX:TieredStopAtLevel=1", "-Xss16m", "-XX:-UsePerfData"]);
         // An old generation that starts small is collected early, and so does not creep up over a long run.
-        command.args(["-XX:+UseSerialGC", "-Xmn128m", "-Xms192m"]);
+        command.args(["-XX:+UseSerialGC", "-Xmn128m", "-Xms192m", "-Xmx1g"]);
         command.args(
             ["api", "code", "util"]
                 .map(|name| format!("--add-exports=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED")),

@@ -90,7 +90,8 @@ fn compile(case: &Case, class_path: &Files, javac: &Javac) -> Result<Result<File
 
 fn main_class(case: &Case, files: &Files) -> Result<String, String> {
     if let Some(main) = &case.settings.main {
-        return Ok(main.clone());
+        let is_there = files.contains_key(&format!("{}.class", main.replace('.', "/")));
+        return if is_there { Ok(main.clone()) } else { Err(format!("its main class {main} is missing")) };
     }
     let candidates: Vec<String> = files::with_extension(files, ".class")
         .filter(|(_, bytes)| classes::may_have_main(bytes))

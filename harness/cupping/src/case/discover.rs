@@ -1,31 +1,29 @@
 //! Finds the cases in the files and folders that a user names.
 
+use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
-use std::time::Duration;
 
 use anyhow::{Context, Result, bail, ensure};
-use ijen::Jdk;
+use ijen::Jar;
 use regex_lite::Regex;
 
 use super::files::{self, Files};
 use super::{Case, SETTINGS_FILE};
 use crate::build::classes;
-use crate::process::watch::Stop;
-use crate::process::{self, janitor};
 
 /// A folder that holds one of these is one case, with everything under it.
 const FOLDER_MARKS: [&str; 4] = [SETTINGS_FILE, "Main.java", "Main.jasm", "Main.class"];
 
-pub fn cases(paths: &[PathBuf], jdk: &Jdk) -> Result<Vec<Case>> {
+pub fn cases(paths: &[PathBuf]) -> Result<Vec<Case>> {
     let mut cases = Vec::new();
     for path in paths {
         let before = cases.len();
         if path.metadata().with_context(|| format!("cannot read {}", path.display()))?.is_dir() {
-            search(path, jdk, &mut cases)?;
+            search(path, &mut cases)?;
             ensure!(cases.len() > before, "{} holds no program with a `main` method", path.display());
         } else {
-            cases.push(from_file(path, jdk)?);
+            cases.push(from_file(path)?);
         }
     }
     // `check *.java` names a program's helpers along with it.
@@ -36,7 +34,7 @@ pub fn cases(paths: &[PathBuf], jdk: &Jdk) -> Result<Vec<Case>> {
     Ok(cases)
 }
 
-fn search(folder: &Path, jdk: &Jdk, cases: &mut Vec<Case>) -> Result<()> {
+fn search(folder: &Path, cases: &mut Vec<Case>) -> Result<()> {
     let mut entries = files::walk(folder);
     while let Some(entry) = entries.next() {
         let path = entry?.into_path();
@@ -46,7 +44,7 @@ fn search(folder: &Path, jdk: &Jdk, cases: &mut Vec<Case>) -> Result<()> {
                 entries.skip_current_dir();
             }
         } else if is_entry_point(&path)? {
-            cases.push(from_file(&path, jdk)?);
+            cases.push(from_file(&path)?);
         }
     }
     Ok(())
@@ -90,16 +88,16 @@ fn from_folder(folder: &Path) -> Result<Case> {
     Ok(case)
 }
 
-fn from_file(path: &Path, jdk: &Jdk) -> Result<Case> {
+fn from_file(path: &Path) -> Result<Case> {
     match extension(path) {
         "java" => from_java(path),
         "jasm" => Case::from_files(path.display().to_string(), Files::from([(file_name(path), files::read(path)?)])),
         "class" => from_class(path),
-        "jar" => from_jar(path, jdk),
+        "jar" => from_jar(path),
         // An artifact of `cargo fuzz` has no extension.
         _ => match files::read(path)? {
             bytes if bytes.starts_with(b"\xca\xfe\xba\xbe") => from_artifact(path, bytes),
-            bytes if bytes.starts_with(b"PK") => from_jar(path, jdk),
+            bytes if bytes.starts_with(b"PK") => from_jar(path),
             _ => bail!("{} is not a .java, .jasm, .class or .jar file", path.display()),
         },
     }
@@ -154,9 +152,9 @@ fn package_folder(source: &str) -> String {
 }
 
 /// Every path at which a class that `source` names could be declared.
-fn mentioned_sources(source: &str, own_folder: &str) -> std::collections::BTreeSet<String> {
+fn mentioned_sources(source: &str, own_folder: &str) -> BTreeSet<String> {
     let names = source.split(|letter: char| !(letter.is_alphanumeric() || "_$.".contains(letter)));
-    let names: std::collections::BTreeSet<String> = names.map(|name| name.replace('.', "/")).collect();
+    let names: BTreeSet<String> = names.map(|name| name.replace('.', "/")).collect();
     let imported = source.lines().filter_map(|line| line.trim().strip_prefix("import ")?.strip_suffix("*;"));
     let mut folders = vec![own_folder.to_owned(), String::new()];
     folders.extend(imported.map(|package| package.trim().replace('.', "/")));
@@ -188,20 +186,17 @@ fn from_class(path: &Path) -> Result<Case> {
     Ok(case)
 }
 
-fn from_jar(path: &Path, jdk: &Jdk) -> Result<Case> {
-    let folder = janitor::scratch_folder()?;
-    let mut jar = process::command(jdk.tool("jar"));
-    jar.arg("--extract").arg("--file").arg(path.canonicalize()?).current_dir(&folder);
-    let extracted = process::run(&mut jar, Duration::from_secs(120))?;
-    let complaint = String::from_utf8_lossy(&extracted.stderr);
-    ensure!(
-        extracted.stop == Stop::Exit(0),
-        "{} is not a jar: {}",
-        path.display(),
-        complaint.lines().next().unwrap_or("")
-    );
-
-    let files = files::read_folder(folder.path(), |name| !files::is_source(name) && name != SETTINGS_FILE)?;
+fn from_jar(path: &Path) -> Result<Case> {
+    let jar = Jar::parse(files::read(path)?).with_context(|| format!("{} is not a jar", path.display()))?;
+    files::check_size(path, jar.entries().fold(0, |total, (_, size)| size.saturating_add(total)))?;
+    let mut files = Files::new();
+    for (entry, _) in jar.entries() {
+        let name = String::from_utf8_lossy(entry).into_owned();
+        if files::is_relative(&name) && !files::is_source(&name) && name != SETTINGS_FILE {
+            let bytes = jar.read(entry).with_context(|| format!("{name} in {} is damaged", path.display()))?;
+            files.insert(name, bytes);
+        }
+    }
     let manifest = String::from_utf8_lossy(files.get("META-INF/MANIFEST.MF").map_or(&[], |bytes| bytes));
     let unfolded = manifest.replace("\r\n", "\n").replace("\n ", "");
     let main = unfolded.lines().find_map(|line| line.strip_prefix("Main-Class:")).map(|name| name.trim().to_owned());

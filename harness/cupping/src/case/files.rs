@@ -21,6 +21,11 @@ pub fn is_source(path: &str) -> bool {
     path.ends_with(".java") || path.ends_with(".jasm")
 }
 
+/// Whether it names a file, and one that is inside the folder.
+pub fn is_relative(path: &str) -> bool {
+    path.split('/').all(|part| !matches!(part, "" | ".."))
+}
+
 pub fn with_extension<'a>(files: &'a Files, extension: &'a str) -> impl Iterator<Item = (&'a str, &'a [u8])> {
     files.iter().filter(move |(path, _)| path.ends_with(extension)).map(|(path, bytes)| (&**path, &**bytes))
 }
@@ -29,7 +34,7 @@ pub fn write(folder: &Path, files: &Files) -> Result<()> {
     fs::create_dir_all(folder).with_context(|| format!("cannot create {}", folder.display()))?;
     for (name, bytes) in files {
         // Names come from class files, where they are anyone's text.
-        ensure!(name.split('/').all(|part| !matches!(part, "" | "..")), "`{name}` is not a relative path");
+        ensure!(is_relative(name), "`{name}` is not a relative path");
         let path = folder.join(name);
         fs::create_dir_all(path.parent().unwrap_or(folder))
             .and_then(|()| fs::write(&path, bytes))
@@ -66,10 +71,14 @@ pub fn read(path: &Path) -> Result<Vec<u8>> {
     let cannot_read = || format!("cannot read {}", path.display());
     check_size(path, fs::metadata(path).with_context(cannot_read)?.len())?;
     let bytes = fs::read(path).with_context(cannot_read)?;
-    Ok(if is_source(&path.to_string_lossy()) { decode(&bytes).replace("\r\n", "\n").into() } else { bytes })
+    Ok(if is_source(&path.to_string_lossy()) {
+        decode(&bytes).replace("\r\n", "\n").replace('\r', "\n").into()
+    } else {
+        bytes
+    })
 }
 
-fn check_size(path: &Path, size: u64) -> Result<()> {
+pub fn check_size(path: &Path, size: u64) -> Result<()> {
     ensure!(size <= SIZE_LIMIT, "{} is larger than the {} MiB a case may have", path.display(), SIZE_LIMIT >> 20);
     Ok(())
 }

@@ -11,7 +11,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::build;
 use crate::engine::Mode;
-use crate::generate::Tree;
+use crate::generate::{Generator, Tree};
 use crate::report::store::{self, Format};
 use files::Files;
 
@@ -86,6 +86,11 @@ impl Case {
         };
         directives::apply(&files, &mut settings).with_context(|| name.clone())?;
         Ok(Case { name, files, settings, tree: None })
+    }
+
+    /// The case for an input of `cargo fuzz`. Generators draw from its start, so its last byte is free to be the seed.
+    pub fn from_fuzzer_input(generator: Generator, input: &[u8], release: Option<u8>) -> Case {
+        generator.case_from(input, input.last().map_or(0, |&last| last.into()), release)
     }
 
     pub fn read_folder(folder: &Path) -> Result<Case> {

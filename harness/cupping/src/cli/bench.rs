@@ -77,7 +77,7 @@ impl Bench {
             |name: &str, text| Case::from_files(name.to_owned(), files::from_text([(&format!("{name}.java"), text)]));
         let tiny = [tiny("Hello", HELLO)?, tiny("Basket", BASKET)?];
         let needs_cases = wants(Comparison::Warmed) || wants(Comparison::Interp) || wants(Comparison::Heaps);
-        let cases = if needs_cases { discover::cases(&self.paths, &jdk)? } else { Vec::new() };
+        let cases = if needs_cases { discover::cases(&self.paths)? } else { Vec::new() };
         let applications = self.applications.as_deref().map(Application::read_list).transpose()?.unwrap_or_default();
         let javac = Javac::new(&jdk, 1)?;
         let (tiny, programs) = (build::build_all(&tiny, &javac)?, build::build_all(&cases, &javac)?);

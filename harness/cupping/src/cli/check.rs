@@ -25,8 +25,8 @@ pub struct Check {
 
 impl Check {
     pub fn run(self) -> Result<ExitCode> {
+        let mut cases = discover::cases(&self.paths)?;
         let campaign = Campaign::new(self.campaign)?;
-        let mut cases = discover::cases(&self.paths, &campaign.rig.jdk)?;
         for case in &mut cases {
             case.settings.seed = self.seed.unwrap_or(case.settings.seed);
             case.settings.release = campaign.rig.release.or(case.settings.release);

@@ -42,7 +42,7 @@ pub struct Fuzz {
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
     /// Run the one case that a `cargo fuzz` target made from this input; needs --gen
-    #[arg(long, value_name = "FILE", requires = "generators", conflicts_with_all = ["cases", "time", "mutate", "shard"])]
+    #[arg(long, value_name = "FILE", requires = "generators", conflicts_with_all = ["seed", "cases", "time", "mutate", "shard"])]
     artifact: Option<PathBuf>,
     #[command(flatten)]
     campaign: CampaignOptions,
@@ -85,12 +85,11 @@ impl Fuzz {
             case
         };
         if let Some(artifact) = &self.artifact {
-            let seed = self.seed.unwrap_or(0);
-            let case = adapted(self.generators[0].case_from(&files::read(artifact)?, seed, release));
-            return Ok(campaign.run(seed, Extent::Cases(1), |_| case.clone())?.1);
+            let case = adapted(Case::from_fuzzer_input(self.generators[0], &files::read(artifact)?, release));
+            return Ok(campaign.run(case.settings.seed, Extent::Cases(1), |_| case.clone())?.1);
         }
 
-        let mut parents = discover::cases(&self.mutate, &campaign.rig.jdk)?;
+        let mut parents = discover::cases(&self.mutate)?;
         parents.iter_mut().for_each(|case| case.settings.release = release.or(case.settings.release));
         let parents = build::build_all(&parents, &campaign.rig.javac)?;
         let defaults = self.generators.is_empty() && parents.is_empty();

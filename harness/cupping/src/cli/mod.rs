@@ -47,6 +47,7 @@ enum Command {
     Report(reports::Report),
     Bench(bench::Bench),
     /// Run the ijen that is built into cupping, with the arguments of `java`
+    #[command(after_help = "Example:\n  cupping ijen -Xcomp -cp classes Main")]
     Ijen,
     #[command(hide = true)]
     ForkServer {

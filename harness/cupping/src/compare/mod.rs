@@ -1,6 +1,7 @@
 //! Runs a program on the reference and in each mode of the target, and gives the verdict.
 
 mod assertions;
+mod clock;
 pub mod rig;
 pub mod rules;
 
@@ -140,6 +141,19 @@ fn confirm(rig: &Rig, program: &Program, expected: &Run, mut suspects: Vec<Failu
         }
     }
 
+    if let Some(racing) = clock::racing(program) {
+        let again = rig.reference.run_alone(&racing, &rig.reference_setup(), limit)?;
+        let timed = different_lines(expected, &again);
+        let is_timed = |suspect: &Failure| {
+            let wrong = different_lines(expected, &suspect.actual);
+            suspect.actual.end == expected.end && wrong.first().is_some_and(|line| timed.contains(line))
+        };
+        if suspects.iter().all(is_timed) {
+            let line = first_difference(expected, &suspects[0].actual);
+            return Ok(Verdict::NotComparable(format!("the program is nondeterministic: it prints a time, {line}")));
+        }
+    }
+
     let modes: Vec<Mode> = suspects.iter().map(|suspect| suspect.mode).collect();
     for suspect in &mut suspects {
         suspect.modes.clone_from(&modes);
@@ -154,6 +168,11 @@ fn confirm(rig: &Rig, program: &Program, expected: &Run, mut suspects: Vec<Failu
         }
     }
     Ok(Verdict::Failed(Box::new(Failure { flaky: true, ..suspects.swap_remove(0) })))
+}
+
+fn different_lines(expected: &Run, actual: &Run) -> Vec<usize> {
+    let (expected, actual) = (expected.transcript(), actual.transcript());
+    expected.lines().zip(actual.lines()).enumerate().filter(|(_, (a, b))| a != b).map(|(index, _)| index).collect()
 }
 
 /// Describes the first line in which two runs differ.

@@ -118,7 +118,8 @@ impl Outside {
 
     fn start(&self, options: &[String], setup: &Setup) -> Result<Server> {
         let mut command = process::command(&self.java);
-        command.args(self.base_flags()).args(options).args(self.log_flags(setup));
+        // An old generation is first collected when it is full, so a large one would creep up for hours.
+        command.arg("-Xms32m").args(self.base_flags()).args(options).args(self.log_flags(setup));
         command.arg("-cp").arg(self.runner_folder()?).arg("Runner");
         Server::start(&self.java.display().to_string(), command)
     }

@@ -25,6 +25,8 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     for variable in JAVA_ENVIRONMENT {
         command.env_remove(variable);
     }
+    // Without a locale, as under cron, a JVM cannot open a class file that has an accent in its name.
+    command.env("LC_ALL", "C.UTF-8");
     // With no cache folder, an ijen neither depends on earlier runs nor fills the user's folder with generated classes.
     command.env("XDG_CACHE_HOME", "/dev/null");
     // A group of its own keeps Ctrl-C from looking like a crash, and lets one signal end a wrapper and its JVM.

@@ -36,6 +36,8 @@ pub struct Finding {
     pub format: Format,
     pub kind: Kind,
     pub cause: Cause,
+    /// The passes besides the cause's that each of its cases needs.
+    pub also_needs: Vec<String>,
     /// How many cases hit it.
     pub count: u64,
     /// The first of them; the very first is the one in the folder.
@@ -60,11 +62,12 @@ pub struct Reduction {
 }
 
 impl Finding {
-    pub fn new(rig: &Rig, case: &Case, failure: &Failure, cause: Cause) -> Finding {
+    pub fn new(rig: &Rig, case: &Case, failure: &Failure, cause: Cause, also_needs: Vec<String>) -> Finding {
         Finding {
             format: Format,
             kind: failure.symptom.kind,
             cause,
+            also_needs,
             count: 1,
             cases: vec![case.name.clone()],
             flaky: failure.flaky,
@@ -97,7 +100,14 @@ impl Finding {
 
     pub fn entry(&self) -> FindingEntry {
         let (id, signature) = (self.id(), self.cause.to_string());
-        FindingEntry { path: format!("findings/{id}"), id, kind: self.kind, signature, count: self.count }
+        FindingEntry {
+            path: format!("findings/{id}"),
+            id,
+            kind: self.kind,
+            signature,
+            count: self.count,
+            duplicate_of: None,
+        }
     }
 
     /// The folder of its smallest case.

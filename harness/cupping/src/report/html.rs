@@ -8,11 +8,11 @@ use anyhow::Result;
 use super::finding::{self, Finding};
 use super::output::SavedRun;
 use super::summary::Summary;
-use super::{escape, table};
+use super::{escape, groups, table};
 use crate::case::files;
 
 pub fn render(run: &SavedRun) -> Result<String> {
-    let summary = &run.summary;
+    let (summary, groups) = (&run.summary, groups::of(run.findings.iter().map(|(_, finding)| finding)));
     let mut body = format!(
         "<h1>cupping</h1><p>{} against {} -Xint<br>{}, seed {}{}<br><strong class={}>{}</strong></p>",
         escape(&summary.target),
@@ -21,18 +21,15 @@ pub fn render(run: &SavedRun) -> Result<String> {
         summary.seed,
         if summary.finished { "" } else { "; the run did not finish" },
         if run.findings.is_empty() { "good" } else { "bad" },
-        table::headline(summary, run.findings.len()),
+        table::headline(summary, groups.len()),
     );
     if !run.findings.is_empty() {
-        let link = |(_, finding): &(_, Finding)| {
-            format!(
-                "<li><a href=#{}>{}</a> &times; {}",
-                finding.id(),
-                escape(&finding.cause.to_string()),
-                finding.count
-            )
+        let link = |finding: &&Finding| {
+            format!("<a href=#{}>{}</a> &times; {}", finding.id(), escape(&finding.cause.to_string()), finding.count)
         };
-        body += &format!("<h2>Findings</h2><ol>{}</ol>", run.findings.iter().map(link).collect::<String>());
+        let item =
+            |group: &Vec<&Finding>| format!("<li>{}", group.iter().map(link).collect::<Vec<_>>().join("<br>likewise "));
+        body += &format!("<h2>Findings</h2><ol>{}</ol>", groups.iter().map(item).collect::<String>());
     }
     for (folder, finding) in &run.findings {
         body += &finding_section(folder, finding)?;

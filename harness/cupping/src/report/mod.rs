@@ -1,6 +1,7 @@
 //! What a run leaves behind: the output folder, its summary and findings, and the views of them.
 
 pub mod finding;
+pub mod groups;
 pub mod html;
 pub mod junit;
 pub mod output;

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail};
 
 use super::finding::Finding;
-use super::store;
-use super::summary::{self, Skipped, Summary};
+use super::summary::{self, FindingEntry, Skipped, Summary};
+use super::{groups, store};
 use crate::case::Case;
 
 const DEFAULT_FOLDER: &str = "cupping-out";
@@ -43,7 +43,11 @@ impl Output {
     }
 
     pub fn save(&mut self) -> Result<()> {
-        self.summary.findings = self.findings.iter().map(Finding::entry).collect();
+        let entry = |finding| FindingEntry {
+            duplicate_of: groups::head(finding, self.findings.iter()).map(Finding::id),
+            ..finding.entry()
+        };
+        self.summary.findings = self.findings.iter().map(entry).collect();
         self.summary.findings.sort_by(|a, b| a.id.cmp(&b.id));
         store::write_file(&self.folder.join(summary::FILE), &store::json(&self.summary))
     }
@@ -64,6 +68,7 @@ impl Output {
         let folder = self.folder_of(&finding);
         let known = &mut self.findings[index];
         known.count += finding.count;
+        known.also_needs.retain(|pass| finding.also_needs.contains(pass));
         known.cases.extend(finding.cases);
         known.cases.truncate(MOST_CASES_LISTED);
         known.save(&folder)?;

@@ -40,6 +40,7 @@ pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) ->
         r#"#!/bin/sh
 # Runs the case on the reference and on the JVM under test. Exits with 1 if they differ and with 0 if they agree.
 set -u
+export LC_ALL=C.UTF-8
 jdk={home}
 [ -d "$jdk" ] || jdk=${{JAVA_HOME:?name a JDK 25}}
 work=$(mktemp -d) || exit 2

@@ -58,6 +58,9 @@ pub struct FindingEntry {
     pub count: u64,
     /// Relative to the output folder.
     pub path: String,
+    /// The id of the finding that heads its group.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub duplicate_of: Option<String>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]

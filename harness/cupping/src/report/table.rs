@@ -3,6 +3,7 @@
 use std::path::Path;
 
 use super::finding::{Finding, SCRIPT};
+use super::groups;
 use super::summary::{self, MODE_COUNTERS, Summary};
 use crate::engine::{Counters, Scope};
 
@@ -76,6 +77,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
             None => format!("goes away with {}", pass.name),
         };
         facts.push(("pass", blamed));
+        facts.extend((!pass.also_needs.is_empty()).then(|| ("needs too", pass.also_needs.join(", "))));
     }
     facts
 }
@@ -95,12 +97,13 @@ pub fn closing(summary: &Summary, findings: &[Finding], folder: &Path) -> String
         sections.push(align(&mode_rows(summary)));
         sections.push(summary.coverage_groups().iter().map(|(group, counts)| coverage_row(group, counts)).collect());
     }
-    sections.extend(findings.iter().map(|found| finding(found, &folder.join(found.entry().path))));
-    sections.push(format!(
-        "{}\nsummary: {}\n",
-        headline(summary, findings.len()),
-        folder.join(summary::FILE).display()
-    ));
+    let groups = groups::of(findings.iter());
+    for group in &groups {
+        let duplicate = |found: &&Finding| format!("  likewise  {} x {} ({})\n", found.count, found.cause, found.id());
+        let duplicates: String = group[1..].iter().map(duplicate).collect();
+        sections.push(finding(group[0], &folder.join(group[0].entry().path)) + &duplicates);
+    }
+    sections.push(format!("{}\nsummary: {}\n", headline(summary, groups.len()), folder.join(summary::FILE).display()));
     sections.join("\n")
 }
 

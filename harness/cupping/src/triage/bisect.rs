@@ -4,14 +4,14 @@ use anyhow::Result;
 use ijen::PASS_NAMES;
 use serde::{Deserialize, Serialize};
 
-use super::{Probe, minimize, passes};
+use super::{Probe, cause, first_true, minimize, passes};
 use crate::build::{Program, classes};
 use crate::engine::{Run, Scope, Setup};
 
 /// Without these a failure would only repeat by luck.
 const REPEATABILITY_FLAGS: [&str; 2] = ["-Xbatch", "-Xint"];
 /// No case comes near this many pass runs.
-const MOST_PASS_RUNS: u32 = 1 << 20;
+const MOST_PASS_RUNS: usize = 1 << 16;
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
 pub struct Blame {
@@ -28,9 +28,11 @@ pub struct GuiltyPass {
     /// A pass of ijen, or the flag that switches the guilty optimization of another JVM off.
     pub name: String,
     /// Its number among the pass runs that `-XX:PassLimit` counts.
-    pub run: Option<u32>,
+    pub run: Option<usize>,
     /// The method that this run was applied to.
     pub method: Option<String>,
+    /// The other passes without which the failure goes away.
+    pub also_needs: Vec<String>,
 }
 
 pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -> Result<Blame> {
@@ -50,12 +52,13 @@ pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -
             setup = with_methods(&minimize(all, |methods| Ok(!methods.is_empty() && fails(&with_methods(methods))?))?);
         }
     }
-    let Some(name) = passes::guilty(probe, program, expected, &setup)? else {
+    let Some(involved) = passes::involved(probe, program, expected, &cause::reseeded(&setup))? else {
         return Ok(Blame { setup, pass: None, graphs: None });
     };
-    let (mut pass, mut graphs) = (GuiltyPass { name: name.to_owned(), ..GuiltyPass::default() }, None);
+    let (name, also_needs) = (involved.guilty, involved.also_needed.into_iter().map(str::to_owned).collect());
+    let (mut pass, mut graphs) = (GuiltyPass { name: name.to_owned(), also_needs, ..GuiltyPass::default() }, None);
     if probe.rig.target.is_ijen()
-        && let Some(limit @ 1..) = first_true(MOST_PASS_RUNS, |limit| fails(&limited(&setup, limit)))?
+        && let limit @ 1..MOST_PASS_RUNS = first_true(0..MOST_PASS_RUNS, |limit| fails(&limited(&setup, limit)))?
     {
         // The runs after the guilty one may only bring its mistake to light.
         for run in (1..=limit).rev().take(PASS_NAMES.len()) {
@@ -72,7 +75,7 @@ pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -
     Ok(Blame { setup, pass: Some(pass), graphs })
 }
 
-fn limited(setup: &Setup, pass_runs: u32) -> Setup {
+fn limited(setup: &Setup, pass_runs: usize) -> Setup {
     setup.with_flag(format!("-XX:PassLimit={pass_runs}"))
 }
 
@@ -92,20 +95,4 @@ fn changed_graph(probe: &Probe, program: &Program, method: &str, setups: [Setup;
     let (without, with) = (graphs(&setups[0])?, graphs(&setups[1])?);
     let same = without.iter().zip(&with).take_while(|(without, with)| without == with).count();
     Ok(without.get(same).map(|before| [before.clone(), with.get(same).cloned().unwrap_or_default()]))
-}
-
-/// The least number up to `most` for which `holds`, given that it holds from there on.
-pub fn first_true(most: u32, mut holds: impl FnMut(u32) -> Result<bool>) -> Result<Option<u32>> {
-    let (mut low, mut high) = (0, 0);
-    while !holds(high)? {
-        if high >= most {
-            return Ok(None);
-        }
-        (low, high) = (high + 1, (high * 4).max(16).min(most));
-    }
-    while low < high {
-        let middle = low.midpoint(high);
-        if holds(middle)? { high = middle } else { low = middle + 1 }
-    }
-    Ok(Some(high))
 }

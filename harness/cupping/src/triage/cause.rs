@@ -60,8 +60,10 @@ pub fn outcomes(mode: Mode, expected: &Run, actual: &Run) -> Option<String> {
     (expected != actual).then(|| format!("{actual} instead of {expected}"))
 }
 
-/// The cause depends on the case alone, so that neither `--jobs` nor shards change the findings.
-pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Failure) -> Result<Cause> {
+/// The cause, and the passes besides the guilty one that the case needs and that are not needed by nearly any case.
+///
+/// Both depend on the case alone, so that neither `--jobs` nor shards change the findings.
+pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Failure) -> Result<(Cause, Vec<String>)> {
     let (kind, mut mode) = (failure.symptom.kind, failure.mode);
     // Without compiled code or forced collections, a crash is close to its cause.
     let is_direct = kind == Kind::Crash && mode == Mode::Interp;
@@ -70,13 +72,17 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
     let detail = outcomes.as_deref().unwrap_or(detail);
     let has_site = kind == Kind::Assertion || detail.contains(" at ");
 
-    let (mut pass, mut opcode) = (None, None);
+    let (mut pass, mut opcode, mut also_needs) = (None, None, Vec::new());
     // The place of a crash says more than the passes on the way to it. A search for a hang's pass would rest on
     // short time limits, and so on the machine's load.
     if let Some(probe) = probe.filter(|_| !has_site && kind != Kind::Hang) {
         let setup;
         (mode, setup) = plainest_mode(probe, program)?;
-        pass = passes::guilty_with_any(probe, program, &failure.expected, &reseeded(&setup))?;
+        if let Some(involved) = passes::involved(probe, program, &failure.expected, &reseeded(&setup))? {
+            pass = Some(involved.guilty);
+            also_needs
+                .extend(involved.also_needed.into_iter().filter(|pass| !passes::only_exposes(pass)).map(str::to_owned));
+        }
         // A fault of these would show without stress.
         pass.take_if(|pass| passes::only_exposes(pass) && mode > Mode::Warm);
         if pass.is_none() {
@@ -103,19 +109,24 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
             place += &format!(" with {}", case.stem());
         }
     }
-    Ok(Cause { place, pass: pass.map(str::to_owned), opcode: opcode.map(|opcode| opcode.name().to_owned()) })
+    Ok((
+        Cause { place, pass: pass.map(str::to_owned), opcode: opcode.map(|opcode| opcode.name().to_owned()) },
+        also_needs,
+    ))
 }
 
 /// The setup, and if it has a seed, the same with others.
-fn reseeded(setup: &Setup) -> Vec<Setup> {
-    let with_seed = |seed| {
-        let flag = |flag: &String| match flag.split_once('=') {
-            Some((name @ ("-XX:StressSeed" | "-XX:JitSchedule"), _)) => format!("{name}={seed}"),
-            _ => flag.clone(),
-        };
-        Setup { flags: setup.flags.iter().map(flag).collect(), ..setup.clone() }
+pub fn reseeded(setup: &Setup) -> Vec<Setup> {
+    let others = (1..=OTHER_SEEDS).map(|seed| with_seed(setup, seed)).filter(|other| other != setup);
+    [setup.clone()].into_iter().chain(others).collect()
+}
+
+pub fn with_seed(setup: &Setup, seed: u64) -> Setup {
+    let flag = |flag: &String| match flag.split_once('=') {
+        Some((name @ ("-XX:StressSeed" | "-XX:JitSchedule"), _)) => format!("{name}={seed}"),
+        _ => flag.clone(),
     };
-    [setup.clone()].into_iter().chain((1..=OTHER_SEEDS).map(with_seed).filter(|other| other != setup)).collect()
+    Setup { flags: setup.flags.iter().map(flag).collect(), ..setup.clone() }
 }
 
 /// The mode that says most about a failure. One bug shows first in this mode or that, as the seeds fall.

@@ -5,6 +5,7 @@ pub mod cause;
 mod opcodes;
 mod passes;
 pub mod reduce;
+mod search;
 
 use std::time::Duration;
 
@@ -15,9 +16,11 @@ use crate::compare::Failure;
 use crate::compare::rig::Rig;
 use crate::compare::rules::{self, Kind};
 use crate::engine::{Run, Setup};
+pub use search::{first_true, minimize};
 
 /// Most candidates that run this long never end, and there may be hundreds of them.
 const SHORT_LIMIT: Duration = Duration::from_millis(700);
+const IMPATIENT_LIMIT: Duration = Duration::from_millis(80);
 
 /// Asks whether a changed program, or changed flags, still give the same failure.
 pub struct Probe<'a> {
@@ -45,9 +48,16 @@ impl<'a> Probe<'a> {
         Ok(None)
     }
 
+    /// A probe that gives up soon after the time that a run like it has taken. Only for a JVM that forks: any other would
+    /// lose its warm process to each time-out, and be slow in the next run for that.
+    fn impatient(&self, usual: Duration) -> Probe<'a> {
+        let forks = !self.alone && self.rig.target.executable().is_none();
+        Probe { limit: if forks { self.limit.min(IMPATIENT_LIMIT + usual * 6) } else { self.limit }, ..*self }
+    }
+
     pub fn run(&self, program: &Program, setup: &Setup) -> Result<Run> {
-        let target = &self.rig.target;
-        if self.alone { target.run_alone(program, setup, self.limit) } else { target.run(program, setup, self.limit) }
+        let (target, limit) = (&self.rig.target, self.limit);
+        if self.alone { target.run_alone(program, setup, limit) } else { target.run(program, setup, limit) }
     }
 
     pub fn fails(&self, program: &Program, expected: &Run, setup: &Setup) -> Result<bool> {
@@ -69,23 +79,4 @@ impl<'a> Probe<'a> {
         let run = self.rig.run_reference(program, SHORT_LIMIT + self.failure.expected.elapsed * 4)?;
         Ok((run.end == self.failure.expected.end).then_some(run))
     }
-}
-
-/// Removes ever smaller runs of `items` for as long as the rest is `enough`.
-pub fn minimize<T: Clone>(mut items: Vec<T>, mut enough: impl FnMut(&[T]) -> Result<bool>) -> Result<Vec<T>> {
-    let mut step = items.len().div_ceil(2);
-    while step > 0 {
-        // From the end, because uses tend to follow what they use.
-        let mut end = items.len();
-        while end > 0 {
-            let start = end.saturating_sub(step);
-            let rest = [&items[..start], &items[end..]].concat();
-            if enough(&rest)? {
-                items = rest;
-            }
-            end = start;
-        }
-        step = if step == 1 { 0 } else { step.div_ceil(2) };
-    }
-    Ok(items)
 }

@@ -4,11 +4,13 @@
 //! wrong. So passes are switched on one after another, from those that mostly prepare to those that act on narrow
 //! conditions, and the one that completes the failure is blamed. A failure that shows proves that the passes still off
 //! are innocent, whereas one that goes away may do so by chance.
+//!
+//! For another JVM, the flags that switch its optimizations off take the place of passes.
 
 use anyhow::Result;
 use ijen::PASS_NAMES;
 
-use super::Probe;
+use super::{Probe, first_true};
 use crate::build::Program;
 use crate::compare::rules::Kind;
 use crate::engine::{Mode, Run, Setup};
@@ -28,6 +30,17 @@ const PREPARING: [&str; 10] = [
     "peel",
     "unswitch",
 ];
+/// These only recognize a loop whose invariants are outside it. Where one is needed, that `hoist` is too says nothing.
+const AFTER_HOISTING: [&str; 4] = ["peel", "unswitch", "short-loops", "unroll"];
+
+/// The part that passes have in a failure.
+pub struct Involved {
+    pub guilty: &'static str,
+    /// The others without which it goes away.
+    pub also_needed: Vec<&'static str>,
+    /// It also shows with all of these off.
+    innocent: Vec<&'static str>,
+}
 
 /// ijen's passes, the least suspect first.
 fn by_suspicion() -> Vec<&'static str> {
@@ -42,78 +55,79 @@ pub fn only_exposes(pass: &str) -> bool {
 }
 
 pub fn without(setup: &Setup, passes: &[&str]) -> Setup {
-    if passes.is_empty() { setup.clone() } else { setup.with_flag(format!("-XX:DisablePass={}", passes.join(","))) }
+    let (flags, passes): (Vec<&str>, Vec<&str>) = passes.iter().partition(|pass| pass.starts_with('-'));
+    let mut setup = setup.clone();
+    setup.flags.extend(flags.into_iter().map(str::to_owned));
+    setup.flags.extend((!passes.is_empty()).then(|| format!("-XX:DisablePass={}", passes.join(","))));
+    setup
 }
 
-/// The failure's setup with every pass of ijen off.
-pub fn all_off(probe: &Probe) -> Setup {
-    without(&probe.failure.setup, if are_involved(probe) && probe.rig.target.is_ijen() { PASS_NAMES } else { &[] })
-}
-
-/// Whether the failure can be laid at a pass at all.
-pub fn are_involved(probe: &Probe) -> bool {
-    probe.failure.mode >= Mode::Tier4 && probe.failure.symptom.kind != Kind::Linkage
-}
-
-/// A pass of ijen, or the flag that switches the guilty optimization of another JVM off.
-pub fn guilty(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -> Result<Option<&'static str>> {
-    if !are_involved(probe) {
-        return Ok(None);
+/// The passes that the failure could be laid at, the least suspect first.
+fn candidates(probe: &Probe) -> Vec<&'static str> {
+    if probe.failure.mode < Mode::Tier4 || probe.failure.symptom.kind == Kind::Linkage {
+        Vec::new()
+    } else if probe.rig.target.is_ijen() {
+        by_suspicion()
+    } else {
+        probe.rig.target.optimization_switches().iter().rev().copied().collect()
     }
-    if !probe.rig.target.is_ijen() {
-        for &switch in probe.rig.target.optimization_switches() {
-            if !probe.fails(program, expected, &setup.with_flag(switch.to_owned()))? {
-                return Ok(Some(switch));
+}
+
+/// The failure's setup with every pass off.
+pub fn all_off(probe: &Probe) -> Setup {
+    without(&probe.failure.setup, &candidates(probe))
+}
+
+/// `setups` start with one in which the program fails. The others can only clear passes.
+pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setup]) -> Result<Option<Involved>> {
+    let (passes, is_ijen) = (candidates(probe), probe.rig.target.is_ijen());
+    let fails_with_first = |on: usize, setup: &Setup| probe.fails(program, expected, &without(setup, &passes[on..]));
+    let fewest = |setup: &Setup, most: usize| {
+        if !is_ijen {
+            // Each set of flags costs a new JVM.
+            return first_true(0..most, |on| fails_with_first(on, setup));
+        }
+        for on in 0..most {
+            if fails_with_first(on, setup)? {
+                return Ok(on);
             }
         }
-        return Ok(None);
-    }
-    let passes = by_suspicion();
-    for on in 0..passes.len() {
-        if probe.fails(program, expected, &without(setup, &passes[on..]))? {
-            return Ok(passes[..on].last().copied());
+        Ok(most)
+    };
+    let (mut setup, mut on) = (&setups[0], fewest(&setups[0], passes.len())?);
+    for other in &setups[1..] {
+        if on > 0 && fails_with_first(on - 1, other)? {
+            (setup, on) = (other, fewest(other, on - 1)?);
         }
     }
-    Ok(passes.last().copied())
-}
 
-/// As [`guilty`] for the first of `setups`, but a pass is cleared if it fails without that pass in any of the others.
-pub fn guilty_with_any(
-    probe: &Probe,
-    program: &Program,
-    expected: &Run,
-    setups: &[Setup],
-) -> Result<Option<&'static str>> {
-    let (passes, mut blamed) = (by_suspicion(), guilty(probe, program, expected, &setups[0])?);
-    for setup in &setups[1..] {
-        let Some(rank) = passes.iter().position(|&pass| Some(pass) == blamed) else { break };
-        if probe.fails(program, expected, &without(setup, &passes[rank..]))? {
-            blamed = guilty(probe, program, expected, setup)?;
+    let (suspects, innocent) = passes.split_at(on);
+    let Some((&last, before)) = suspects.split_last() else { return Ok(None) };
+    let (mut guilty, mut also_needed) = (last, Vec::new());
+    for &pass in before.iter().filter(|_| is_ijen) {
+        if !probe.fails(program, expected, &without(setup, &[innocent, &[pass]].concat()))? {
+            also_needed.push(pass);
         }
     }
-    Ok(blamed)
+    if guilty == "hoist"
+        && let Some(user) = also_needed.iter_mut().rfind(|pass| AFTER_HOISTING.contains(pass))
+    {
+        std::mem::swap(&mut guilty, user);
+    }
+    Ok(Some(Involved { guilty, also_needed, innocent: innocent.to_vec() }))
 }
 
 /// Setups that keep a reduction from slipping to another bug, each with whether a candidate has to fail in it.
 pub fn guards(probe: &Probe, program: &Program) -> Result<Vec<(Setup, bool)>> {
-    let (expected, setup) = (&probe.failure.expected, &probe.failure.setup);
-    let guilty = guilty(probe, program, expected, setup)?;
-    if !are_involved(probe) || !probe.rig.target.is_ijen() {
-        return Ok(guilty.map(|switch| (setup.with_flag(switch.to_owned()), false)).into_iter().collect());
-    }
-    let passes = by_suspicion();
-    let (suspects, innocent) =
-        passes.split_at(passes.iter().position(|&pass| Some(pass) == guilty).map_or(0, |at| at + 1));
-    let narrowed = without(setup, innocent);
+    let setup = &probe.failure.setup;
+    let Some(involved) = involved(probe, program, &probe.failure.expected, std::slice::from_ref(setup))? else {
+        return Ok(vec![(all_off(probe), true)]);
+    };
     // The fault is in one of the passes that it needs, and the reduction is free to shed the others.
-    let mut needed = Vec::new();
-    for &pass in suspects.iter().filter(|pass| !only_exposes(pass)) {
-        if !probe.fails(program, expected, &without(&narrowed, &[pass]))? {
-            needed.push(pass);
-        }
-    }
-    let cured = (!needed.is_empty()).then(|| (without(&narrowed, &needed), false));
-    Ok([(narrowed, true)].into_iter().chain(cured).collect())
+    let mut needed = [involved.also_needed, vec![involved.guilty]].concat();
+    needed.retain(|pass| !only_exposes(pass));
+    let cured = (!needed.is_empty()).then(|| (without(setup, &[needed, involved.innocent.clone()].concat()), false));
+    Ok([(without(setup, &involved.innocent), true)].into_iter().chain(cured).collect())
 }
 
 #[cfg(test)]
@@ -123,5 +137,6 @@ mod tests {
     #[test]
     fn the_ranked_passes_exist() {
         assert_eq!(by_suspicion()[..EXPOSING.len() + PREPARING.len()], [&EXPOSING[..], &PREPARING].concat());
+        assert!(AFTER_HOISTING.iter().chain(&["hoist"]).all(|pass| PASS_NAMES.contains(pass)));
     }
 }

@@ -1,6 +1,11 @@
 //! `cupping check` on files as people really save them, and on programs that cannot be compared.
 
-use crate::support::{Outcome, Sandbox, faulty_target, java, jdk};
+use std::fs::File;
+use std::path::PathBuf;
+
+use cupping::case::discover;
+
+use crate::support::{CUPPING, Outcome, Sandbox, faulty_target, java, jdk};
 
 fn check(sandbox: &Sandbox, paths: &str) -> Outcome {
     sandbox.cupping(&format!("check {paths} --out out --modes interp --target-java '{}'", java()))
@@ -23,12 +28,57 @@ fn sources_classes_and_jars_run() {
 }
 
 #[test]
+fn every_way_to_save_a_source_gives_the_same_program() {
+    let sandbox = Sandbox::new();
+    let source = "// args: é\npackage a;\npublic class Café { public static void main(String[] x) {\n\
+                  if (x[0].equals(\"é\") && x[0].charAt(0) == 0xe9 && Boolean.getBoolean(\"faulty\")) System.exit(3); } }\n";
+    let utf16 = |bytes: fn(u16) -> [u8; 2]| format!("\u{feff}{source}").encode_utf16().flat_map(bytes).collect();
+    let saved: [Vec<u8>; 6] = [
+        source.into(),
+        format!("\u{feff}{}", source.replace('\n', "\r\n")).into(),
+        source.replace('\n', "\r").into(),
+        source.chars().map(|letter| letter as u8).collect(),
+        utf16(u16::to_le_bytes),
+        utf16(u16::to_be_bytes),
+    ];
+    for (number, bytes) in saved.iter().enumerate() {
+        sandbox.write(&format!("mes données {number}/Café.java"), bytes);
+    }
+    let paths: Vec<PathBuf> = (0..saved.len()).map(|number| sandbox.path(&format!("mes données {number}"))).collect();
+    let cases = discover::cases(&paths).unwrap();
+    assert_eq!(cases.len(), saved.len());
+    assert!(cases.iter().all(|case| case.files == cases[0].files && case.settings == cases[0].settings));
+
+    let arguments = format!("check 'mes données 1' --no-reduce --out out {}", faulty_target());
+    Outcome::of(sandbox.command(CUPPING, &arguments).env("LC_ALL", "C")).exits(1).says("exit status 3");
+}
+
+#[test]
+fn a_file_that_is_no_case_or_is_past_the_limit_is_refused() {
+    let sandbox = Sandbox::new();
+    sandbox.write("notes.txt", "text");
+    check(&sandbox, "notes.txt").exits(2).says("notes.txt is not a .java, .jasm, .class or .jar file");
+    sandbox.write("page.jar", "<html>Not found</html>");
+    check(&sandbox, "page.jar").exits(2).says("page.jar is not a jar");
+    sandbox.write("library/Idle.java", "class Idle {}");
+    check(&sandbox, "library").exits(2).says("library holds no program with a `main` method");
+
+    File::create(sandbox.path("Huge.java")).unwrap().set_len(65 << 20).unwrap();
+    check(&sandbox, "Huge.java").exits(2).says("Huge.java is larger than the 64 MiB");
+    Outcome::of(&mut sandbox.command(jdk().tool("jar"), "--create --file small.jar Huge.java")).exits(0);
+    check(&sandbox, "small.jar").exits(2).says("small.jar is larger than the 64 MiB");
+}
+
+#[test]
 fn a_program_that_cannot_run_is_an_error_that_names_the_cause() {
     let sandbox = Sandbox::new();
     sandbox.program("Broken", "int x = \"\";");
     sandbox.write("Idle.java", "class Idle {}");
-    check(&sandbox, "Broken.java Idle.java")
+    Outcome::of(&mut sandbox.command(jdk().tool("jar"), "--create --file lost.jar --main-class a.Lost Idle.java"))
+        .exits(0);
+    check(&sandbox, "Broken.java Idle.java lost.jar")
         .exits(2)
+        .says("lost.jar: invalid: its main class a.Lost is missing")
         .says("Broken.java:3: error: incompatible")
         .says("no class has a `main`");
     check(&sandbox, "Absent.java").exits(2).says("cannot read Absent.java");
@@ -40,6 +90,12 @@ fn a_nondeterministic_or_unruly_program_costs_one_case() {
     let sandbox = Sandbox::new();
     sandbox.program("Clock", "System.out.println(System.nanoTime());");
     sandbox.program(
+        "Stopwatch",
+        r#"long start = System.currentTimeMillis();
+           if (Boolean.getBoolean("faulty")) Thread.sleep(1000);
+           System.out.println("took " + (System.currentTimeMillis() - start) / 1000 + " s");"#,
+    );
+    sandbox.program(
         "Hash",
         r#"if (Boolean.getBoolean("faulty")) new Object().hashCode(); System.out.println(new Object());"#,
     );
@@ -49,9 +105,11 @@ fn a_nondeterministic_or_unruly_program_costs_one_case() {
         .program("Greedy", "var all = new java.util.ArrayList<long[]>(); while (true) all.add(new long[20_000_000]);");
     sandbox.program("Exit", "System.out.println(System.in.read()); System.exit(7);");
     let outcome = sandbox.cupping(&format!("check . --out out {}", faulty_target())).exits(0);
-    let outcome = outcome.says("6 cases").says("0 findings, 0 invalid, 5 not comparable");
+    let outcome = outcome.says("7 cases").says("0 findings, 0 invalid, 6 not comparable");
     outcome
         .says("Hash.java: not comparable: the program is nondeterministic")
+        .says("Clock.java: not comparable: the program is nondeterministic")
+        .says("Stopwatch.java: not comparable: the program is nondeterministic: it prints a time")
         .says("MiB of output")
         .says("out of memory");
 }

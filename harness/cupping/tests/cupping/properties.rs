@@ -11,8 +11,7 @@ use cupping::engine::{End, Engine, Setup};
 use cupping::generate::Generator;
 use cupping::process::server::{receive, send};
 use cupping::report::escape;
-use cupping::triage::bisect::first_true;
-use cupping::triage::minimize;
+use cupping::triage::{first_true, minimize};
 use proptest::collection::{btree_set, vec};
 use proptest::prelude::*;
 use proptest::sample::select;
@@ -56,8 +55,8 @@ proptest! {
     }
 
     #[test]
-    fn bisection_finds_the_first_failure(first in prop_oneof![0..3u32, 0..6000u32]) {
-        prop_assert_eq!(first_true(5000, |limit| Ok(limit >= first)).unwrap(), (first <= 5000).then_some(first));
+    fn bisection_finds_the_first_failure(first in prop_oneof![0..3usize, 0..6000usize]) {
+        prop_assert_eq!(first_true(0..5000, |limit| Ok(limit >= first)).unwrap(), first.min(5000));
     }
 
     #[test]

@@ -10,7 +10,8 @@ const WRONG: &str = r#"System.out.println("sum=" + (Boolean.getBoolean("faulty")
 fn a_wrong_output_a_crash_and_a_hang_are_reported() {
     let sandbox = Sandbox::new();
     sandbox.program("Right", "System.out.println(1);");
-    sandbox.program("Wrong", WRONG);
+    // That it also reads the clock is no excuse.
+    sandbox.program("Wrong", &format!("long start = System.nanoTime();\n{WRONG}"));
     sandbox.program("Hang", r#"while (Boolean.getBoolean("faulty")) Thread.sleep(10);"#);
     sandbox.program(
         "Crash",

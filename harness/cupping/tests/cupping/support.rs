@@ -8,6 +8,8 @@ use ijen::Jdk;
 use serde_json::Value;
 use tempfile::TempDir;
 
+pub const CUPPING: &str = env!("CARGO_BIN_EXE_cupping");
+
 pub fn jdk() -> Jdk {
     Jdk::find(None).unwrap_or_else(|error| panic!("{error}"))
 }
@@ -80,7 +82,7 @@ impl Sandbox {
     }
 
     pub fn cupping(&self, arguments: &str) -> Outcome {
-        Outcome::of(&mut self.command(env!("CARGO_BIN_EXE_cupping"), arguments))
+        Outcome::of(&mut self.command(CUPPING, arguments))
     }
 
     /// The findings in the summary of an output folder.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rustix::process::{Pid, Signal, kill_process};
 
-use crate::support::{Sandbox, faulty_target};
+use crate::support::{CUPPING, Sandbox, faulty_target};
 
 fn wait_until(what: &str, condition: impl Fn() -> bool) {
     let start = Instant::now();
@@ -25,8 +25,7 @@ fn start(sandbox: &Sandbox, millis: u32) -> Child {
     sandbox.program("B", &format!("// timeout: 600\n{note_pid}\nThread.sleep({millis});"));
     sandbox.program("C", "");
     std::fs::create_dir(sandbox.path(".scratch")).unwrap();
-    let mut command = sandbox
-        .command(env!("CARGO_BIN_EXE_cupping"), &format!("check . --out out -j1 --no-reduce {}", faulty_target()));
+    let mut command = sandbox.command(CUPPING, &format!("check . --out out -j1 --no-reduce {}", faulty_target()));
     let child =
         command.env("TMPDIR", sandbox.path(".scratch")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
     wait_until("the second case starts", || sandbox.path("pid").metadata().is_ok_and(|file| file.len() > 0));

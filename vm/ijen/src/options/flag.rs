@@ -95,6 +95,7 @@ pub fn help() -> String {
         "Usage: ijen [options] CLASS [arguments]\n       ijen [options] -jar FILE [arguments]\n       \
          ijen [options] -m MODULE[/CLASS] [arguments]\n       ijen [options] FILE.java [arguments]\n       \
          ijen javap [-c] [-p] [-v] CLASS|FILE\n\n\
+         Example: ijen -cp app.jar com.example.Main input.txt\n\n\
          @FILE reads options from a file, and so do JDK_JAVA_OPTIONS and JAVA_TOOL_OPTIONS from the environment.\n\
          HotSpot's common tuning flags are accepted and have no effect.\n",
     );

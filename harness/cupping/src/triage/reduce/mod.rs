@@ -5,12 +5,12 @@ mod source;
 
 use std::collections::HashSet;
 use std::hash::{BuildHasher, RandomState};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 use ijen_classfile::Opcode;
 
-use super::{Probe, minimize, opcodes, passes};
+use super::{Probe, cause, minimize, opcodes, passes};
 use crate::build::{self, Program};
 use crate::case::Case;
 use crate::case::files::Files;
@@ -18,16 +18,22 @@ use crate::compare::rules::{self, Kind};
 use crate::engine::{End, Engine, Run, Setup};
 use crate::interrupt;
 
+/// How many earlier candidates are kept in case that the last one was merely slow.
+const FALLBACKS: usize = 4;
+/// Under stress a candidate is tried with this many seeds.
+const SEEDS: u64 = 4;
+/// Seeds that differ by this give a mode the same flags otherwise.
+const SEED_STEP: u64 = 4;
+
 pub struct Reduced {
     pub case: Case,
     pub program: Program,
-    /// That of the failure, less the flags that the original case asked for and this one does not.
+    /// That of the failure, with this case's seed and less the flags that the original case asked for and this one does not.
     pub setup: Setup,
     pub expected: Run,
     pub actual: Run,
 }
 
-/// Keeps the last candidate that failed.
 struct Reducer<'a> {
     probe: &'a Probe<'a>,
     /// A candidate that does not behave in these setups as the original did has slipped to another bug.
@@ -35,11 +41,16 @@ struct Reducer<'a> {
     opcode: Option<Opcode>,
     /// The flags that the original case asks for.
     own_flags: Vec<String>,
+    /// The case's seed steers the failure's mode.
+    is_seeded: bool,
     /// Hashes of the candidates that did not fail.
     rejected: HashSet<u64>,
     hasher: RandomState,
     deadline: Instant,
-    best: Option<Reduced>,
+    /// How long a run of the last candidate that was kept takes.
+    usual: Duration,
+    /// The last few candidates that failed.
+    kept: Vec<Reduced>,
 }
 
 /// Whether a candidate still fails.
@@ -50,7 +61,10 @@ pub fn reduce(probe: &Probe, case: &Case, program: &Program, deadline: Instant) 
     let (guards, opcode) = (passes::guards(probe, program)?, opcodes::guilty(probe, program)?);
     let (rejected, hasher) = Default::default();
     let own_flags = case.settings.ijen_flags.clone();
-    let mut reducer = Reducer { probe, guards, opcode, own_flags, rejected, hasher, deadline, best: None };
+    let reseeded = |step| cause::with_seed(&probe.failure.setup, case.settings.seed.wrapping_add(step));
+    let is_seeded = probe.rig.target.is_ijen() && reseeded(0) == probe.failure.setup && reseeded(1) != reseeded(0);
+    let (usual, kept) = (probe.limit, Vec::new());
+    let mut reducer = Reducer { probe, guards, opcode, own_flags, is_seeded, rejected, hasher, deadline, usual, kept };
     let mut case = case.clone();
     case.settings.main = Some(program.main.clone());
 
@@ -64,7 +78,7 @@ pub fn reduce(probe: &Probe, case: &Case, program: &Program, deadline: Instant) 
             matches!(outcome, Ok(true))
         });
         outcome?;
-        case = reducer.best.as_ref().map_or(case, |best| best.case.clone());
+        case = reducer.kept.last().map_or(case, |best| best.case.clone());
     }
     // The case's own flags steer a generator's scaffolding, and may stand in the way of taking it apart.
     reducer.drop_flags(&mut case)?;
@@ -74,12 +88,18 @@ pub fn reduce(probe: &Probe, case: &Case, program: &Program, deadline: Instant) 
         let mut accepts = |files: &Files| reducer.accepts(Case { files: files.clone(), tree: None, ..case.clone() });
         let files = bytecode::reduce(case.readable_files(), &mut accepts)?;
         source::reduce(files, is_generated, &mut accepts)?;
-        case = reducer.best.as_ref().map_or(case, |best| best.case.clone());
+        case = reducer.kept.last().map_or(case, |best| best.case.clone());
         if !reducer.drop_flags(&mut case)? {
             break;
         }
     }
-    Ok(reducer.best)
+    // A busy machine can make a candidate look like a hang to an impatient probe.
+    while let Some(best) = reducer.kept.pop() {
+        if probe.failure.symptom.kind != Kind::Hang || probe.fails(&best.program, &best.expected, &best.setup)? {
+            return Ok(Some(best));
+        }
+    }
+    Ok(None)
 }
 
 impl Reducer<'_> {
@@ -105,30 +125,53 @@ impl Reducer<'_> {
         Ok(is_kept)
     }
 
-    fn keep_if_failing(&mut self, case: Case) -> Result<bool> {
-        let probe = self.probe;
-        let Ok(program) = build::build(&case, &probe.rig.javac)? else { return Ok(false) };
-        let for_case = |setup: &Setup| {
-            let mut setup = setup.clone();
-            setup.flags.retain(|flag| !self.own_flags.contains(flag) || case.settings.ijen_flags.contains(flag));
-            setup
-        };
-        let setup = for_case(&probe.failure.setup);
-        // The target goes first, because a candidate that never ends would cost the reference its warm process.
-        let actual = probe.run(&program, &setup)?;
-        let may_fail = match probe.failure.symptom.kind {
-            Kind::Hang => actual.end == End::Timeout,
-            Kind::Crash => matches!(actual.end, End::Crash(_)),
-            _ => !matches!(actual.end, End::Timeout | End::Flood),
-        };
-        let Some(expected) = (if may_fail { probe.expected(&program)? } else { None }) else { return Ok(false) };
-        if !probe.shows_failure(&expected, &actual) {
-            return Ok(false);
+    /// The failure's setup, or a guard's, as it is for a candidate.
+    fn setup_for(&self, case: &Case, setup: &Setup) -> Setup {
+        let mut setup = if self.is_seeded { cause::with_seed(setup, case.settings.seed) } else { setup.clone() };
+        setup.flags.retain(|flag| !self.own_flags.contains(flag) || case.settings.ijen_flags.contains(flag));
+        setup
+    }
+
+    /// The reference's run and the target's, if they show the failure. It leaves the seed that they need in `case`.
+    fn failing_runs(&self, probe: &Probe, case: &mut Case, program: &Program) -> Result<Option<[Run; 2]>> {
+        let first = self.kept.last().map_or(case.settings.seed, |best| best.case.settings.seed);
+        // Any edit moves the points at which stress strikes. On the tree, most candidates have lost the bug itself.
+        let seeds = if self.is_seeded && case.tree.is_none() { SEEDS } else { 1 };
+        let mut reference = None;
+        for attempt in 0..seeds {
+            case.settings.seed = first.wrapping_add(attempt * SEED_STEP);
+            // The target goes first, because a candidate that never ends would cost the reference its warm process.
+            let actual = probe.run(program, &self.setup_for(case, &probe.failure.setup))?;
+            match (probe.failure.symptom.kind, &actual.end) {
+                (Kind::Hang, End::Timeout) | (Kind::Crash, End::Crash(_)) => {}
+                (_, End::Timeout | End::Flood) => break,
+                (Kind::Hang | Kind::Crash, _) => continue,
+                _ => {}
+            }
+            let Some(expected) = (if reference.is_some() { reference } else { probe.expected(program)? }) else {
+                break;
+            };
+            if probe.shows_failure(&expected, &actual) {
+                return Ok(Some([expected, actual]));
+            }
+            reference = Some(expected);
         }
+        Ok(None)
+    }
+
+    fn keep_if_failing(&mut self, mut case: Case) -> Result<bool> {
+        let probe = &self.probe.impatient(self.usual);
+        let Ok(mut program) = build::build(&case, &probe.rig.javac)? else { return Ok(false) };
+        let Some([expected, actual]) = self.failing_runs(probe, &mut case, &program)? else { return Ok(false) };
+        program.settings.seed = case.settings.seed;
+        // No run of a hang says how long it should take, except one in which it is cured.
+        let mut usual = if actual.end == End::Timeout { expected.elapsed } else { actual.elapsed };
         for (setup, fails) in &self.guards {
-            if probe.fails(&program, &expected, &for_case(setup))? != *fails {
+            let run = probe.run(&program, &self.setup_for(&case, setup))?;
+            if probe.shows_failure(&expected, &run) != *fails {
                 return Ok(false);
             }
+            usual = if run.end == End::Timeout { usual } else { usual.max(run.elapsed) };
         }
         if let Some(opcode) = self.opcode
             && !opcodes::is_behind(probe, &program, opcode)?
@@ -142,7 +185,10 @@ impl Reducer<'_> {
                 return Ok(false);
             }
         }
-        self.best = Some(Reduced { case, program, setup, expected, actual });
+        let setup = self.setup_for(&case, &probe.failure.setup);
+        self.usual = usual;
+        self.kept.drain(..self.kept.len().saturating_sub(FALLBACKS));
+        self.kept.push(Reduced { case, program, setup, expected, actual });
         Ok(true)
     }
 }

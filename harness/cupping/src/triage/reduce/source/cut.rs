@@ -137,6 +137,25 @@ pub fn statements(syntax: &Syntax) -> Vec<Edit> {
     edits
 }
 
+/// Writes `if (done) break;` without braces, and turns an `if` round whose first arm is empty.
+pub fn branches(syntax: &Syntax) -> Vec<Edit> {
+    let edit = |node: Node| {
+        let (condition, then) = (field(node, "condition")?, field(node, "consequence")?);
+        match (&children(then)[..], field(node, "alternative")) {
+            _ if then.kind() != "block" => None,
+            ([], Some(otherwise)) => Some(vec![
+                (condition.byte_range(), format!("(!{})", syntax.of(condition))),
+                (then.start_byte()..otherwise.end_byte(), syntax.of(otherwise).to_owned()),
+            ]),
+            (&[jump], None) if matches!(jump.kind(), "break_statement" | "continue_statement" | "return_statement") => {
+                Some(vec![(then.byte_range(), syntax.of(jump).to_owned())])
+            }
+            _ => None,
+        }
+    };
+    syntax.all(&["if_statement"]).filter_map(edit).collect()
+}
+
 /// Puts what an expression does besides giving a value, a test or a statement of a switch, in its statement's place.
 pub fn control_in_expressions(syntax: &Syntax) -> Vec<Edit> {
     let mut edits = Vec::new();
@@ -219,5 +238,9 @@ pub fn numbers_of_names(syntax: &Syntax) -> Vec<Edit> {
             syntax.uses(name, syntax.nodes[0]).iter().chain([&name]).map(|node| (node.byte_range(), new.clone())),
         );
     }
-    vec![edit]
+    // A stress mode makes its choices from the names of methods.
+    let methods = syntax.all(&["method_declaration"]).filter_map(|method| field(method, "name"));
+    let methods: HashSet<&str> = methods.map(|name| syntax.of(name)).collect();
+    let others = edit.iter().filter(|(range, _)| !methods.contains(&syntax.text[range.clone()])).cloned().collect();
+    vec![edit, others]
 }

@@ -46,8 +46,7 @@ fn inline_method(syntax: &Syntax, method: Node) -> Option<Edit> {
 /// Replaces a variable or field by its initial value, without a cast and with one.
 pub fn variables(syntax: &Syntax) -> Vec<Edit> {
     let edits = |declarator: Node| {
-        let (name, value, declaration) =
-            (field(declarator, "name")?, field(declarator, "value")?, declarator.parent()?);
+        let (name, declaration) = (field(declarator, "name")?, declarator.parent()?);
         let ty = field(declaration, "type")?;
         let scope = if declaration.kind() == "field_declaration" { syntax.nodes[0] } else { declaration.parent()? };
         // `object.name` goes as a whole.
@@ -58,12 +57,19 @@ pub fn variables(syntax: &Syntax) -> Vec<Edit> {
         };
         let uses: Vec<Node> = syntax.uses(name, scope).into_iter().map(whole).collect();
         let is_assigned = uses.iter().any(|&node| assignment_to(node).is_some());
-        let mut texts = vec![(syntax.of(value).to_owned(), is_primary(value))];
-        if value.kind() == "array_initializer" {
-            texts[0].0 = format!("new {} {}", syntax.of(ty), syntax.of(value));
-        } else if matches!(ty.kind(), "integral_type" | "floating_point_type") {
-            texts.push((format!("({}) {}", syntax.of(ty), operand(syntax.of(value), value)), false));
-        }
+        let is_number = matches!(ty.kind(), "integral_type" | "floating_point_type");
+        let texts = match field(declarator, "value") {
+            None if is_number => vec![("0".to_owned(), true)],
+            None => vec![(if ty.kind() == "boolean_type" { "false" } else { "null" }.to_owned(), true)],
+            Some(value) if value.kind() == "array_initializer" => {
+                vec![(format!("new {} {}", syntax.of(ty), syntax.of(value)), true)]
+            }
+            Some(value) => {
+                let cast =
+                    is_number.then(|| (format!("({}) {}", syntax.of(ty), operand(syntax.of(value), value)), false));
+                [(syntax.of(value).to_owned(), is_primary(value))].into_iter().chain(cast).collect()
+            }
+        };
         let edit = |(text, is_primary): (String, bool)| {
             uses.iter().map(|&node| put(node, &text, is_primary)).chain([remove(declaration)]).collect()
         };
@@ -121,6 +127,24 @@ fn counted(node: Node) -> Option<Counted> {
     let body = children(field(node, "body").filter(|body| body.kind() == "block")?);
     let limit = field(field(node, "condition")?, "right")?;
     Some(Counted { counter: field(declarator, "name")?, start: field(declarator, "value")?, limit, body })
+}
+
+/// Lets the counter of a loop stand in for a number that changes in it, such as the state of a random generator.
+pub fn counters(syntax: &Syntax) -> Vec<Edit> {
+    let edits = |declarator: Node| {
+        let (name, declaration) = (field(declarator, "name")?, declarator.parent()?);
+        (field(declaration, "type")?.kind() == "integral_type").then_some(())?;
+        let scope = if declaration.kind() == "field_declaration" { syntax.nodes[0] } else { declaration.parent()? };
+        let (writes, reads): (Vec<Node>, Vec<Node>) =
+            syntax.uses(name, scope).into_iter().partition(|&node| assignment_to(node).is_some());
+        let loops = std::iter::successors(writes.first()?.parent(), Node::parent).filter_map(counted);
+        let edit = |counter: Node| -> Edit {
+            let dropped = writes.iter().filter_map(|&node| statement_of(node)).chain([declaration]).map(remove);
+            dropped.chain(reads.iter().map(|&node| put(node, syntax.of(counter), true))).collect()
+        };
+        Some(loops.filter(|around| around.counter != name).map(|around| edit(around.counter)).collect::<Vec<_>>())
+    };
+    syntax.all(&["variable_declarator"]).filter_map(edits).flatten().collect()
 }
 
 /// Replaces a loop by its first or last iteration, or joins it with the loop around it.

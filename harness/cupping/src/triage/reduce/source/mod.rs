@@ -19,14 +19,16 @@ use syntax::{Edit, Syntax};
 /// Offers the edits of one kind, outermost first.
 type Pass = fn(&Syntax) -> Vec<Edit>;
 
-const PASSES: [Pass; 10] = [
+const PASSES: [Pass; 12] = [
     cut::variables,
     cut::parameters,
     inline::methods,
     inline::assignments,
     inline::variables,
+    inline::counters,
     inline::loops,
     cut::statements,
+    cut::branches,
     cut::control_in_expressions,
     cut::expressions,
     cut::modifiers,
@@ -154,6 +156,28 @@ mod tests {
     fn an_assignment_moves_into_the_next_statement() {
         let text = "int f(int x) {\n  x *= 1 + 2;\n  return x;\n}\n";
         assert_eq!(offers(inline::assignments, text), ["int f(int x) {\n  return x * (1 + 2);\n}\n"]);
+    }
+
+    #[test]
+    fn a_counter_stands_in_for_a_changing_number() {
+        let text = "void f() {\n  long s = 1;\n  for (int i = 0; i < 9; i++) {\n    s = s * 3;\n    g(s);\n  }\n}\n";
+        assert_eq!(
+            offers(inline::counters, text),
+            ["void f() {\n  for (int i = 0; i < 9; i++) {\n    g(i);\n  }\n}\n"]
+        );
+    }
+
+    #[test]
+    fn a_field_that_is_never_set_is_zero() {
+        let text = "class A {\n  static int n;\n  int m = g(n);\n}\n";
+        assert_eq!(offers(inline::variables, text)[0], "class A {\n  int m = g(0);\n}\n");
+    }
+
+    #[test]
+    fn branches_lose_needless_braces() {
+        let text = "void f() {\n  if (a) {\n    return;\n  }\n  if (b) {} else {\n    g();\n  }\n}\n";
+        let [jump, turned] = &offers(cut::branches, text)[..] else { panic!() };
+        assert!(jump.contains("if (a) return;\n") && turned.contains("if (!(b)) {\n    g();\n  }\n"), "{jump}{turned}");
     }
 
     #[test]

@@ -1,0 +1,38 @@
+//! Which findings are one bug.
+//!
+//! One case cannot tell the wrong pass from those that set the scene, but many can: the wrong pass is the one that they
+//! all need. So a finding joins a larger one if each of its cases also needs that one's pass. It keeps its folder and
+//! is listed under the larger one, since a second bug may depend on the first one's pass.
+
+use std::cmp::Reverse;
+
+use super::finding::Finding;
+
+/// The finding that heads the group of `finding`, if another does. The order of the cases makes no difference.
+pub fn head<'a>(finding: &Finding, all: impl Iterator<Item = &'a Finding> + Clone) -> Option<&'a Finding> {
+    let explains = |other: &&Finding| {
+        other.count > finding.count
+            && other
+                .cause
+                .pass
+                .as_ref()
+                .is_some_and(|pass| finding.also_needs.contains(pass) || finding.cause.pass.as_ref() == Some(pass))
+    };
+    let larger = all.clone().filter(explains).min_by_key(|other| (Reverse(other.count), other.id()))?;
+    head(larger, all).or(Some(larger))
+}
+
+/// The groups, largest first, each with its head first.
+pub fn of<'a>(all: impl Iterator<Item = &'a Finding> + Clone) -> Vec<Vec<&'a Finding>> {
+    let mut sorted: Vec<&Finding> = all.clone().collect();
+    sorted.sort_by_key(|finding| (Reverse(finding.count), finding.id()));
+    let mut groups: Vec<Vec<&Finding>> = Vec::new();
+    for finding in sorted {
+        let head = head(finding, all.clone());
+        match groups.iter_mut().find(|group| head.is_some_and(|head| head.cause == group[0].cause)) {
+            Some(group) => group.push(finding),
+            None => groups.push(vec![finding]),
+        }
+    }
+    groups
+}
