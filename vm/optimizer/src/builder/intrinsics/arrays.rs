@@ -57,11 +57,11 @@ impl Parser<'_, '_> {
     }
 
     /// Each place is an array and an index.
-    fn copy_elements(&mut self, element: BasicType, from: [Value; 2], to: [Value; 2], count: Value) -> Value {
+    fn copy_elements(&mut self, element: BasicType, from: [Value; 2], to: [Value; 2], count: Value) {
         let kernel = if element == BasicType::Reference { Kernel::CopyReferences } else { Kernel::Copy };
         let (from_offset, to_offset) = (self.byte_offset(element, from[1]), self.byte_offset(element, to[1]));
         let bytes = self.byte_size(element, count);
-        self.e.op(Op::Kernel(kernel), Type::Void, &[from[0], from_offset, to[0], to_offset, bytes])
+        self.e.op(Op::Kernel(kernel), Type::Void, &[from[0], from_offset, to[0], to_offset, bytes]);
     }
 
     fn array_copy(&mut self, from: [Value; 2], to: [Value; 2], count: Value, slow: &mut Label) -> Option<Value> {
@@ -86,30 +86,37 @@ impl Parser<'_, '_> {
         };
         self.require_range(from[0], from[1], count, slow);
         self.require_range(to[0], to[1], count, slow);
+        let mut done = Label::default();
         if self.may_speculate(Reason::ArrayStore) {
             self.guard(all_fit, true, Reason::ArrayStore);
         } else {
-            let (mut checked, fitting) = (Label::default(), self.e.branch(all_fit, false, 0.3));
-            self.check_elements(from, count, classes[1], slow);
-            self.e.jump(&mut checked, &[]);
+            let fitting = self.e.branch(all_fit, false, 0.3);
+            self.copy_checking_each(from, to, count, slow);
+            self.e.jump(&mut done, &[]);
             self.e.resume(fitting);
-            self.e.jump(&mut checked, &[]);
-            self.e.bind(checked);
         }
-        Some(self.copy_elements(element, from, to, count))
+        self.copy_elements(element, from, to, count);
+        self.e.jump(&mut done, &[]);
+        self.e.bind(done);
+        Some(Value::DEAD)
     }
 
-    /// Goes on if an array of the class can hold each of the elements.
-    fn check_elements(&mut self, [array, start]: [Value; 2], count: Value, class: Value, slow: &mut Label) {
+    /// Stores the very element that it has tested, since another thread may replace it. The arrays differ, so the real
+    /// method can start over at one that does not fit.
+    fn copy_checking_each(&mut self, from: [Value; 2], to: [Value; 2], count: Value, slow: &mut Label) {
+        let (class, access) = (self.e.class_of(to[0]), Access::plain(Place::Element, BasicType::Reference));
         let component = self.e.op(Op::ClassWord(ClassWord::Component), Type::I32, &[class]);
-        let (mut index, end) = ([start], self.e.binary(Binary::Add, start, count));
-        let Some(header) = self.e.enter_loop(&mut index, |_| true, &Effects::default(), 10.0) else { return };
+        let (end, distance) = (self.e.binary(Binary::Add, from[1], count), self.e.binary(Binary::Sub, to[1], from[1]));
+        let (mut index, mut effects) = ([from[1]], Effects::default());
+        effects.add(Op::Store(access));
+        let Some(header) = self.e.enter_loop(&mut index, |_| true, &effects, 10.0) else { return };
         let is_left = self.e.compare(Relation::Lt, index[0], end);
         let done = self.e.branch(is_left, true, 0.9);
-        let element =
-            self.e.op(Op::Load(Access::plain(Place::Element, BasicType::Reference)), Type::Ref, &[array, index[0]]);
+        let element = self.e.op(Op::Load(access), Type::Ref, &[from[0], index[0]]);
         let fits = self.e.instance_of(element, component, true);
         self.require(fits, true, slow);
+        let target = self.e.binary(Binary::Add, index[0], distance);
+        self.e.op(Op::Store(access), Type::Void, &[to[0], target, element]);
         let next = self.e.binary_with(Binary::Add, index[0], 1);
         self.e.repeat(&header, &[next]);
         self.e.resume(done);

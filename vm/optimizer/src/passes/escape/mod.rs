@@ -24,6 +24,8 @@ use objects::{Heap, Id, Identity, Item, Shape};
 
 const MAX_ATTEMPTS: usize = 10;
 const MAX_ARRAY_LENGTH: i64 = 32;
+/// At one point. Every frame state describes them all, so a long chain of new objects would take quadratic memory.
+const MAX_OBJECTS: usize = 128;
 
 /// What earlier walks got wrong. Objects are named by the nodes that allocate them.
 #[derive(Default)]
@@ -156,6 +158,7 @@ impl Walk<'_, '_> {
             Shape::of(self.compilation, self.graph, node).filter(|_| !self.lessons.kept.contains(&value))
         {
             let checkpoint = self.rewrite_state(block, node.state?);
+            (self.graph[checkpoint].objects.len() < MAX_OBJECTS).then_some(())?;
             self.heap(block).checkpoint = Some(checkpoint);
             return Some(Item::Object(self.allocate(block, value, shape)));
         }

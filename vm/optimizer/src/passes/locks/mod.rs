@@ -70,7 +70,7 @@ fn match_locks(graph: &Graph, cfg: &Cfg) -> Option<(Vec<Option<Held>>, Vec<Value
 /// Removes the locks on objects that the thread holds already, or that only it can reach.
 fn elide(compilation: &Compilation, graph: &mut Graph, cfg: &Cfg) -> Option<()> {
     let (mut entries, acquisitions) = match_locks(graph, cfg)?;
-    let mut sharing = Sharing::new(graph, cfg);
+    let mut sharing = Sharing::new(compilation.runtime, graph, cfg);
     let mut is_needless = |node: &Node| {
         let mut held = node.state.into_iter().flat_map(|state| real_locks(graph, state).skip(1));
         held.any(|object| object == node.args[0]) || sharing.is_private(graph, node.args[0])

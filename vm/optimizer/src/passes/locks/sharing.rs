@@ -1,6 +1,7 @@
 //! Which objects another thread could reach, by Steensgaard's analysis: references that may be equal are in one set,
 //! and each set has one other for all that its objects refer to.
 
+use crate::Runtime;
 use crate::ir::*;
 
 /// The set of all that comes from or goes to the outside. It refers to itself.
@@ -14,13 +15,13 @@ pub(super) struct Sharing {
 }
 
 impl Sharing {
-    pub fn new(graph: &Graph, cfg: &Cfg) -> Sharing {
+    pub fn new(runtime: &dyn Runtime, graph: &Graph, cfg: &Cfg) -> Sharing {
         let count = graph.value_count();
         let mut sharing = Sharing { parents: (0..count as u32).collect(), contents: vec![None; count] };
         sharing.contents[SHARED as usize] = Some(SHARED);
         graph[Block::ENTRY].params.iter().for_each(|&param| sharing.add(graph, param, SHARED));
         for &block in &cfg.order {
-            graph[block].nodes.iter().for_each(|&node| sharing.node(graph, node));
+            graph[block].nodes.iter().for_each(|&node| sharing.node(runtime, graph, node));
             // What is returned or thrown is shared only after the code has released its locks.
             if let Exit::Jump(target, args) = &graph[block].exit {
                 args.iter().zip(&graph[*target].params).for_each(|(&arg, param)| sharing.add(graph, arg, param.0));
@@ -33,7 +34,7 @@ impl Sharing {
         graph.as_constant(object).is_none() && self.root(object.0) != self.root(SHARED)
     }
 
-    fn node(&mut self, graph: &Graph, value: Value) {
+    fn node(&mut self, runtime: &dyn Runtime, graph: &Graph, value: Value) {
         let Node { op, ref args, ty, .. } = graph[value];
         let is_inside = |access: Access| matches!(access.place, Place::Field(..) | Place::Element);
         match op {
@@ -47,7 +48,9 @@ impl Sharing {
                 self.unite(from, to);
             }
             Op::Select => args[1..].iter().for_each(|&arg| self.add(graph, arg, value.0)),
-            Op::New | Op::NewArray(_) | Op::Kernel(_) | Op::MonitorEnter | Op::MonitorExit | Op::KeepAlive => {}
+            // The collector hands a `Reference` to whichever thread reads its queue.
+            Op::New if graph.as_integer(args[0]).is_some_and(|id| !runtime.class(ClassId(id as u32)).is_tracked) => {}
+            Op::NewArray(_) | Op::Kernel(_) | Op::MonitorEnter | Op::MonitorExit | Op::KeepAlive => {}
             _ if op.is_pure() && ty != Type::Ref => {}
             _ => args.iter().chain([&value]).for_each(|&shared| self.add(graph, shared, SHARED)),
         }

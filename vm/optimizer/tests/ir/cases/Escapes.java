@@ -100,4 +100,12 @@ class Escapes {
     static Object iterator(ArrayList<Object> list) {
         return list.iterator().hasNext() ? list : null;
     }
+
+    static Object[] link(Object next) { return new Object[] {next}; }
+    static Object[] ten(Object a) { return link(link(link(link(link(link(link(link(link(link(a)))))))))); }
+
+    // HAS 129 new-array
+    static int longChainIsCut() {
+        return ten(ten(ten(ten(ten(ten(ten(ten(ten(ten(ten(ten(ten(null))))))))))))).length;
+    }
 }

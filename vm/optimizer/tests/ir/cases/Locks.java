@@ -47,6 +47,13 @@ class Locks {
     }
 
     // HAS 1 monitor-enter
+    static void sharedByTheCollector() {
+        synchronized (new java.lang.ref.WeakReference<>(null)) {
+            opaque(null);
+        }
+    }
+
+    // HAS 1 monitor-enter
     // NEEDS coarsen-locks
     void inARow() {
         add();
