@@ -74,7 +74,6 @@ pub(crate) struct Compilation<'a> {
     pub options: &'a Options,
     /// Whether the compiled method has a profile. Without one, nothing is left to a guard.
     pub speculates: bool,
-    pub inlined_bytes: Cell<u32>,
     /// The arrays that were found in `@Stable` fields.
     pub stable_arrays: RefCell<Vec<ObjectId>>,
     rewrites: [Cell<u32>; REWRITE_NAMES.len()],
@@ -88,7 +87,6 @@ impl<'a> Compilation<'a> {
             runtime,
             options,
             speculates: runtime.is_profiled(method),
-            inlined_bytes: Cell::new(0),
             stable_arrays: RefCell::default(),
             rewrites: std::array::from_fn(|_| Cell::new(0)),
             switches: std::array::from_fn(|_| Cell::new(None)),

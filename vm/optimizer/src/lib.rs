@@ -49,7 +49,6 @@ pub struct Compiled {
     pub graph: Graph,
     /// How often each of [`REWRITE_NAMES`] happened, if at all.
     pub rewrites: Vec<(&'static str, u32)>,
-    pub inlined_bytes: u32,
 }
 
 /// Why a method stays in template code.
@@ -77,5 +76,5 @@ pub fn compile(
     let compilation = Compilation::new(runtime, options, method);
     let analysis = compilation.analysis(method).ok_or(Bailout::UnstructuredLocking)?;
     let graph = passes::optimize(&compilation, builder::build(&compilation, &analysis, osr_bci));
-    Ok(Compiled { graph, rewrites: compilation.rewrites(), inlined_bytes: compilation.inlined_bytes.get() })
+    Ok(Compiled { graph, rewrites: compilation.rewrites() })
 }

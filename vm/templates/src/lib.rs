@@ -22,6 +22,7 @@ pub use compiler::watch::{Tracer, Watch};
 pub use compiler::{Level, MethodCode, compile};
 pub use method::{frame_size, interpreter_entry, profile_in_interpreter, settle_in_interpreter};
 pub use resume::{FrameImage, Resume, Resumption, resume};
+pub use select::Resolved;
 pub use slow_paths::SlowPath;
 pub use stubs::{
     Convention, DeoptimizationStub, Deoptimizer, OnException, c_call_stub, call, deoptimization_stub, exit_stub,

@@ -43,9 +43,9 @@ macro_rules! slow_paths {
 
 slow_paths! {
     /// The stack pointer that a prologue wants.
-    Poll(thread, stack_pointer: usize) { thread.on_stack_limit(stack_pointer).map(nothing) }
+    CheckStack(thread, stack_pointer: usize) { thread.on_stack_limit(stack_pointer).map(nothing) }
     /// None.
-    LoopPoll(thread) { thread.on_poll(); Ok(0) }
+    Poll(thread) { thread.on_poll(); Ok(0) }
     /// The class.
     Initialize(thread, class: ClassRef) { thread.initialize(class).map(nothing) }
     /// The class.
@@ -142,7 +142,7 @@ slow_paths! {
         let code = unsafe { compiler::link_site(thread, frame.method(), bci, end, depth, level) }?;
         Ok(code.unwrap_or_else(|| resume::interpret_at(frame, bci, depth as usize)) as u64)
     }
-    /// As for `Poll`, from a prologue that counts.
+    /// As for `CheckStack`, from a prologue that counts.
     MethodEvent(thread, stack_pointer: usize) { method_event(thread, stack_pointer) }
     /// None.
     LoopEvent(thread) { Ok(loop_event(thread) as u64) }

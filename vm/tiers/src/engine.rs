@@ -1,30 +1,23 @@
-//! Carries out the policy's decisions.
+//! Takes the runtime's events to the policy, and carries out its decisions.
 
 use std::sync::OnceLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use ijen_runtime::{
-    ClassRef, Collection, Executor, HotLoop, HotMethod, MethodRef, RESERVED_STACK, TemplateFrame, Thread, Unloaded, vm,
+    ClassRef, Collection, Executor, HotLoop, HotMethod, MethodRef, TemplateFrame, Thread, Unloaded, vm,
 };
-use ijen_templates::{Level, MethodCode, Tracer, Watch};
+use ijen_templates::{Level, MethodCode};
 use parking_lot::{Mutex, RwLock};
 
-use crate::advice::Advisor;
 use crate::code_cache::{CodeCache, Room};
-use crate::log::Task;
-use crate::optimized::{self, Bailout, Installed};
+use crate::optimized::{self, Installed};
 use crate::policy::{self, Decision, Event, Policy, Victim};
-use crate::progress::{Budget, Phase, Progress};
-use crate::queue::{Queue, Request, Turn};
+use crate::progress::{Budget, Progress};
+use crate::queue::{Queue, Request};
 use crate::statistics::OSR_SITUATIONS;
-use crate::views::{self, Listing, Views};
+use crate::views::Views;
 use crate::{Directive, Options, Statistics};
 
-/// What a compiler thread's stack has beyond the runtime's reserve.
-const COMPILER_STACK: usize = 6 << 20;
-/// A run that is over this soon would only pay for paging in the optimizer, unless a method is plainly hot.
-const QUIET_START: std::time::Duration = std::time::Duration::from_millis(100);
-const PLAINLY_HOT_REPORTS: u64 = 100;
 /// A stress mode acts only while a method it is meant for is among this many innermost ones.
 const STRESS_DEPTH: usize = 8;
 
@@ -32,9 +25,6 @@ const STRESS_DEPTH: usize = 8;
 const BEFORE_SETTLING: Budget = Budget { calls: 10, loops: 100 };
 /// How long a method goes on as it is when the code cache has no room for it.
 const UNTIL_ROOM: Budget = Budget { calls: 1000, loops: 10_000 };
-/// Level 4 gives a method up after this many relapses, or after this many retirements of any kind.
-const MAX_RELAPSES: u32 = 4;
-const MAX_RETIREMENTS: u32 = 400;
 
 /// For a method whose callers are counted.
 const EACH_CALL: Budget = Budget { calls: 0, ..Budget::ENDLESS };
@@ -60,13 +50,13 @@ impl Regime {
 /// The VM's executor.
 pub struct Tiers {
     regime: RwLock<&'static Regime>,
-    queue: Queue,
+    pub(crate) queue: Queue,
     pub(crate) code_cache: CodeCache,
     pub(crate) statistics: Mutex<Statistics>,
     earlier_collections: AtomicU64,
-    last_id: AtomicU64,
+    pub(crate) last_id: AtomicU64,
     /// The level 4 compilations begun under this regime.
-    optimizations: AtomicU64,
+    pub(crate) optimizations: AtomicU64,
     entry_return_address: usize,
 }
 
@@ -118,128 +108,6 @@ impl Tiers {
 
     pub(crate) fn regime(&self) -> &'static Regime {
         *self.regime.read()
-    }
-
-    /// The id of the latest compilation to begin.
-    pub(crate) fn latest_id(&self) -> u64 {
-        self.last_id.load(Ordering::Relaxed)
-    }
-
-    fn new_task(&self, method: MethodRef, osr_bci: Option<u32>, level: u8) -> Task {
-        Task { id: self.last_id.fetch_add(1, Ordering::Relaxed) + 1, method, osr_bci, level }
-    }
-
-    fn room(&self, thread: &mut Thread) -> Room {
-        // The two kinds of code have a range each, which must hold all that the limit allows them.
-        let most = ijen_abi::region::TEMPLATE_CODE.len().min(ijen_abi::region::OPTIMIZED_CODE.len()) / 8 * 7;
-        self.code_cache.room(thread, self.regime().options.code_cache_bytes.min(most))
-    }
-
-    fn compile_method_code(&self, method: MethodRef, level: Level) -> Option<&'static MethodCode> {
-        let (task, Regime { options, views, .. }) = (self.new_task(method, None, level as u8), self.regime());
-        views.started(task);
-        let tracer = options.traces(method).then_some(views::trace::step as Tracer);
-        let mut watch = Watch::new(tracer, views.prints_assembly(method));
-        let code = ijen_templates::compile(method, level, &mut watch);
-        match code {
-            Some(code) => {
-                self.statistics.lock().compiled[level as usize] += 1;
-                views.compiled(task, Listing::of_template_code(method, code, watch));
-            }
-            None => views.failed(task, Bailout::CodeCacheFull),
-        }
-        code
-    }
-
-    /// Runs the method at `level` from now on. Without such code, the interpreter does as much of its job as it can.
-    fn use_level(&self, method: MethodRef, level: Level, may_compile: bool) {
-        let views = &self.regime().views;
-        let existing = MethodCode::of(method).filter(|code| code.level == level);
-        if let Some(code) = existing.filter(|_| views.misses_method_code(method)) {
-            views.reused(self.new_task(method, None, level as u8), code);
-        }
-        let entry = match existing.or_else(|| may_compile.then(|| self.compile_method_code(method, level))?) {
-            Some(code) => code.entry(),
-            None if level == Level::Profiling => ijen_templates::profile_in_interpreter(method),
-            None if level == Level::Plain && !self.regime().options.tiered => {
-                ijen_templates::settle_in_interpreter(method)
-            }
-            None => return,
-        };
-        Progress(method).set_template_entry(entry);
-    }
-
-    fn request(&self, thread: &mut Thread, request: Request) {
-        if !self.queue.claim(request) {
-            return;
-        }
-        let options = &self.regime().options;
-        if options.blocks() {
-            return self.optimize(thread, request);
-        }
-        self.queue.push(request);
-        if options.batch_interval.is_none() && self.queue.hires() {
-            let builder =
-                std::thread::Builder::new().name("compiler".into()).stack_size(COMPILER_STACK + RESERVED_STACK);
-            // Without the thread, methods stay in template code.
-            let _ = builder.spawn(|| {
-                while vm().uptime() < QUIET_START && tiers().queue.most_reports() < PLAINLY_HOT_REPORTS {
-                    std::thread::sleep(QUIET_START / 50);
-                }
-                let mut thread = Thread::attach(COMPILER_STACK);
-                loop {
-                    thread.suspended(|| tiers().queue.wait_until_filled());
-                    thread.scope(|thread| tiers().serve(thread));
-                }
-            });
-        }
-    }
-
-    /// Drops the stale requests, and compiles the hottest. A method that warms up again asks again.
-    fn serve(&self, thread: &mut Thread) {
-        let (Turn { stale, hottest }, views) = (self.queue.take(), &self.regime().views);
-        for request in stale {
-            views.dropped(self.new_task(request.method, request.osr_bci, 4));
-            self.queue.finish(request);
-        }
-        if let Some(request) = hottest {
-            self.optimize(thread, request);
-        }
-    }
-
-    /// The request has been claimed.
-    fn optimize(&self, thread: &mut Thread, request: Request) {
-        let (Request { method, osr_bci }, regime) = (request, self.regime());
-        let progress = Progress(method);
-        if self.room(thread) != Room::None
-            && osr_bci.map_or(!progress.is_optimized(), |bci| optimized::osr_entry(method, bci).is_none())
-        {
-            regime.policy.before_optimizing(method);
-            let task = self.new_task(method, osr_bci, 4);
-            self.optimizations.fetch_add(1, Ordering::Relaxed);
-            regime.views.started(task);
-            let outcome = match progress.relapses() < MAX_RELAPSES && progress.retirements() < MAX_RETIREMENTS {
-                true => optimized::compile(thread, method, osr_bci, &Advisor { tiers: tiers(), regime, task }),
-                false => Err(Bailout::Unstable),
-            };
-            match outcome {
-                Ok(code) => {
-                    regime.views.compiled(task, code.listing(regime.views.prints_assembly(method)));
-                    let statistics = &mut *self.statistics.lock();
-                    statistics.compiled[4] += 1;
-                    code.rewrites.iter().for_each(|&(name, count)| statistics.cover("rewrite", name, count.into()));
-                }
-                Err(bailout) => {
-                    regime.views.failed(task, bailout);
-                    if !bailout.is_transient() {
-                        self.statistics.lock().bailouts += 1;
-                        self.use_level(method, Level::Plain, regime.options.tiered);
-                        progress.set_phase(Phase::Settled);
-                    }
-                }
-            }
-        }
-        self.queue.finish(request);
     }
 
     fn on_event(&self, thread: &mut Thread, method: MethodRef, bci: Option<u32>) {

@@ -5,6 +5,7 @@
 
 mod advice;
 mod code_cache;
+mod compile;
 mod engine;
 mod events;
 mod log;

@@ -132,8 +132,6 @@ pub fn binary_instruction<'f>(
         (Binary::Mul, _) => ins.imul(x, y),
         (Binary::Div, _) => ins.sdiv(x, y),
         (Binary::Rem, _) => ins.srem(x, y),
-        (Binary::UnsignedDiv, _) => ins.udiv(x, y),
-        (Binary::UnsignedRem, _) => ins.urem(x, y),
         (Binary::MulHigh, _) => ins.smulhi(x, y),
         (Binary::UnsignedMulHigh, _) => ins.umulhi(x, y),
         (Binary::And, _) => ins.band(x, y),

@@ -41,7 +41,6 @@ pub fn try_inline(e: &mut Emitter, callee: MethodId, args: &[Value], caller: Cal
 
     let (_, method) = verdict.ok()?;
     compilation.count(Rewrite::Inlined);
-    compilation.inlined_bytes.update(|bytes| bytes + method.code.bytecode.len() as u32);
     if !method.code.is_static {
         e.narrow_stamp(args[0], Stamp { non_null: true, ..compilation.bound(info.holder) });
     }

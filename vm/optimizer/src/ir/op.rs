@@ -125,8 +125,6 @@ pub enum Binary {
     Div,
     /// Of integers only; see [`Kernel::Remainder`].
     Rem,
-    UnsignedDiv,
-    UnsignedRem,
     MulHigh,
     UnsignedMulHigh,
     And,
@@ -454,7 +452,7 @@ impl Binary {
     }
 
     pub fn is_division(self) -> bool {
-        matches!(self, Binary::Div | Binary::Rem | Binary::UnsignedDiv | Binary::UnsignedRem)
+        matches!(self, Binary::Div | Binary::Rem)
     }
 }
 

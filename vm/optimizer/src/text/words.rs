@@ -133,8 +133,7 @@ enums! {
         Checkpoint, Compare3(a), InstanceOf(a), Box;
     Unary: Neg, Abs, Sqrt, Floor, Ceil, Rint, LeadingZeros, TrailingZeros, BitCount, ReverseBytes, ToByte, ToShort,
         Convert, ZeroExtend, Reinterpret;
-    Binary: Add, Sub, Mul, Div, Rem, UnsignedDiv, UnsignedRem, MulHigh, UnsignedMulHigh, And, Or, Xor, Shl, Shr, Ushr,
-        RotateLeft, Min, Max;
+    Binary: Add, Sub, Mul, Div, Rem, MulHigh, UnsignedMulHigh, And, Or, Xor, Shl, Shr, Ushr, RotateLeft, Min, Max;
     Vector: Load, Store, Splat, Extract(a), Unary(a), Binary(a);
     Relation: Eq, Lt, Le, Below;
     ClassWord: Mirror, Component, ArrayClass, Superclass, HasFinalizer;

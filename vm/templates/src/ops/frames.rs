@@ -62,7 +62,7 @@ impl<S: Source> Emitter<S> {
             masm.load(W64, PRESERVED, STACK_POINTER);
             masm.load(W64, ARGUMENTS[0], STACK_POINTER);
             masm.load_address(STACK_POINTER, Address::at(FRAME_POINTER, -(frame_bytes(prologue.shape.slots()) as i32)));
-            masm.call_stub(if prologue.counts { SlowPath::MethodEvent } else { SlowPath::Poll }.stub());
+            masm.call_stub(if prologue.counts { SlowPath::MethodEvent } else { SlowPath::CheckStack }.stub());
             masm.load(W64, STACK_POINTER, PRESERVED);
             masm.load(W32, CALLEE, Address::header(METHOD));
             masm.jump(checked);
@@ -98,7 +98,7 @@ impl<S: Source> Emitter<S> {
     pub fn loop_header(&mut self, budget: Option<Address>) {
         let done = self.masm.label();
         let event = self.cold(|e| {
-            e.call_runtime(if budget.is_some() { SlowPath::LoopEvent } else { SlowPath::LoopPoll }, &[]);
+            e.call_runtime(if budget.is_some() { SlowPath::LoopEvent } else { SlowPath::Poll }, &[]);
             e.masm.jump(done);
         });
         if let Some(budget) = budget {

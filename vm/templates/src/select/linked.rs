@@ -2,101 +2,34 @@
 
 use std::mem::offset_of;
 
-use ijen_abi::{ClassHeader, DISPLAY_DEPTH, ObjectKind};
-use ijen_classfile::{BasicType, Instruction, InvokeKind, decode};
+use ijen_abi::{ClassHeader, DISPLAY_DEPTH};
+use ijen_classfile::{BasicType, Instruction, decode};
 use ijen_runtime::resolve::{self, Call, FieldUse, Loadable};
-use ijen_runtime::{Class, ClassRef, FieldRef, JResult, MethodRef, Thread};
+use ijen_runtime::{ClassRef, FieldRef, JResult, MethodRef, Thread};
 
+use super::resolved::{Resolved, field_use, is_plainly_allocated};
 use super::{Selected, plain, trivial};
 use crate::masm::Width::{self, W32};
 use crate::ops::intrinsics;
 use crate::step::{Arguments, Dispatch, GUARDED_CLASS, Op, Shape, Step, Supertype};
 
-/// An instruction's constant.
-enum Resolved {
-    Constant(Loadable),
-    Field(FieldRef),
-    Call(Call),
-    /// For the instructions that make an array, the array's class.
-    Class(ClassRef),
-}
-
-pub(super) fn field_use(instruction: Instruction) -> FieldUse {
-    match instruction {
-        Instruction::GetStatic(_) => FieldUse::GetStatic,
-        Instruction::PutStatic(_) => FieldUse::PutStatic,
-        Instruction::GetField(_) => FieldUse::GetField,
-        _ => FieldUse::PutField,
-    }
-}
-
 /// Loads, links and initializes as the instruction at `bci` does when it first runs.
 pub fn resolve(thread: &mut Thread, method: MethodRef, bci: u32) -> JResult<Selected> {
-    use Instruction::*;
-    let ((instruction, next), from) = (decode(method.bytecode(), bci), method.holder());
-    let resolved = match instruction {
-        Ldc(index) => Resolved::Constant(thread.resolve_constant(from, index)?),
-        GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => {
-            Resolved::Field(thread.resolve_field(method, index, field_use(instruction))?)
-        }
-        Invoke(kind, index) => Resolved::Call(thread.resolve_call(method, kind, index)?),
-        InvokeDynamic(index) => Resolved::Call(thread.resolve_dynamic_call(method, bci, index)?),
-        New(index) => {
-            let class = thread.resolve_class(from, index)?;
-            if is_plainly_allocated(class) {
-                thread.initialize(class)?;
-            }
-            Resolved::Class(class)
-        }
-        NewArray(ty) => Resolved::Class(thread.array_class(Class::primitive(ty))?),
-        NewRefArray(index) => {
-            let component = thread.resolve_class(from, index)?;
-            Resolved::Class(thread.array_class(component)?)
-        }
-        NewMultiArray { class: index, .. } | CheckCast(index) | InstanceOf(index) => {
-            Resolved::Class(thread.resolve_class(from, index)?)
-        }
-        _ => unreachable!("{instruction:?} has no constant"),
-    };
-    Ok(select(instruction, (next - bci) as u8, resolved))
+    let (instruction, next) = decode(method.bytecode(), bci);
+    Ok(select(instruction, (next - bci) as u8, Resolved::new(thread, method, bci, instruction)?))
 }
 
 /// The same if it takes no loading and cannot fail.
 pub fn peek(method: MethodRef, bci: u32) -> Option<Selected> {
-    use Instruction::*;
-    let ((instruction, next), from) = (decode(method.bytecode(), bci), method.holder());
-    let resolved = match instruction {
-        Ldc(index) => Resolved::Constant(resolve::peek_constant(from, index)?),
-        GetStatic(index) | PutStatic(index) | GetField(index) | PutField(index) => {
-            Resolved::Field(resolve::peek_field(method, index, field_use(instruction))?)
-        }
-        Invoke(kind, index) => Resolved::Call(resolve::peek_call(method, kind, index)?),
-        InvokeDynamic(index) => Resolved::Call(resolve::peek_dynamic_call(method, bci, index)?),
-        NewArray(ty) => Resolved::Class(Class::primitive(ty).array_class()?),
-        NewRefArray(index) => Resolved::Class(resolve::peek_class(from, index)?.array_class()?),
-        New(index) | NewMultiArray { class: index, .. } | CheckCast(index) | InstanceOf(index) => {
-            Resolved::Class(resolve::peek_class(from, index)?)
-        }
-        _ => unreachable!("{instruction:?} has no constant"),
-    };
-    Some(select(instruction, (next - bci) as u8, resolved))
-}
-
-fn is_plainly_allocated(class: ClassRef) -> bool {
-    let is_mirror = class.header.layout.kind == ObjectKind::Mirror;
-    !(class.access.is_abstract() || class.is_interface() || is_mirror)
+    let (instruction, next) = decode(method.bytecode(), bci);
+    Some(select(instruction, (next - bci) as u8, Resolved::peek(method, bci, instruction)?))
 }
 
 /// An operation and its arguments.
 pub(super) type Choice = (Op, [u32; 3]);
 
 fn select(instruction: Instruction, length: u8, resolved: Resolved) -> Selected {
-    let initializes = match (instruction, &resolved) {
-        (Instruction::GetStatic(_) | Instruction::PutStatic(_), Resolved::Field(field)) => Some(field.holder()),
-        (Instruction::Invoke(InvokeKind::Static, _), Resolved::Call(call)) => Some(call.method.holder()),
-        (Instruction::New(_), &Resolved::Class(class)) => is_plainly_allocated(class).then_some(class),
-        _ => None,
-    };
+    let initializes = resolved.initializes(instruction);
     let (op, [first, second, third]) = match resolved {
         Resolved::Constant(constant) => select_constant(constant),
         Resolved::Field(field) => select_field(field_use(instruction), field),

@@ -1,11 +1,13 @@
 //! Chooses the step and the arguments for an instruction.
 
 mod linked;
+mod resolved;
 mod trivial;
 
 use ijen_classfile::{BasicType, Instruction, Kind, decode};
 
 pub use linked::{peek, resolve};
+pub use resolved::Resolved;
 pub use trivial::{Accessor, likely_accessor};
 
 use crate::masm::Width::{self, W32, W64};

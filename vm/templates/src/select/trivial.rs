@@ -6,7 +6,8 @@ use ijen_runtime::MethodRef;
 use ijen_runtime::resolve::{self, Call};
 use smallvec::SmallVec;
 
-use super::linked::{Choice, field_use, select_field};
+use super::linked::{Choice, select_field};
+use super::resolved::field_use;
 use crate::step::Op;
 
 /// The longest of the patterns, in bytes.

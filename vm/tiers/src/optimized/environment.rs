@@ -60,7 +60,7 @@ impl<'a> Compilation<'a> {
     }
 
     /// Resumes the thread, and gives what the code depends on.
-    pub fn finish(self) -> Result<(Vec<Assumption>, Holdings), Bailout> {
+    pub fn finish(self) -> (Result<Vec<Assumption>, Bailout>, Holdings) {
         for pair in self.call_sites.take() {
             let slots = pair.map(|object| {
                 self.object_place(object);
@@ -77,11 +77,10 @@ impl<'a> Compilation<'a> {
             met.iter().map(|(class, _)| *class).chain(objects.classes()).chain([self.method.holder()]).collect();
         classes.retain(|class| !class.is_permanent);
         let holdings = Holdings { objects: objects.into_places(), classes, _cells: self.cells.into_inner() };
-        if self.ran_out_of_memory.get() {
-            Err(Bailout::OutOfMemory)
-        } else {
-            Ok((self.assumptions.into_inner(), holdings))
-        }
+        (
+            if self.ran_out_of_memory.get() { Err(Bailout::OutOfMemory) } else { Ok(self.assumptions.into_inner()) },
+            holdings,
+        )
     }
 
     /// Makes the code rely on the class. The thread is not suspended, since the class may be all but dead.

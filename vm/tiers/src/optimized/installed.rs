@@ -8,7 +8,6 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use ijen_abi::object::REF_SHIFT;
 use ijen_abi::{Ref, region};
 use ijen_codegen::{Code, Location, Site};
-use ijen_optimizer::Compiled;
 use ijen_optimizer::ir::{Constant, Type};
 use ijen_runtime::assumptions::Assumption;
 use ijen_runtime::{Activation, ClassRef, Frame, Landing, MethodRef, OptimizedCode, Thread, Unloaded, vm};
@@ -51,9 +50,8 @@ impl Installed {
         osr_bci: Option<u32>,
         code: Code,
         holdings: Holdings,
-        compiled: Compiled,
+        rewrites: Vec<(&'static str, u32)>,
     ) -> Installed {
-        let Compiled { rewrites, .. } = compiled;
         Installed {
             id,
             method,

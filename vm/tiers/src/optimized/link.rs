@@ -4,12 +4,13 @@ use std::mem::offset_of;
 use std::sync::OnceLock;
 use std::sync::atomic::Ordering;
 
-use ijen_abi::{ClassHeader, ObjectKind, Ref};
-use ijen_classfile::{Instruction, InvokeKind, decode};
+use ijen_abi::{ClassHeader, Ref};
+use ijen_classfile::{Instruction, decode};
 use ijen_codegen::LinkCell;
 use ijen_runtime::errors::INSTANTIATION;
-use ijen_runtime::resolve::{Call, Dispatch, FieldUse, Loadable};
+use ijen_runtime::resolve::{Call, Dispatch, Loadable};
 use ijen_runtime::{ClassRef, Handle, JResult, MethodRef, Thread};
+use ijen_templates::Resolved;
 
 use super::routines::object;
 
@@ -28,47 +29,24 @@ impl Unresolved {
 
     /// The word for the cell, and the class that must be initialized before other threads may use it.
     fn resolve(&self, thread: &mut Thread) -> JResult<(u64, Option<ClassRef>)> {
-        let (method, from) = (self.method, self.method.holder());
-        let mut field = |index, usage| {
-            let field = thread.resolve_field(method, index, usage)?;
-            let is_static = field.access.is_static();
-            Ok((if is_static { field.static_offset() } else { field.offset }.into(), is_static.then(|| field.holder())))
+        let instruction = decode(self.method.bytecode(), self.bci).0;
+        let resolved = Resolved::new(thread, self.method, self.bci, instruction)?;
+        let initializes = resolved.initializes(instruction);
+        let word = match resolved {
+            Resolved::Constant(Loadable::Primitive(_, bits)) => bits,
+            Resolved::Constant(Loadable::Class(class)) => {
+                u64::from(class.id()) + offset_of!(ClassHeader, mirror) as u64
+            }
+            Resolved::Constant(Loadable::Object(slot)) => slot.offset().into(),
+            Resolved::Field(field) if field.access.is_static() => field.static_offset().into(),
+            Resolved::Field(field) => field.offset.into(),
+            Resolved::Call(call) => self.bind(call),
+            Resolved::Class(class) if matches!(instruction, Instruction::New(_)) && initializes.is_none() => {
+                return Err(thread.throw(INSTANTIATION, class));
+            }
+            Resolved::Class(class) => class.id().into(),
         };
-        match decode(method.bytecode(), self.bci).0 {
-            Instruction::GetStatic(index) => field(index, FieldUse::GetStatic),
-            Instruction::PutStatic(index) => field(index, FieldUse::PutStatic),
-            Instruction::GetField(index) => field(index, FieldUse::GetField),
-            Instruction::PutField(index) => field(index, FieldUse::PutField),
-            Instruction::Invoke(kind, index) => {
-                let call = thread.resolve_call(method, kind, index)?;
-                Ok((self.bind(call), (kind == InvokeKind::Static).then(|| call.method.holder())))
-            }
-            Instruction::InvokeDynamic(index) => {
-                Ok((self.bind(thread.resolve_dynamic_call(method, self.bci, index)?), None))
-            }
-            Instruction::Ldc(index) => match thread.resolve_constant(from, index)? {
-                Loadable::Primitive(_, bits) => Ok((bits, None)),
-                Loadable::Class(class) => Ok((u64::from(class.id()) + offset_of!(ClassHeader, mirror) as u64, None)),
-                Loadable::Object(slot) => Ok((slot.offset().into(), None)),
-            },
-            Instruction::New(index) => {
-                let class = thread.resolve_class(from, index)?;
-                if class.access.is_abstract() || class.is_interface() || class.header.layout.kind == ObjectKind::Mirror
-                {
-                    return Err(thread.throw(INSTANTIATION, class));
-                }
-                thread.initialize(class)?;
-                Ok((class.id().into(), Some(class)))
-            }
-            Instruction::NewRefArray(index) => {
-                let component = thread.resolve_class(from, index)?;
-                Ok((thread.array_class(component)?.id().into(), None))
-            }
-            Instruction::NewMultiArray { class: index, .. }
-            | Instruction::CheckCast(index)
-            | Instruction::InstanceOf(index) => Ok((thread.resolve_class(from, index)?.id().into(), None)),
-            other => unreachable!("{other:?} has nothing to resolve"),
-        }
+        Ok((word, initializes))
     }
 
     fn bind(&self, call: Call) -> u64 {

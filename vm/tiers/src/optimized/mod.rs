@@ -8,6 +8,7 @@ mod link;
 mod objects;
 mod queries;
 mod routines;
+mod trust;
 
 use std::fmt;
 use std::sync::OnceLock;
@@ -104,10 +105,11 @@ pub fn compile(
         let code = backend(verify).compile(&compiled.graph, &compilation);
         Ok((code.map_err(|_| Bailout::CodeCacheFull)?, compiled))
     });
-    let (assumptions, holdings) = compilation.finish()?;
-
+    let (assumptions, holdings) = compilation.finish();
     let (code, compiled) = built?;
-    Installed::new(advice.id(), method, osr_bci, code, holdings, compiled).install(thread, &assumptions)
+    // From here on, dropping the code frees it.
+    let installed = Installed::new(advice.id(), method, osr_bci, code, holdings, compiled.rewrites);
+    installed.install(thread, &assumptions?)
 }
 
 /// Does what the first compilation would: asking the processor for its features is slow in a virtual machine.

@@ -23,8 +23,8 @@ pub fn stub(routine: Routine) -> u32 {
 fn generate(routine: Routine) -> usize {
     let own = |function: *const ()| function as usize;
     let function = match routine {
-        Routine::CheckStack => SlowPath::Poll.function(),
-        Routine::Poll => SlowPath::LoopPoll.function(),
+        Routine::CheckStack => SlowPath::CheckStack.function(),
+        Routine::Poll => SlowPath::Poll.function(),
         Routine::New => SlowPath::NewInstance.function(),
         Routine::NewArray => SlowPath::NewArray.function(),
         Routine::NewMultiArray => SlowPath::NewMultiArray.function(),
