@@ -113,6 +113,7 @@ intrinsics! {
     b"java/math/BigInteger" {
         MultiplyToLen = b"implMultiplyToLen" b"",
         SquareToLen = b"implSquareToLen" b"",
+        Montgomery = b"implMontgomeryMultiply" | b"implMontgomerySquare" b"",
     }
     b"java/lang/StringUTF16" {
         GetChar = b"getChar" b"",
@@ -159,6 +160,10 @@ intrinsics! {
         OrderingFence = b"loadFence" | b"storeFence" | b"storeStoreFence" b"",
         FullFence = b"fullFence" b"",
         AllocateInstance = b"allocateInstance" b"",
+    }
+    b"sun/security/provider/SHA" | b"sun/security/provider/SHA2" | b"sun/security/provider/SHA5"
+    | b"com/sun/crypto/provider/GHASH" | b"com/sun/crypto/provider/CounterMode" {
+        Cryptography = b"implCompress0" | b"processBlocks" | b"implCrypt" b"",
     }
     b"java/lang/invoke/LambdaForm" {
         CompileForm = b"compileToBytecode" b"",

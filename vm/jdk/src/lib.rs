@@ -6,6 +6,7 @@ mod boxes;
 mod c;
 mod cache;
 mod config;
+mod cryptography;
 mod foreign;
 pub mod image;
 mod invoke;

@@ -10,7 +10,7 @@ mod unsafe_memory;
 pub(crate) use declare::natives;
 pub use declare::{Native, NativeFunction, Natives, Parameter, Typed, no, nothing, yes};
 
-use crate::{cache, foreign, invoke, loading, management, reflect, system, threads, traces};
+use crate::{cache, cryptography, foreign, invoke, loading, management, reflect, system, threads, traces};
 
 /// A class may appear in several tables. Their rows come before the JDK's libraries.
 const TABLES: &[Natives] = &[
@@ -21,6 +21,7 @@ const TABLES: &[Natives] = &[
     cache::class_files::NATIVES,
     cache::forms::NATIVES,
     cache::lambdas::NATIVES,
+    cryptography::NATIVES,
     invoke::member_name::NATIVES,
     reflect::array::NATIVES,
     reflect::call::NATIVES,

@@ -168,6 +168,15 @@ pub fn polymorphic_stub(declared: MethodRef, descriptor: &[u8]) -> MethodRef {
     stand_in(declared, erased, declared.intrinsic)
 }
 
+/// Whether a call goes to the library's native of the same name, which may call the method in turn.
+fn is_served_natively(method: MethodRef, from: ClassRef) -> bool {
+    match method.intrinsic {
+        // `java.lang.invoke` generates code through these, and the start-up cache may have it.
+        Some(Intrinsic::CompileForm | Intrinsic::BuildClass) => from.is_boot() && from.package() == b"java/lang/invoke",
+        intrinsic => matches!(intrinsic, Some(Intrinsic::Cryptography | Intrinsic::Montgomery)),
+    }
+}
+
 /// A native method that traces leave out.
 fn stand_in(declared: MethodRef, descriptor: Vec<u8>, intrinsic: Option<Intrinsic>) -> MethodRef {
     let mut stubs = vm().loaders.polymorphic_stubs.0.lock();
@@ -207,11 +216,7 @@ impl Linker<'_> {
             method.descriptor.as_slice()
         };
         let call = bind(Some(from), kind, class, method, descriptor)?;
-        // `java.lang.invoke` generates code through these. A native of the same name looks in the start-up cache first.
-        if matches!(method.intrinsic, Some(Intrinsic::CompileForm | Intrinsic::BuildClass))
-            && from.is_boot()
-            && from.package() == b"java/lang/invoke"
-        {
+        if is_served_natively(method, from) {
             let method = stand_in(method, descriptor.to_vec(), None);
             return Ok(Call { method, dispatch: Dispatch::Direct, receiver_check: None, ..call });
         }
