@@ -4,7 +4,7 @@ use ijen_abi::{ObjectKind, Ref};
 use parking_lot::Mutex;
 
 use crate::Roots;
-use crate::bitmap::{Batch, Bitmap};
+use crate::bitmap::Bitmap;
 use crate::gang::{self, Exchange, Stack};
 use crate::object::{Object, Reference, Slot, prefetch};
 use crate::references::{self, Tracer};
@@ -14,8 +14,6 @@ const LOOKAHEAD: usize = 8;
 
 struct Marker<'a, const HAS_RIVALS: bool> {
     live: &'a Bitmap,
-    /// Empty whenever the stack is.
-    batch: Batch<'a>,
     clear_soft: bool,
     /// Objects that were not marked when they were found.
     stack: Stack<'a, Ref>,
@@ -33,13 +31,7 @@ pub unsafe fn mark(live: &Bitmap, clear_soft: bool, workers: usize, roots: &mut 
 
 fn lead<const HAS_RIVALS: bool>(live: &Bitmap, clear_soft: bool, workers: usize, roots: &mut dyn Roots) {
     let (exchange, discovered) = (Exchange::new(), Mutex::new(Vec::new()));
-    let join = || Marker::<HAS_RIVALS> {
-        live,
-        batch: Batch::new(live),
-        clear_soft,
-        stack: exchange.join(),
-        discovered: Vec::new(),
-    };
+    let join = || Marker::<HAS_RIVALS> { live, clear_soft, stack: exchange.join(), discovered: Vec::new() };
     let mut leader = join();
     let help = || {
         let mut helper = join();
@@ -51,14 +43,8 @@ fn lead<const HAS_RIVALS: bool>(live: &Bitmap, clear_soft: bool, workers: usize,
         roots.strong(&mut |slot| leader.push(slot.get()));
         leader.trace();
     });
-    let mut discovered = [leader.discovered, discovered.into_inner()].concat();
-    if HAS_RIVALS {
-        // Two workers may have scanned the same object.
-        discovered.sort_unstable_by_key(|reference| reference.object().address());
-        discovered.dedup_by_key(|reference| reference.object().address());
-    }
-    let (batch, stack) = (leader.batch, leader.stack);
-    references::process(&mut Marker::<false> { live, batch, clear_soft, stack, discovered }, roots);
+    leader.discovered.append(&mut discovered.lock());
+    references::process(&mut leader, roots);
 }
 
 impl<const HAS_RIVALS: bool> Marker<'_, HAS_RIVALS> {
@@ -88,7 +74,7 @@ impl<const HAS_RIVALS: bool> Marker<'_, HAS_RIVALS> {
                 added += 1;
             }
             if taken == added {
-                break;
+                return;
             }
             self.scan(queue[taken % LOOKAHEAD]);
             taken += 1;
@@ -96,18 +82,13 @@ impl<const HAS_RIVALS: bool> Marker<'_, HAS_RIVALS> {
                 self.stack.offer();
             }
         }
-        if HAS_RIVALS {
-            self.batch.flush();
-        }
     }
 
     #[inline(always)]
     fn scan(&mut self, next: Ref) {
         // SAFETY: references in a sound heap point at objects.
         let object = unsafe { Object::at(next.address()) };
-        let size = object.size();
-        let is_new = if HAS_RIVALS { self.batch.claim(next, size) } else { self.live.claim::<false>(next, size) };
-        if !is_new {
+        if !self.live.claim::<HAS_RIVALS>(next, object.size()) {
             return;
         }
         // An object keeps its class loaded.
