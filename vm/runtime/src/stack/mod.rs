@@ -87,7 +87,7 @@ enum Step {
 }
 
 impl Frames<'_> {
-    #[inline]
+    #[inline(always)]
     fn step(&mut self) -> Option<Step> {
         while self.callee != 0 {
             // SAFETY: every frame starts with its caller's frame pointer and return address.
