@@ -16,8 +16,6 @@ pub fn call_site_target(thread: &Thread, site: Handle) -> Option<Handle> {
 pub enum Assumption {
     /// Every instance of `class` selects `target` for `method`.
     UniqueTarget { class: ClassRef, method: MethodRef, target: MethodRef },
-    /// Every instance of `class` is exactly a `concrete`.
-    UniqueSubtype { class: ClassRef, concrete: ClassRef },
     /// The call site in the one slot has the method handle in the other as its target.
     CallSiteTarget { site: ConstantSlot, target: ConstantSlot },
 }
@@ -26,16 +24,13 @@ impl Assumption {
     fn allows(self, subtype: ClassRef) -> bool {
         match self {
             Assumption::UniqueTarget { method, target, .. } => subtype.select(method) == Some(target),
-            Assumption::UniqueSubtype { concrete, .. } => subtype == concrete,
             Assumption::CallSiteTarget { .. } => true,
         }
     }
 
     fn holds(self, table: &Table, thread: &Thread) -> bool {
         match self {
-            Assumption::UniqueTarget { class, .. } | Assumption::UniqueSubtype { class, .. } => {
-                table.subtypes(class).iter().all(|&subtype| self.allows(subtype))
-            }
+            Assumption::UniqueTarget { class, .. } => table.subtypes(class).iter().all(|&subtype| self.allows(subtype)),
             Assumption::CallSiteTarget { site, target } => {
                 Handle::same(site.get().and_then(|site| call_site_target(thread, site)), target.get())
             }
@@ -73,14 +68,6 @@ impl Assumptions {
         unique.then_some(target)
     }
 
-    /// The class of all instances of `class` now, if there is one.
-    pub fn unique_subtype(&self, class: ClassRef) -> Option<ClassRef> {
-        match *self.0.lock().subtypes(class) {
-            [only] if !class.admits_arrays() => Some(only),
-            _ => None,
-        }
-    }
-
     /// If all the assumptions still hold, records them under the id `code` and runs `install` before any can be broken.
     /// `install` must not reach a safepoint.
     pub fn commit<T>(&self, thread: &Thread, code: u64, all: &[Assumption], install: impl FnOnce() -> T) -> Option<T> {
@@ -90,9 +77,7 @@ impl Assumptions {
         }
         for &assumption in all {
             let dependents = match assumption {
-                Assumption::UniqueTarget { class, .. } | Assumption::UniqueSubtype { class, .. } => {
-                    table.by_class.entry(class).or_default()
-                }
+                Assumption::UniqueTarget { class, .. } => table.by_class.entry(class).or_default(),
                 Assumption::CallSiteTarget { site, .. } => {
                     table.by_call_site.entry(thread.identity_hash(site.get()?)).or_default()
                 }

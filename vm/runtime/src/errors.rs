@@ -65,7 +65,6 @@ names! {
     SECURITY "SecurityException"
     STACK_OVERFLOW "StackOverflowError"
     UNSATISFIED_LINK "UnsatisfiedLinkError"
-    VERIFY "VerifyError"
 }
 
 pub(crate) static MESSAGE: BootField = BootField::new("java/lang/Throwable", "detailMessage");

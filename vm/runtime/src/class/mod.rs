@@ -1,6 +1,7 @@
 //! Classes as plain data in their cohort's arena.
 
 mod arrays;
+mod build;
 mod define;
 mod dispatch;
 mod init;
@@ -217,11 +218,6 @@ impl Class {
     /// Initialization has at least begun.
     pub fn may_have_instances(&self) -> bool {
         self.state() > InitState::Linked
-    }
-
-    /// Whether generated code may make an instance by bumping a pointer, once the class is initialized.
-    pub fn allocates_inline(&self) -> bool {
-        !(self.access.is_abstract() || self.is_interface()) && self.header.layout.kind != ObjectKind::Mirror
     }
 
     pub fn declared_method(&self, name: &[u8], descriptor: &[u8]) -> Option<MethodRef> {

@@ -4,7 +4,7 @@ use std::cell::{Cell, UnsafeCell};
 use std::ptr::NonNull;
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use ijen_abi::{Ref, object, region};
+use ijen_abi::{Ref, region};
 
 use crate::{Handle, Thread, vm};
 
@@ -149,13 +149,6 @@ impl Weak {
 pub struct ConstantSlot(pub(crate) u32);
 
 impl ConstantSlot {
-    /// Element `index` of an array from [`Thread::new_pinned_array`], for as long as that array is kept alive.
-    pub fn in_pinned_array(array: Handle, index: usize) -> ConstantSlot {
-        let start = region::offset(array.current().address());
-        assert!(region::PINNED.contains(&(start as usize)) && index < array.length());
-        ConstantSlot(start + object::array_base(2) + 4 * index as u32)
-    }
-
     /// The slot's offset in the region.
     pub fn offset(self) -> u32 {
         self.0
