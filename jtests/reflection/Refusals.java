@@ -69,5 +69,14 @@ public class Refusals {
                 "java/lang/String", "java..lang", "no.Such", "a;b", "Ljava.lang.String;")) {
             show(name, () -> Class.forName(name, false, null));
         }
+        for (String name : List.of("[L[I;", "[L;", "[LRefusals;;", "[La..b;", "[[LRefusals;", "LRefusals;")) {
+            show(name, () -> Class.forName(name));
+        }
+        try {
+            var handle = java.lang.invoke.MethodHandles.arrayElementVarHandle(int[].class);
+            java.lang.invoke.VarHandle.class.getMethod("get", Object[].class).invoke(handle, (Object) new Object[0]);
+        } catch (ReflectiveOperationException e) {
+            System.out.println(e.getCause());
+        }
     }
 }

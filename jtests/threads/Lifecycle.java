@@ -41,5 +41,24 @@ public class Lifecycle {
         Thread.currentThread().interrupt();
         LockSupport.park();
         System.out.println(Thread.interrupted() + " " + Thread.interrupted());
+
+        Object monitor = new Object();
+        Thread waiter = new Thread(() -> {
+            synchronized (monitor) {
+                try {
+                    monitor.wait();
+                } catch (InterruptedException e) {
+                    throw new AssertionError(e);
+                }
+                System.out.println("woken " + Thread.currentThread().getState());
+            }
+        });
+        waiter.start();
+        await(waiter, Thread.State.WAITING);
+        synchronized (monitor) {
+            monitor.notify();
+            System.out.println("notified " + waiter.getState());
+        }
+        waiter.join();
     }
 }

@@ -13,7 +13,7 @@ pub struct Tlab {
     pub end: Cell<usize>,
 }
 
-/// One acquisition of a monitor. A thread owns exactly the objects on its lock stack.
+/// One acquisition of a monitor. A thread owns the objects on its lock stack, and those that C code has entered.
 ///
 /// Inline locking: with room on the stack, either set `LOCKED` in a status word that lacks it, atomically, and push;
 /// or, if the top entry has the same object, push a recursive entry. Inline unlocking: with the object on top, pop a
@@ -23,7 +23,7 @@ pub struct Tlab {
 #[repr(C)]
 pub struct LockEntry {
     pub object: Ref,
-    /// One if an entry further down holds the same object, else zero.
+    /// One if an entry further down, or C code, holds the same object, else zero.
     pub recursive: u32,
 }
 

@@ -29,7 +29,7 @@ pub fn create(config: Config) -> Result<Created, BootError> {
         collector_threads: config.collector_threads.or(config.repeatable.then_some(1)),
         preview_enabled: config.enable_preview,
         verify_boot_classes: config.verify_boot_classes,
-        verify: true,
+        finalization: config.finalization,
         exit_on_out_of_memory: config.exit_on_out_of_memory,
         verbose_class: config.verbose_class,
         verbose_gc: config.verbose_gc,

@@ -35,6 +35,10 @@ pub fn construct(thread: &mut Thread, class: &str, descriptor: &str, arguments: 
     thread.construct(class, descriptor, arguments)
 }
 
+pub fn system_loader(thread: &mut Thread) -> JResult<Option<Handle>> {
+    call(thread, "java/lang/ClassLoader", "getSystemClassLoader()Ljava/lang/ClassLoader;", &[]).map(Value::object)
+}
+
 /// An array of the boot class `component` with an element made from each item.
 pub fn array<T>(
     thread: &mut Thread,

@@ -46,8 +46,7 @@ impl MainThread {
     pub fn warm_up(&mut self, class_file: &[u8], argument: &OsStr) -> Result<(), String> {
         let warmed = daemons::hold(&mut self.0, |thread| {
             thread.scope(|thread| {
-                let system = "getSystemClassLoader()Ljava/lang/ClassLoader;";
-                let loader = java::call(thread, "java/lang/ClassLoader", system, &[])?.object();
+                let loader = java::system_loader(thread)?;
                 let class = crate::loading::define(thread, loader, None, class_file, None, None)?;
                 let run = class.declared_method(b"run", b"(Ljava/lang/String;)V").expect("the warm-up can run");
                 let argument = platform_string(thread, argument)?;

@@ -22,8 +22,8 @@ pub struct Config {
     pub preview_enabled: bool,
     /// `-Xverify:all`
     pub verify_boot_classes: bool,
-    /// Off for `-Xverify:none`.
-    pub verify: bool,
+    /// Off for `--finalization=disabled`.
+    pub finalization: bool,
     pub exit_on_out_of_memory: bool,
     pub verbose_class: bool,
     pub verbose_gc: bool,

@@ -27,6 +27,11 @@ fn jni() {
 }
 
 #[test]
+fn jni_monitors_and_local_references_have_lives_of_their_own() {
+    run("Lifetimes");
+}
+
+#[test]
 fn closing_an_arena_stops_a_compiled_reader() {
     agree(0, &["-Xbatch", "Closing"]);
 }

@@ -19,6 +19,11 @@ fn running_out_of_memory_can_end_the_process() {
 }
 
 #[test]
+fn objects_with_finalizers_can_be_made_when_finalization_is_disabled() {
+    agree(0, &["--finalization=disabled", "Ending", "finalize"]);
+}
+
+#[test]
 fn with_batch_references_are_processed_before_a_collection_returns() {
     let (_, out, err) = summary(ijen().args(["-Xbatch", "Ending", "clean"]).output().unwrap());
     assert!(out.starts_with("cleaned\ncollected\n"), "{out}{err}");

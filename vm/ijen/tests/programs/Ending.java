@@ -27,6 +27,13 @@ public class Ending {
                 System.gc();
                 System.out.println("collected");
             }
+            case "finalize" -> System.out.println(new Object() {
+                @Override
+                @SuppressWarnings("removal")
+                protected void finalize() {
+                    System.out.println("finalized");
+                }
+            }.getClass());
             case "sleep" -> {
                 System.out.println("ready");
                 Thread.sleep(60_000);

@@ -1,4 +1,4 @@
-// The C half of Natives.java and Foreign.java.
+// The C half of Natives.java, Lifetimes.java and Foreign.java.
 
 #include <errno.h>
 #include <jni.h>
@@ -146,6 +146,56 @@ void on_thread(void *(*run)(void *)) {
 }
 
 void Java_Natives_fromAnotherThread(JNIEnv *env, jclass class) { on_thread(attached); }
+
+void Java_Lifetimes_enter(JNIEnv *env, jclass class, jobject monitor) { JNI(MonitorEnter, monitor); }
+
+void Java_Lifetimes_exit(JNIEnv *env, jclass class, jobject monitor) { JNI(MonitorExit, monitor); }
+
+static jobject shared;
+
+static void *entering(void *unused) {
+    JNIEnv *env;
+    (*vm)->AttachCurrentThread(vm, (void **) &env, NULL);
+    JNI(MonitorEnter, shared);
+    JNI(MonitorEnter, shared);
+    (*vm)->DetachCurrentThread(vm);
+    return NULL;
+}
+
+void Java_Lifetimes_enterAndDetach(JNIEnv *env, jclass class, jobject monitor) {
+    shared = JNI(NewGlobalRef, monitor);
+    on_thread(entering);
+}
+
+// Each reference is deleted after the next has been made, so a stack of slots would keep growing.
+jint Java_Lifetimes_distinctSlots(JNIEnv *env, jclass class, jint rounds) {
+    jobject seen[rounds], previous = JNI(FindClass, "Ljava/lang/String;");
+    jint count = 0;
+    for (jint round = 0; round < rounds; round++) {
+        JNI(PushLocalFrame, 1);
+        JNI(ThrowNew, JNI(FindClass, "java/lang/Error"), "ignored");
+        JNI(ExceptionClear);
+        jobject next = JNI(PopLocalFrame, previous);
+        JNI(DeleteLocalRef, previous);
+        previous = next;
+        jint index = 0;
+        while (index < count && seen[index] != next) index++;
+        if (index == count) seen[count++] = next;
+    }
+    return JNI(IsSameObject, previous, JNI(FindClass, "java/lang/String")) ? count : rounds;
+}
+
+void Java_Lifetimes_abandonFrame(JNIEnv *env, jclass class) { JNI(PushLocalFrame, 1); }
+
+jboolean Java_Lifetimes_freesAroundAbandonedFrame(JNIEnv *env, jclass class) {
+    JNI(PushLocalFrame, 1);
+    jweak lost = JNI(NewWeakGlobalRef, JNI(NewIntArray, 1));
+    JNI(CallStaticVoidMethod, class, JNI(GetStaticMethodID, class, "abandonFrame", "()V"));
+    JNI(PopLocalFrame, NULL);
+    jclass system = JNI(FindClass, "java/lang/System");
+    JNI(CallStaticVoidMethod, system, JNI(GetStaticMethodID, system, "gc", "()V"));
+    return JNI(IsSameObject, lost, NULL);
+}
 
 struct pair { double real; long whole; };
 

@@ -41,8 +41,11 @@ pub const NATIVES: Natives = natives! {
         "getNamedCon" => |_: &mut Thread| 0_i32,
     }
     "java/lang/invoke/MethodHandle" {
-        "invoke" => |thread: &mut Thread| refuse_reflection(thread, "invoke"),
-        "invokeExact" => |thread: &mut Thread| refuse_reflection(thread, "invokeExact"),
+        "invoke" => |thread: &mut Thread| refuse_reflection(thread, "MethodHandle.invoke"),
+        "invokeExact" => |thread: &mut Thread| refuse_reflection(thread, "MethodHandle.invokeExact"),
+    }
+    "java/lang/invoke/VarHandle" {
+        "*" => |thread: &mut Thread| refuse_reflection(thread, "VarHandle access mode methods"),
     }
 };
 
@@ -253,8 +256,5 @@ fn set_target(thread: &mut Thread, site: Handle, target: Option<Handle>) {
 }
 
 fn refuse_reflection(thread: &mut Thread, name: &str) -> JResult<()> {
-    Err(thread.throw(
-        "java/lang/UnsupportedOperationException",
-        format_args!("MethodHandle.{name} cannot be invoked reflectively"),
-    ))
+    Err(thread.throw("java/lang/UnsupportedOperationException", format_args!("{name} cannot be invoked reflectively")))
 }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use ijen_abi::object::array_base;
-use ijen_runtime::errors::{ARRAY_INDEX, ARRAY_STORE, ILLEGAL_ARGUMENT};
+use ijen_runtime::errors::{ARRAY_INDEX, ARRAY_STORE};
 use ijen_runtime::{BootField, Handle, JResult, Loader, Primitive, Thread};
 
 use super::env::{Buffer, Env, Object};
@@ -125,11 +125,6 @@ pub extern "C" fn leave_critical(env: Env) {
 }
 
 pub fn direct_buffer(thread: &mut Thread, address: i64, capacity: i64) -> JResult<Handle> {
-    if capacity < 0 {
-        return Err(
-            thread.throw(ILLEGAL_ARGUMENT, format_args!("JNI NewDirectByteBuffer passed capacity < 0: ({capacity})"))
-        );
-    }
     java::construct(thread, "java/nio/DirectByteBuffer", "(JJ)V", &[address.into(), capacity.into()])
 }
 

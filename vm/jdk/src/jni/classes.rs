@@ -6,7 +6,7 @@ use ijen_runtime::{ClassRef, Handle, JResult, Loader, Thread};
 
 use super::env::{Buffer, Done, Env, Object, Text};
 use crate::natives::binding;
-use crate::{java, loading};
+use crate::{java, loading, reflect};
 
 /// A `JNINativeMethod`
 #[derive(Clone, Copy)]
@@ -31,7 +31,9 @@ pub extern "C" fn define(env: Env, name: Text, loader: Object, bytes: Buffer<u8>
 pub extern "C" fn find(env: Env, name: Text) -> Object {
     env.enter(|thread| {
         let loader = loader_in_context(thread)?;
-        let class = thread.load_class(loader, name.bytes())?;
+        // Libraries pass descriptors too, since HotSpot accepts them.
+        let bare = name.bytes().strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";"));
+        let class = thread.load_class(loader, bare.unwrap_or(name.bytes()))?;
         thread.initialize(class).map(|()| mirror(class))
     })
 }
@@ -48,9 +50,8 @@ fn loader_in_context(thread: &mut Thread) -> JResult<&'static Loader> {
         }
         Some(class) => class.loader(),
         None => {
-            let loader =
-                java::call(thread, "java/lang/ClassLoader", "getSystemClassLoader()Ljava/lang/ClassLoader;", &[])?;
-            Loader::of(thread, loader.object())
+            let loader = java::system_loader(thread)?;
+            Loader::of(thread, loader)
         }
     })
 }
@@ -70,10 +71,7 @@ pub extern "C" fn allocate(env: Env, class: Object) -> Object {
 
 pub(super) fn instantiate(thread: &mut Thread, class: Object) -> JResult<Handle> {
     let class = class.class(thread)?;
-    if class.is_interface() || class.access.is_abstract() {
-        return Err(thread.throw("java/lang/InstantiationException", class.get()));
-    }
-    thread.new_instance(class)
+    reflect::instantiate(thread, class)
 }
 
 pub extern "C" fn class_of(env: Env, object: Object) -> Object {

@@ -60,8 +60,11 @@ impl Env {
 pub struct Object(pub(super) usize);
 
 impl Object {
+    /// A slot of the native method's own frame.
+    pub(super) const ARGUMENT: usize = 0;
     pub(super) const GLOBAL: usize = 1;
     pub(super) const WEAK: usize = 2;
+    pub(super) const LOCAL: usize = 3;
 
     pub(super) fn kind(self) -> usize {
         self.0 & 3
@@ -73,7 +76,16 @@ impl Object {
 
     /// A new local reference, which C code may delete.
     pub fn local(thread: &Thread, object: Option<Handle>) -> Object {
-        Object(object.map_or(0, |object| thread.local(object).slot() as usize))
+        object.map_or(Object(0), |object| Object::local_after(thread, object, thread.handle_mark()))
+    }
+
+    /// The same, made once the handles from `mark` on are released. `object` may be one of them.
+    #[inline]
+    fn local_after(thread: &Thread, object: Handle, mark: usize) -> Object {
+        let reference = object.raw(thread).reference();
+        thread.release_handles(mark);
+        // SAFETY: nothing has collected since the reference was read.
+        Object(unsafe { thread.new_jni_local(reference) }.as_ptr() as usize | Object::LOCAL)
     }
 
     #[inline]
@@ -163,10 +175,10 @@ impl ForC for Option<Handle> {
 
     #[inline]
     fn for_c(result: Option<Self>, thread: &Thread, mark: usize) -> Object {
-        let reference = result.flatten().map_or(Ref::NULL, |object| object.raw(thread).reference());
-        thread.release_handles(mark);
-        // SAFETY: nothing has collected since the reference was read.
-        Object(unsafe { thread.root(reference) }.map_or(0, |object| object.slot() as usize))
+        match result.flatten() {
+            Some(object) => Object::local_after(thread, object, mark),
+            None => Object::for_c(None, thread, mark),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Local, global and weak references, monitors and exceptions.
 
-use std::cell::RefCell;
+use std::io::Write;
 
 use ijen_abi::Ref;
 use ijen_runtime::{Global, Handle, Weak};
@@ -9,22 +9,17 @@ use super::env::{Done, Env, ForC, Object, Text};
 use super::{ERROR, OK};
 use crate::{java, threads};
 
-thread_local! {
-    /// The handle marks of the frames that `PushLocalFrame` has opened.
-    static LOCAL_FRAMES: RefCell<Vec<usize>> = const { RefCell::new(Vec::new()) };
-}
-
 pub extern "C" fn push_local_frame(env: Env, capacity: i32) -> i32 {
     if capacity < 0 {
         return ERROR;
     }
-    env.resumed(|thread| LOCAL_FRAMES.with_borrow_mut(|frames| frames.push(thread.handle_mark())));
+    env.resumed(|thread| thread.push_jni_frame());
     OK
 }
 
 pub extern "C" fn pop_local_frame(env: Env, result: Object) -> Object {
     env.resumed(|thread| {
-        let mark = LOCAL_FRAMES.with_borrow_mut(Vec::pop).unwrap_or(usize::MAX).min(thread.handle_mark());
+        let mark = thread.pop_jni_frame();
         ForC::for_c(Some(result.get(thread)), thread, mark)
     })
 }
@@ -38,10 +33,14 @@ pub extern "C" fn new_local(env: Env, object: Object) -> Object {
 }
 
 pub extern "C" fn delete_local(env: Env, object: Object) {
-    if object.0 != 0 && object.kind() == 0 {
-        // SAFETY: a local reference is the address of one of the thread's slots.
-        env.resumed(|_| unsafe { (*object.slot()).set(Ref::NULL) });
-    }
+    // SAFETY: the kind says where the slot came from, and C code does not use a deleted reference.
+    env.resumed(|thread| unsafe {
+        match (object.kind(), Handle::from_slot(object.slot())) {
+            (Object::LOCAL, Some(local)) => thread.delete_jni_local(local),
+            (Object::ARGUMENT, Some(_)) => (*object.slot()).set(Ref::NULL),
+            _ => {}
+        }
+    });
 }
 
 pub extern "C" fn new_global(env: Env, object: Object) -> Object {
@@ -65,9 +64,14 @@ pub extern "C" fn delete_global_or_weak(env: Env, object: Object) {
     });
 }
 
-/// `jobjectRefType` numbers the kinds from one.
+/// As a `jobjectRefType`.
 pub extern "C" fn kind(_: Env, object: Object) -> i32 {
-    if object.0 == 0 { 0 } else { object.kind() as i32 + 1 }
+    match object.kind() {
+        _ if object.0 == 0 => 0,
+        Object::GLOBAL => 2,
+        Object::WEAK => 3,
+        _ => 1,
+    }
 }
 
 pub extern "C" fn is_same(env: Env, left: Object, right: Object) -> bool {
@@ -77,7 +81,7 @@ pub extern "C" fn is_same(env: Env, left: Object, right: Object) -> bool {
 pub extern "C" fn monitor_enter(env: Env, object: Object) -> i32 {
     env.enter(|thread| {
         let object = object.non_null(thread)?;
-        thread.monitor_enter(object);
+        thread.jni_monitor_enter(object);
         Ok(Done)
     })
 }
@@ -85,7 +89,7 @@ pub extern "C" fn monitor_enter(env: Env, object: Object) -> i32 {
 pub extern "C" fn monitor_exit(env: Env, object: Object) -> i32 {
     env.enter(|thread| {
         let object = object.non_null(thread)?;
-        thread.monitor_exit(object).map(|()| Done)
+        thread.jni_monitor_exit(object).map(|()| Done)
     })
 }
 
@@ -99,11 +103,16 @@ pub extern "C" fn throw_new(env: Env, class: Object, message: Text) -> i32 {
         let message = message.as_c_str().map(|text| thread.new_string_mutf8(text.to_bytes())).transpose()?;
         thread.new_exception(class, message, None)
     });
-    throw(env, exception)
+    let status = throw(env, exception);
+    delete_local(env, exception);
+    status
 }
 
 pub extern "C" fn exception_occurred(env: Env) -> Object {
-    env.resumed(|thread| Object::local(thread, thread.pending_exception()))
+    env.resumed(|thread| {
+        let mark = thread.handle_mark();
+        ForC::for_c(Some(thread.pending_exception()), thread, mark)
+    })
 }
 
 pub extern "C" fn exception_check(env: Env) -> bool {
@@ -118,10 +127,11 @@ pub extern "C" fn exception_describe(env: Env) {
     let exception = exception_occurred(env);
     env.enter(|thread| {
         let (Some(exception), Some(current)) = (exception.get(thread), thread.java_thread()) else { return Ok(()) };
-        eprint!("Exception in thread \"{}\" ", threads::name_of(thread, current));
+        let _ = write!(std::io::stderr(), "Exception in thread \"{}\" ", threads::name_of(thread, current));
         java::call(thread, "java/lang/Throwable", "printStackTrace()V", &[exception.into()]).map(drop)
     });
     exception_clear(env);
+    delete_local(env, exception);
 }
 
 pub extern "C" fn fatal_error(_: Env, message: Text) -> ! {

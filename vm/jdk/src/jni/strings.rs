@@ -1,31 +1,14 @@
 //! Strings. C code always gets a copy, since most are stored in Latin-1.
 
-use std::ops::Range;
-
 use ijen_classfile::mutf8;
-use ijen_runtime::{BootField, Handle, JResult, Thread};
+use ijen_runtime::{JResult, Thread};
 
 use super::env::{Buffer, Env, Object, Text};
 
-static VALUE: BootField = BootField::new("java/lang/String", "value");
-static CODER: BootField = BootField::new("java/lang/String", "coder");
-
-/// The stored bytes, and the log of the bytes per character.
-fn contents(thread: &mut Thread, string: Object) -> JResult<(Handle, u8)> {
-    let string = string.non_null(thread)?;
-    Ok((thread.non_null(string.get_ref(thread, VALUE.offset()))?, string.get(CODER.offset())))
-}
-
 fn region(thread: &mut Thread, string: Object, start: i32, length: i32) -> JResult<Vec<u16>> {
-    let (bytes, shift) = contents(thread, string)?;
-    let Some(Range { start, end }) = super::arrays::range(start, length, bytes.length() >> shift) else {
-        return Err(thread.throw_with("java/lang/StringIndexOutOfBoundsException", None, None));
-    };
-    let bytes = &bytes.elements::<u8>(thread)[start << shift..end << shift];
-    Ok(match shift {
-        0 => bytes.iter().map(|&byte| byte.into()).collect(),
-        _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
-    })
+    let string = string.non_null(thread)?;
+    let units = super::arrays::range(start, length, string.utf16_length()).map(|range| string.utf16_in(range));
+    units.ok_or_else(|| thread.throw_with("java/lang/StringIndexOutOfBoundsException", None, None))
 }
 
 pub extern "C" fn new(env: Env, units: Buffer<u16>, length: i32) -> Object {
@@ -37,7 +20,7 @@ pub extern "C" fn new_utf(env: Env, text: Text) -> Object {
 }
 
 pub extern "C" fn length(env: Env, string: Object) -> i32 {
-    env.enter(|thread| contents(thread, string).map(|(bytes, shift)| (bytes.length() >> shift) as i32))
+    env.enter(|thread| Ok(string.non_null(thread)?.utf16_length() as i32))
 }
 
 pub extern "C" fn utf_length(env: Env, string: Object) -> i32 {

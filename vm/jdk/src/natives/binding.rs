@@ -83,7 +83,8 @@ fn link(thread: &mut Thread, method: MethodRef) -> JResult<usize> {
 fn in_tables(method: MethodRef) -> Option<NativeFunction> {
     let class = Some(method.holder()).filter(|class| class.is_boot())?;
     let tables = TABLES.iter().copied().flatten().filter(|(name, _)| *name.as_bytes() == *class.name);
-    let mut rows = tables.flat_map(|(_, rows)| *rows).filter(|row| *row.name.as_bytes() == *method.name);
+    let mut rows =
+        tables.flat_map(|(_, rows)| *rows).filter(|row| row.name == "*" || *row.name.as_bytes() == *method.name);
     let row = rows.find(|row| row.descriptor.is_empty() || *row.descriptor.as_bytes() == *method.descriptor);
     // In these packages, this only ever registers functions of the VM.
     let registers = *method.name == *b"registerNatives"

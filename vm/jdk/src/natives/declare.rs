@@ -8,6 +8,7 @@ use ijen_runtime::{Arguments, ClassRef, Handle, JResult, Thread, Value};
 pub type NativeFunction = fn(&mut Thread, Arguments) -> JResult<Value>;
 
 pub struct Native {
+    /// `*` matches any.
     pub name: &'static str,
     /// Empty matches any.
     pub descriptor: &'static str,

@@ -1,16 +1,15 @@
 //! The half of `jdk.internal.misc.Unsafe` that knows about classes and their layouts.
 
-use ijen_abi::ObjectKind;
 use ijen_abi::object::array_base;
 use ijen_runtime::errors::{ILLEGAL_ARGUMENT, INTERNAL};
 use ijen_runtime::{ClassRef, FieldRef, Handle, JResult, Thread};
 
 use super::{Natives, natives};
-use crate::reflect::field_of;
+use crate::reflect::{field_of, instantiate};
 
 pub const NATIVES: Natives = natives! {
     "jdk/internal/misc/Unsafe" {
-        "allocateInstance" => allocate_instance,
+        "allocateInstance" => |thread: &mut Thread, _: Handle, class: ClassRef| instantiate(thread, class),
         "throwException" => |thread: &mut Thread, _: Handle, exception: Handle| -> JResult<()> {
             Err(thread.throw_object(exception))
         },
@@ -34,13 +33,6 @@ pub const NATIVES: Natives = natives! {
         },
     }
 };
-
-fn allocate_instance(thread: &mut Thread, _: Handle, class: ClassRef) -> JResult<Handle> {
-    if class.header.layout.kind == ObjectKind::Mirror {
-        return Err(thread.throw("java/lang/IllegalAccessException", class));
-    }
-    crate::reflect::instantiate(thread, class)
-}
 
 fn field_if(thread: &mut Thread, reflected: Handle, is_static: bool) -> JResult<FieldRef> {
     let field = Some(field_of(reflected)).filter(|field| field.access.is_static() == is_static);

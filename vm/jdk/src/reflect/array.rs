@@ -107,19 +107,11 @@ fn set_primitive<const LETTER: u8>(thread: &mut Thread, array: Handle, index: i3
     Ok(())
 }
 
-fn array_class(thread: &mut Thread, element: ClassRef, dimensions: usize) -> JResult<ClassRef> {
-    let present = element.name.iter().take_while(|&&byte| byte == b'[').count();
-    if element.basic_type == BasicType::Void || present + dimensions > MAX_DIMENSIONS {
-        return Err(thread.throw_with(ILLEGAL_ARGUMENT, None, None));
-    }
-    (0..dimensions).try_fold(element, |class, _| thread.array_class(class))
-}
-
 fn new_array(thread: &mut Thread, component: ClassRef, length: i32) -> JResult<Handle> {
     if length < 0 {
         return Err(thread.throw(NEGATIVE_ARRAY_SIZE, length));
     }
-    let class = array_class(thread, component, 1)?;
+    let class = thread.array_class(component)?;
     thread.new_array(class, length)
 }
 
@@ -131,6 +123,6 @@ fn new_multi_array(thread: &mut Thread, element: ClassRef, lengths: Handle) -> J
     if let Some(negative) = lengths.iter().find(|&&length| length < 0) {
         return Err(thread.throw(NEGATIVE_ARRAY_SIZE, negative));
     }
-    let class = array_class(thread, element, lengths.len())?;
+    let class = lengths.iter().try_fold(element, |class, _| thread.array_class(class))?;
     thread.new_multi_array(class, &lengths)
 }

@@ -1,5 +1,6 @@
 //! Reflective calls that the library cannot make with method handles, as during boot, and who made a call.
 
+use ijen_abi::ObjectKind;
 use ijen_classfile::BasicType;
 use ijen_runtime::errors::{ILLEGAL_ARGUMENT, INTERNAL};
 use ijen_runtime::{BootClass, ClassRef, Handle, JResult, MethodFlags, MethodRef, Thread, Thrown, Value};
@@ -26,12 +27,18 @@ pub const NATIVES: Natives = natives! {
     }
 };
 
-/// `new`, with the checked exception that reflection throws for a class that can have no instance.
+/// `new`, with the checked exceptions that reflection, `Unsafe` and JNI throw for a class that can have no instance.
 pub fn instantiate(thread: &mut Thread, class: ClassRef) -> JResult<Handle> {
-    if class.access.is_abstract() || class.is_interface() {
-        return Err(thread.throw("java/lang/InstantiationException", class));
+    const INSTANTIATION: &str = "java/lang/InstantiationException";
+    if class.is_primitive() {
+        Err(thread.throw_with(INSTANTIATION, None, None))
+    } else if class.access.is_abstract() || class.is_interface() {
+        Err(thread.throw(INSTANTIATION, class))
+    } else if class.header.layout.kind == ObjectKind::Mirror {
+        Err(thread.throw("java/lang/IllegalAccessException", class))
+    } else {
+        thread.new_instance(class)
     }
-    thread.new_instance(class)
 }
 
 /// The receiver, if there is one, and then the contents of `given`, checked and unboxed.

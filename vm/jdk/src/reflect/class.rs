@@ -81,7 +81,9 @@ fn for_name(thread: &mut Thread, name: Handle, initialize: bool, loader: Option<
     if !name.contains(&b'/') {
         name.iter_mut().filter(|byte| **byte == b'.').for_each(|byte| *byte = b'/');
         let is_well_formed = |part: &[u8]| !part.is_empty() && !part.contains(&b';') && !part.contains(&b'[');
-        if name.starts_with(b"[") || name.split(|&byte| byte == b'/').all(is_well_formed) {
+        let element = &name[name.iter().take_while(|&&byte| byte == b'[').count()..];
+        let bare = element.strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";")).filter(|_| element != name);
+        if bare.unwrap_or(element).split(|&byte| byte == b'/').all(is_well_formed) {
             class = thread.find_class(Loader::of(thread, loader), &name)?;
         }
     }

@@ -66,7 +66,7 @@ fn describe(thread: &Thread, snapshot: &Snapshot) -> Vec<String> {
 pub fn place(Activation { method, bci }: Activation) -> String {
     let class = method.holder().get();
     let source = match (class.source_file.map(|file| mutf8::to_str(file.as_slice())), method.line_at(bci)) {
-        _ if method.access.is_native() => "Native Method".into(),
+        _ if method.declared_access().is_native() => "Native Method".into(),
         (Some(file), Some(line)) => format!("{file}:{line}").into(),
         (file, _) => file.unwrap_or("Unknown Source".into()),
     };

@@ -61,10 +61,12 @@ fn is_virtual(java_thread: Handle) -> bool {
     java_thread.class().extends_boot_class(VIRTUAL_THREAD)
 }
 
-/// The entries of the lock stack, from the top. A monitor that is being waited on stays there without being owned.
-fn held(state: &ThreadState) -> impl Iterator<Item = (usize, Ref)> {
-    let entries = (0..state.lock_count()).rev().map(|index| (index, state.locked_object(index).get()));
-    entries.filter(|&(_, lock)| lock != state.pending_monitor().get())
+/// The entries of the lock stack from the top, then what C code holds, which has no index. A monitor that is being
+/// waited on stays among them without being owned.
+fn held(state: &ThreadState) -> impl Iterator<Item = (Option<usize>, Ref)> {
+    let entries = (0..state.lock_count()).rev().map(|index| (Some(index), state.locked_object(index).get()));
+    let all = entries.chain(state.jni_locks().into_iter().map(|lock| (None, lock)));
+    all.filter(|&(_, lock)| lock != state.pending_monitor().get())
 }
 
 struct Stopped<'a> {
@@ -86,13 +88,15 @@ impl Stopped<'_> {
             |state: &&ThreadState| !is_virtual(java) || state.header.current_thread.get() == java.raw(own).reference();
         let state = carrier.and_then(state_of).filter(runs_it);
         let mut stack: Vec<Activation> = match (state, carrier) {
-            (Some(state), _) => state.activations_for(own).collect(),
+            (Some(state), _) => state.activations().collect(),
             (None, None) => {
                 java.get_ref(own, CONTINUATION.offset()).map_or(Vec::new(), |it| own.frozen_activations(it))
             }
             (None, Some(_)) => Vec::new(),
         };
         stack.retain(|activation| !traces::is_hidden(activation.method));
+        // Their classes must stay loaded after the thread has moved on.
+        stack.iter().for_each(|activation| _ = own.local(activation.method.holder().mirror()));
         let status = carrier.map_or(ThreadStatus::Parked as i32, |carrier| status_of(own, carrier));
         let monitors = state.map_or(Vec::new(), |state| self.monitors(state));
         Snapshot { thread: java, status, stack, monitors, blocker: self.blocker(java, state, status) }
@@ -130,7 +134,7 @@ impl Stopped<'_> {
             &[only] => Some(only),
             _ => None,
         };
-        held(state).filter_map(|(index, lock)| Some((self.handle(lock)?, frame_of(index)))).collect()
+        held(state).filter_map(|(index, lock)| Some((self.handle(lock)?, index.and_then(frame_of)))).collect()
     }
 }
 

@@ -118,8 +118,11 @@ fn describe(thread: &mut Thread, element: Handle, Activation { method, bci }: Ac
     element.set_ref(element::CLASS_NAME.offset(), Some(name_of(thread, class)?));
     let loader_name = class.loader().object().and_then(|loader| loader.get_ref(thread, LOADER_NAME.offset()));
     element.set_ref(element::LOADER_NAME.offset(), loader_name);
-    let line =
-        if method.access.is_native() { NATIVE_LINE } else { method.line_at(bci).map_or(UNKNOWN_LINE, i32::from) };
+    let line = if method.declared_access().is_native() {
+        NATIVE_LINE
+    } else {
+        method.line_at(bci).map_or(UNKNOWN_LINE, i32::from)
+    };
     element.set(element::LINE.offset(), line);
     Ok(())
 }

@@ -97,7 +97,7 @@ fn fill(thread: &mut Thread, walk: Walk, mode: i32, buffer: Handle, range: std::
 }
 
 fn record(thread: &mut Thread, info: Handle, Activation { method, bci }: Activation, class_only: bool) -> JResult<()> {
-    let flags = i32::from(method.access.0 & METHOD_MODIFIERS)
+    let flags = i32::from(method.declared_access().0 & METHOD_MODIFIERS)
         | if method.flags.has(MethodFlags::CALLER_SENSITIVE) { CALLER_SENSITIVE } else { 0 }
         | if is_hidden(method) { HIDDEN_MEMBER } else { 0 };
     info.set(FLAGS.offset(), info.get::<i32>(FLAGS.offset()) | flags);

@@ -8,14 +8,26 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::FxHashMap;
 
 use crate::errors::{ERROR, INITIALIZER, NO_CLASS_DEF};
-use crate::{BootField, Class, ClassRef, JResult, Loader, Thread, Thrown, Unloaded, Value, vm};
+use crate::{
+    BootField, BootMethod, Class, ClassRef, ConstantSlot, Handle, JResult, Loader, Thread, Thrown, Unloaded, Value, vm,
+};
 
 static THREAD_NAME: BootField = BootField::new("java/lang/Thread", "name");
+static STACK_TRACE: BootField = BootField::new("java/lang/Throwable", "stackTrace");
+static GET_STACK_TRACE: BootMethod =
+    BootMethod::new("java/lang/Throwable", "getStackTrace", "()[Ljava/lang/StackTraceElement;");
+
+/// What later uses of a class are told of its initializer's exception, which itself is not kept alive.
+#[derive(Clone)]
+struct Failure {
+    reason: String,
+    trace: Option<ConstantSlot>,
+}
 
 #[derive(Default)]
 pub(crate) struct Initializations {
     /// Why each failed class failed. The lock also guards every class's change of state from `Linked` on.
-    failures: Mutex<FxHashMap<ClassRef, String>>,
+    failures: Mutex<FxHashMap<ClassRef, Failure>>,
     finished: Condvar,
 }
 
@@ -57,14 +69,14 @@ impl Thread {
                 }
             }
         });
-        if !claimed.map_err(|reason| self.throw_failed_before(class, &reason))? {
+        if !claimed.map_err(|failure| self.throw_failed_before(class, &failure))? {
             return Ok(());
         }
         let outcome = self.initialize_supertypes(class).and_then(|()| self.run_initializer(class));
-        let failure = self.pending_exception().map(|exception| self.describe_failure(exception));
+        let failure = outcome.err().map(|thrown| self.describe_failure(class, thrown));
         let mut failures = table.failures.lock();
         let state = if outcome.is_ok() { InitState::Initialized } else { InitState::Failed };
-        failures.extend(failure.map(|reason| (class, reason)));
+        failures.extend(failure.map(|failure| (class, failure)));
         class.header.state.store(state as u8, Ordering::Release);
         class.initializer.store(0, Ordering::Relaxed);
         table.finished.notify_all();
@@ -113,10 +125,22 @@ impl Thread {
         initializer.map_or(Ok(()), |method| self.call(method, &[]).map(drop))
     }
 
-    fn describe_failure(&self, exception: crate::Handle) -> String {
+    /// Leaves the exception pending.
+    fn describe_failure(&mut self, class: ClassRef, thrown: Thrown) -> Failure {
+        let exception = self.catch(thrown);
         let name = self.java_thread().and_then(|java| java.get_ref(self, THREAD_NAME.offset()));
-        let name = name.map_or(String::new(), |name| name.to_rust_string());
-        format!("Exception {} [in thread \"{name}\"]", self.describe_exception(exception))
+        let name = name.map_or(String::new(), Handle::to_rust_string);
+        let reason = format!("Exception {} [in thread \"{name}\"]", self.describe_exception(exception));
+        // Without room, the classes that describe frames would fail to initialize as well.
+        let has_room = !exception.class().extends_boot_class("java/lang/VirtualMachineError");
+        let trace = has_room.then(|| self.keep_trace(class, exception).map_err(|thrown| self.catch(thrown)).ok());
+        self.throw_object(exception);
+        Failure { reason, trace: trace.flatten() }
+    }
+
+    fn keep_trace(&mut self, class: ClassRef, exception: Handle) -> JResult<ConstantSlot> {
+        let trace = self.with_extra_stack(|thread| thread.call_virtual(GET_STACK_TRACE.get(), &[exception.into()]))?;
+        self.new_constant_slot(class.cohort(), trace.object())
     }
 
     fn wrap_unless_error(&mut self, thrown: Thrown) -> Thrown {
@@ -127,13 +151,16 @@ impl Thread {
         self.throw_initializer_error(cause).unwrap_or_else(|thrown| thrown)
     }
 
-    fn throw_failed_before(&mut self, class: ClassRef, reason: &str) -> Thrown {
+    fn throw_failed_before(&mut self, class: ClassRef, failure: &Failure) -> Thrown {
         let cause = self.load_class(Loader::boot(), INITIALIZER.as_bytes()).and_then(|error| {
-            let message = self.new_string(reason)?;
+            let message = self.new_string(&failure.reason)?;
             self.new_exception(error, Some(message), None)
         });
         match cause {
             Ok(cause) => {
+                if let Some(trace) = failure.trace.and_then(ConstantSlot::get) {
+                    cause.set_ref(STACK_TRACE.offset(), Some(trace));
+                }
                 self.throw_with(NO_CLASS_DEF, Some(&format!("Could not initialize class {class}")), Some(cause))
             }
             Err(thrown) => thrown,

@@ -27,8 +27,7 @@ pub(super) struct Answer {
 
 impl Thread {
     pub(super) fn verify(&mut self, class: ClassRef) -> JResult<()> {
-        let is_wanted = if class.is_boot() { vm().config.verify_boot_classes } else { vm().config.verify };
-        if !is_wanted {
+        if class.is_boot() && !vm().config.verify_boot_classes {
             return Ok(());
         }
         let mut context = Context { thread: self, class, failure: None, transcript: None };

@@ -59,13 +59,13 @@ impl Thread {
     }
 
     pub(crate) fn allocate_pinned(&mut self, bytes: usize) -> JResult<Ref> {
-        let collected = |thread: &mut Thread| {
-            thread.collect(Collection::Full);
+        let collected = |kind| {
+            self.collect(kind);
             vm().heap.allocate_pinned(bytes)
         };
         vm().heap
             .allocate_pinned(bytes)
-            .or_else(|| collected(self))
+            .or_else(|| [Collection::Full, Collection::FullClearingSoft].into_iter().find_map(collected))
             .ok_or_else(|| self.throw_out_of_memory("Metaspace"))
     }
 
@@ -91,7 +91,7 @@ impl Thread {
 
     /// All that `Object.<init>` does.
     pub fn register_if_finalizable(&mut self, object: Handle) -> JResult<()> {
-        if object.class().header.has_finalizer {
+        if object.class().header.has_finalizer && vm().config.finalization {
             self.call_static(REGISTER_FINALIZER.get(), &[object.into()])?;
         }
         Ok(())

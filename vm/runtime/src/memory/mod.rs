@@ -4,6 +4,7 @@ mod allocate;
 mod arena;
 mod collect;
 mod handle;
+mod jni_locals;
 mod roots;
 mod strings;
 
@@ -14,6 +15,7 @@ use parking_lot::Mutex;
 
 pub use arena::Arena;
 pub use handle::{Handle, Primitive, Raw};
+pub(crate) use jni_locals::JniLocals;
 pub(crate) use roots::Slots;
 pub use roots::{ConstantSlot, Global, Weak};
 

@@ -1,6 +1,7 @@
 //! `java.lang.String`s: making, reading and interning them.
 
 use std::hash::BuildHasher;
+use std::ops::Range;
 
 use ijen_abi::Ref;
 use ijen_classfile::{BasicType, mutf8};
@@ -46,11 +47,20 @@ impl Handle {
         read(self.get(CODER.offset()), bytes)
     }
 
-    pub fn to_utf16(self) -> Vec<u16> {
+    /// `String.length`
+    pub fn utf16_length(self) -> usize {
+        self.with_contents(|coder, bytes| bytes.len() >> coder)
+    }
+
+    pub fn utf16_in(self, range: Range<usize>) -> Vec<u16> {
         self.with_contents(|coder, bytes| match coder {
-            LATIN1 => bytes.iter().map(|&byte| byte.into()).collect(),
-            _ => bytes.as_chunks().0.iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
+            LATIN1 => bytes[range].iter().map(|&byte| byte.into()).collect(),
+            _ => bytes.as_chunks().0[range].iter().map(|&pair| u16::from_ne_bytes(pair)).collect(),
         })
+    }
+
+    pub fn to_utf16(self) -> Vec<u16> {
+        self.utf16_in(0..self.utf16_length())
     }
 
     /// Unpaired surrogates become U+FFFD.

@@ -131,6 +131,7 @@ impl ThreadState {
     pub fn why_pinned(&self) -> Option<Pinned> {
         match self.innermost()? {
             mounted if mounted.pins > 0 => Some(Pinned::CriticalSection),
+            _ if self.has_jni_locks() => Some(Pinned::Native),
             mounted => (mounted.entries != self.outer_exit_frames.borrow().len()).then_some(Pinned::Native),
         }
     }

@@ -145,11 +145,6 @@ impl ThreadState {
         self.own_frames().flat_map(Frame::activations).filter(|activation| !activation.method.access.is_abstract())
     }
 
-    /// The same for another thread. Their classes stay loaded until the end of `own`'s scope.
-    pub fn activations_for(&self, own: &crate::Thread) -> impl Iterator<Item = Activation> {
-        self.activations().inspect(|activation| _ = own.local(activation.method.holder().mirror()))
-    }
-
     /// Makes an optimized frame's callee return to `stub`. The walker goes on seeing the true address.
     pub fn redirect_return(&self, frame: Frame, stub: usize) {
         self.redirected_returns.borrow_mut().entry(frame.fp).or_insert(frame.pc);

@@ -1,5 +1,6 @@
 //! Java threads: their records, safepoints, parking and monitors.
 
+mod jni_monitors;
 mod monitor;
 mod park;
 mod safepoint;
@@ -17,8 +18,8 @@ use parking_lot::Mutex;
 pub use park::ThreadStatus;
 pub use safepoint::World;
 
-use crate::memory::Slots;
-use crate::{Handle, JResult, vm};
+use crate::memory::{JniLocals, Slots};
+use crate::{Global, Handle, JResult, vm};
 
 /// What an attached thread's stack must have beyond the part that Java code may use: room for Rust, C and compilers.
 pub const RESERVED_STACK: usize = 2 << 20;
@@ -56,10 +57,12 @@ pub struct ThreadState {
     has_faulted: AtomicBool,
     extra_stack: Cell<bool>,
     locks: RefCell<Vec<LockEntry>>,
+    jni_locks: RefCell<Vec<Global>>,
     /// The monitor that the thread is queued for or waits on.
     pending_monitor: Cell<Ref>,
     parker: park::Parker,
     pub(crate) handles: Slots,
+    pub(crate) jni_locals: RefCell<JniLocals>,
     /// For each entry frame, the exit frame on its far side, or zero.
     pub(crate) outer_exit_frames: RefCell<Vec<usize>>,
     /// The frame pointers and true return addresses of optimized frames that will return to a stub.
@@ -126,7 +129,9 @@ impl Thread {
     /// Releases the thread's monitors and handles.
     pub fn detach(mut self) {
         self.release_locks_from(0);
+        self.release_jni_locks();
         self.release_handles(0);
+        self.jni_locals.take();
         self.own_root_cells().into_iter().for_each(|cell| cell.set(Ref::NULL));
         self.give_up_tlab();
         self.root_maps.take();

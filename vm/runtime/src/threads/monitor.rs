@@ -13,7 +13,7 @@ use rustc_hash::FxHashMap;
 
 use super::park::{Permit, deadline};
 use crate::errors::ILLEGAL_MONITOR_STATE;
-use crate::{Global, Handle, JResult, Thread, ThreadState, ThreadStatus, vm};
+use crate::{Global, Handle, JResult, Thread, ThreadState, ThreadStatus, Thrown, vm};
 
 const ENTRY: usize = size_of::<LockEntry>();
 const SPINS: u32 = 6;
@@ -93,23 +93,23 @@ impl ThreadState {
     }
 
     /// Edits the lock stack as a vector, for the rare changes below its top.
-    fn edit_locks(&self, edit: impl FnOnce(&mut Vec<LockEntry>)) {
+    pub(super) fn edit_locks(&self, edit: impl FnOnce(&mut Vec<LockEntry>)) {
         // SAFETY: these entries are on the stack.
         let mut entries = unsafe { std::slice::from_raw_parts(self.lock_entry(0), self.lock_count()) }.to_vec();
         edit(&mut entries);
-        let mut seen = rustc_hash::FxHashSet::default();
+        let mut seen = rustc_hash::FxHashSet::from_iter(self.jni_locks());
         entries.iter_mut().for_each(|entry| entry.recursive = u32::from(!seen.insert(entry.object)));
         self.reserve_locks(entries.len());
         // SAFETY: the stack now has this height.
         unsafe { self.lock_entry(0).copy_from_nonoverlapping(entries.as_ptr(), entries.len()) };
     }
 
-    fn find_lock(&self, object: Handle) -> Option<usize> {
+    pub(super) fn find_lock(&self, object: Handle) -> Option<usize> {
         (0..self.lock_count()).rfind(|&index| self.locked_object(index).get() == object.current())
     }
 
     pub fn holds_lock(&self, object: Handle) -> bool {
-        self.find_lock(object).is_some()
+        self.find_lock(object).is_some() || self.find_jni_lock(object).is_some()
     }
 }
 
@@ -199,12 +199,16 @@ impl Thread {
         })
     }
 
-    fn owned_lock(&mut self, object: Handle) -> JResult<usize> {
-        self.find_lock(object).ok_or_else(|| self.throw(ILLEGAL_MONITOR_STATE, "current thread is not owner"))
+    pub(super) fn throw_not_owner(&mut self) -> Thrown {
+        self.throw(ILLEGAL_MONITOR_STATE, "current thread is not owner")
+    }
+
+    fn require_lock(&mut self, object: Handle) -> JResult<()> {
+        if self.holds_lock(object) { Ok(()) } else { Err(self.throw_not_owner()) }
     }
 
     pub fn monitor_exit(&mut self, object: Handle) -> JResult<()> {
-        let index = self.owned_lock(object)?;
+        let index = self.find_lock(object).ok_or_else(|| self.throw_not_owner())?;
         // SAFETY: the entry is on the stack.
         let recursive = unsafe { (*self.lock_entry(index)).recursive != 0 };
         if index + 1 == self.lock_count() {
@@ -222,7 +226,7 @@ impl Thread {
     pub fn monitor_exit_in_frame(&mut self, frame: crate::TemplateFrame, object: Handle) -> JResult<()> {
         match self.find_lock(object) {
             Some(index) if index >= frame.lock_base() => self.monitor_exit(object),
-            _ => Err(self.throw(ILLEGAL_MONITOR_STATE, "current thread is not owner")),
+            _ => Err(self.throw_not_owner()),
         }
     }
 
@@ -253,27 +257,27 @@ impl Thread {
 
     /// `Object.wait`. The thread's entries stay on its lock stack meanwhile.
     pub fn monitor_wait(&mut self, object: Handle, timeout: Option<Duration>) -> JResult<()> {
-        self.owned_lock(object)?;
+        self.require_lock(object)?;
         self.check_interrupt(None)?;
         let (state, deadline) = (self.state(), deadline(timeout));
-        let status = if timeout.is_some() { ThreadStatus::WaitingTimed } else { ThreadStatus::Waiting };
+        self.set_status(if timeout.is_some() { ThreadStatus::WaitingTimed } else { ThreadStatus::Waiting });
         self.pending_monitor.set(object.current());
         self.with_queue(object, |queue| queue.push_back(Queued { waiter: Waiter::Platform(state), waiting: true }));
         self.release(object);
         let me = Waiter::Platform(state);
         let is_waiting =
             |queue: &mut VecDeque<Queued>| queue.iter().any(|queued| queued.waiting && queued.waiter == me);
-        while self.block(Permit::Vm, status, deadline) && !self.is_interrupted() && self.with_queue(object, is_waiting)
-        {
+        while self.await_permit(Permit::Vm, deadline) && !self.is_interrupted() && self.with_queue(object, is_waiting) {
         }
         let notified = !self.leave_wait_set(object, &me);
         self.enter_queued(object);
+        self.set_status(ThreadStatus::Runnable);
         if notified { Ok(()) } else { self.check_interrupt(None) }
     }
 
     /// `Object.notify` and `notifyAll`. The waiters move to the entry queue and wake when the lock is theirs to take.
     pub fn monitor_notify(&mut self, object: Handle, all: bool) -> JResult<()> {
-        self.owned_lock(object)?;
+        self.require_lock(object)?;
         // Whoever waits has given the object a hash.
         if object.status().load(Relaxed) >> HASH_SHIFT == 0 {
             return Ok(());
@@ -282,8 +286,9 @@ impl Thread {
             let waiters = queue.iter_mut().filter(|queued| queued.wants(object, true));
             for waiter in waiters.take(if all { usize::MAX } else { 1 }) {
                 waiter.waiting = false;
-                if let Waiter::Virtual { thread, .. } = &waiter.waiter {
-                    super::virtual_threads::mark_notified(thread.handle());
+                match &waiter.waiter {
+                    Waiter::Platform(thread) => self.set_status_of(thread, ThreadStatus::Blocked),
+                    Waiter::Virtual { thread, .. } => super::virtual_threads::mark_notified(thread.handle()),
                 }
                 object.status().fetch_or(CONTENDED, SeqCst);
             }

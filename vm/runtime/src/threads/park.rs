@@ -88,17 +88,30 @@ impl ThreadState {
 
 impl Thread {
     pub fn set_status(&mut self, status: ThreadStatus) {
-        self.scope(|thread| {
-            if let Some(holder) = thread.carrier_thread().and_then(|carrier| carrier.get_ref(thread, HOLDER.offset())) {
-                holder.set(STATUS.offset(), status as i32);
-            }
-        });
+        self.set_status_of(self.state(), status);
     }
 
-    pub(super) fn block(&mut self, permit: Permit, status: ThreadStatus, deadline: Option<Instant>) -> bool {
+    /// `other` is this thread, or one that waits for it.
+    pub(super) fn set_status_of(&self, other: &ThreadState, status: ThreadStatus) {
+        let mark = self.handle_mark();
+        // SAFETY: the field is a root.
+        let carrier = unsafe { self.root(other.header.carrier_thread.get()) };
+        if let Some(holder) = carrier.and_then(|carrier| carrier.get_ref(self, HOLDER.offset())) {
+            holder.set(STATUS.offset(), status as i32);
+        }
+        self.release_handles(mark);
+    }
+
+    /// Returns false if the deadline came first.
+    pub(super) fn await_permit(&mut self, permit: Permit, deadline: Option<Instant>) -> bool {
         let state = self.state();
+        self.suspended(|| state.parker.take(permit, deadline))
+    }
+
+    /// The same, showing `status` meanwhile.
+    pub(super) fn block(&mut self, permit: Permit, status: ThreadStatus, deadline: Option<Instant>) -> bool {
         self.set_status(status);
-        let woken = self.suspended(|| state.parker.take(permit, deadline));
+        let woken = self.await_permit(permit, deadline);
         self.set_status(ThreadStatus::Runnable);
         woken
     }
