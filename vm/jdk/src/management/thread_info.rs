@@ -51,7 +51,7 @@ fn infos(thread: &mut Thread, ids: Option<Handle>, monitors: bool, synchronizers
 }
 
 fn info(thread: &mut Thread, of: &Snapshot, depth: usize, monitors: bool, synchronizers: &[Handle]) -> JResult<Handle> {
-    let stack = &of.stack[..of.stack.len().min(depth).min(traces::MAX_DEPTH)];
+    let stack = &of.stack[..of.stack.len().min(depth)];
     let monitors = if monitors { &of.monitors[..] } else { &[] };
     let frame = |frame: Option<usize>| frame.filter(|&frame| frame < stack.len()).map_or(-1, |frame| frame as i32);
     let frames: Vec<i32> = monitors.iter().map(|monitor| frame(monitor.1)).collect();

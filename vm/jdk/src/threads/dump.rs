@@ -17,8 +17,9 @@ const STATES: [(ThreadStatus, &str); 6] = [
 ];
 
 pub fn stack_trace(thread: &mut Thread, java_thread: Handle) -> JResult<Handle> {
-    let snapshot = snapshot::take(thread, &[java_thread]).remove(0);
-    traces::elements(thread, &snapshot.stack)
+    let mut stack = snapshot::take(thread, &[java_thread]).remove(0).stack;
+    stack.truncate(traces::MAX_DEPTH);
+    traces::elements(thread, &stack)
 }
 
 pub fn stack_traces(thread: &mut Thread, array: Handle) -> JResult<Handle> {

@@ -14,6 +14,7 @@ use crate::java;
 use crate::natives::{Natives, natives};
 use crate::reflect::{boot_fields, name_of};
 
+/// Of `Throwable`s and `Thread.getStackTrace`. Dumps of threads have no limit.
 pub const MAX_DEPTH: usize = 1024;
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
@@ -129,7 +130,7 @@ fn describe(thread: &mut Thread, element: Handle, Activation { method, bci }: Ac
 
 /// The `StackTraceElement[]` for a thread's frames, innermost first.
 pub fn elements(thread: &mut Thread, frames: &[Activation]) -> JResult<Handle> {
-    let shown: Vec<_> = frames.iter().filter(|frame| !is_hidden(frame.method)).take(MAX_DEPTH).collect();
+    let shown: Vec<_> = frames.iter().filter(|frame| !is_hidden(frame.method)).collect();
     java::array(thread, "java/lang/StackTraceElement", &shown, |thread, &&frame| {
         let element = thread.new_instance(element::CLASS.get().holder())?;
         describe(thread, element, frame).map(|()| Some(element))
