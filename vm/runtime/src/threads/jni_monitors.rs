@@ -20,9 +20,11 @@ impl ThreadState {
     }
 
     fn update_recursion(&self, object: Handle) {
-        if self.find_lock(object).is_some() {
-            self.edit_locks(|_| {});
-        }
+        self.edit_locks(0, |entries| {
+            if let Some(lowest) = entries.iter_mut().find(|entry| entry.object == object.current()) {
+                lowest.recursive = self.find_jni_lock(object).is_some().into();
+            }
+        });
     }
 }
 

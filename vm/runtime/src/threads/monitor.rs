@@ -92,19 +92,14 @@ impl ThreadState {
         self.header.lock_limit.set(range.end as usize);
     }
 
-    /// Edits the lock stack as a vector, for the rare changes below its top.
-    pub(super) fn edit_locks(&self, edit: impl FnOnce(&mut Vec<LockEntry>)) {
-        // SAFETY: these entries are on the stack.
-        let mut entries = unsafe { std::slice::from_raw_parts(self.lock_entry(0), self.lock_count()) }.to_vec();
-        edit(&mut entries);
-        let mut seen = rustc_hash::FxHashSet::from_iter(self.jni_locks());
-        entries.iter_mut().for_each(|entry| entry.recursive = u32::from(!seen.insert(entry.object)));
-        self.reserve_locks(entries.len());
-        // SAFETY: the stack now has this height.
-        unsafe { self.lock_entry(0).copy_from_nonoverlapping(entries.as_ptr(), entries.len()) };
+    /// Shows `edit` the entries from `start` on.
+    pub(super) fn edit_locks(&self, start: usize, edit: impl FnOnce(&mut [LockEntry])) {
+        assert!(start <= self.lock_count());
+        // SAFETY: these entries are on the stack, which only this thread changes.
+        edit(unsafe { std::slice::from_raw_parts_mut(self.lock_entry(start), self.lock_count() - start) });
     }
 
-    pub(super) fn find_lock(&self, object: Handle) -> Option<usize> {
+    fn find_lock(&self, object: Handle) -> Option<usize> {
         (0..self.lock_count()).rfind(|&index| self.locked_object(index).get() == object.current())
     }
 
@@ -148,8 +143,14 @@ impl Thread {
     /// Takes a lock that optimized code left out, as entry `index` of the lock stack. No other thread can hold it:
     /// none can reach the object, or this one holds it already.
     pub fn restore_lock(&self, object: Handle, index: usize) {
-        object.status().fetch_or(LOCKED, AcqRel);
-        self.edit_locks(|entries| entries.insert(index, LockEntry { object: object.current(), recursive: 0 }));
+        let was_held = object.status().fetch_or(LOCKED, AcqRel) & LOCKED != 0;
+        let is_below = || (0..index).rev().any(|below| self.locked_object(below).get() == object.current());
+        self.push_entry(object, was_held && (is_below() || self.find_jni_lock(object).is_some()));
+        self.edit_locks(index, |entries| {
+            entries.rotate_right(1);
+            let same = entries[1..].iter_mut().filter(|entry| entry.object == object.current());
+            same.for_each(|entry| entry.recursive = 1);
+        });
     }
 
     /// Takes the lock and leaves the queue, or else makes sure that its release wakes a waiter, and `joins` the queue.
@@ -211,11 +212,8 @@ impl Thread {
         let index = self.find_lock(object).ok_or_else(|| self.throw_not_owner())?;
         // SAFETY: the entry is on the stack.
         let recursive = unsafe { (*self.lock_entry(index)).recursive != 0 };
-        if index + 1 == self.lock_count() {
-            self.header.lock_top.set(self.lock_entry(index) as usize);
-        } else {
-            self.edit_locks(|entries| _ = entries.remove(index));
-        }
+        self.edit_locks(index, |entries| entries.rotate_left(1));
+        self.header.lock_top.update(|top| top - ENTRY);
         if !recursive {
             self.release(object);
         }
