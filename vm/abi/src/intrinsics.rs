@@ -110,6 +110,10 @@ intrinsics! {
     b"java/util/zip/CRC32C" {
         Crc32c = b"updateBytes" b"",
     }
+    b"java/util/DualPivotQuicksort" {
+        SortInts = b"sort" b"(Ljava/util/DualPivotQuicksort$Sorter;[IIII)V",
+        SortLongs = b"sort" b"(Ljava/util/DualPivotQuicksort$Sorter;[JIII)V",
+    }
     b"java/math/BigInteger" {
         MultiplyToLen = b"implMultiplyToLen" b"",
         SquareToLen = b"implSquareToLen" b"",

@@ -15,7 +15,7 @@ pub struct BranchProfile {
 /// The receiver of each virtual or interface call, the operand of `checkcast` and `instanceof`, the value of `aastore`.
 #[repr(C)]
 pub struct TypeProfile {
-    /// Class ids in the order first seen; zero while free.
+    /// Class ids; zero while free. A rare one may lose its row to one of the others.
     pub classes: [AtomicU32; TYPE_PROFILE_WIDTH],
     pub counts: [AtomicU32; TYPE_PROFILE_WIDTH],
     /// How often the class was none of `classes`.

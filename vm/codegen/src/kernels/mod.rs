@@ -43,6 +43,8 @@ pub fn address(kernel: Kernel, avx2: bool) -> usize {
         };
     }
     let routine = match kernel {
+        Kernel::Sort(BasicType::Int) => sort::<i32> as *const (),
+        Kernel::Sort(_) => sort::<i64> as *const (),
         Kernel::Remainder => remainder as *const (),
         Kernel::Copy => copy as *const (),
         Kernel::CopyReferences => copy_references as *const (),
@@ -108,6 +110,19 @@ unsafe extern "C" fn copy_references(from: *const u8, to: *mut u8, bytes: usize)
         std::ptr::copy(from, to, bytes);
         std::ptr::write_bytes((region::base() + CARDS.start + first) as *mut u8, DIRTY_CARD, last - first + 1);
     }
+}
+
+/// Works on a copy, since the sort may panic if another thread changes an element. The stable one merges runs, as the
+/// library's does.
+///
+/// # Safety
+/// The pointer leads to `count` array elements.
+unsafe extern "C" fn sort<T: Copy + Ord>(start: *mut T, count: usize) {
+    // SAFETY: promised by the caller.
+    let elements = unsafe { from_raw_parts_mut(start, count) };
+    let mut sorted = SmallVec::<[T; 256]>::from_slice(elements);
+    sorted.sort();
+    elements.copy_from_slice(&sorted);
 }
 
 /// # Safety

@@ -94,13 +94,16 @@ fn judge(
     let is_known = |&arg: &Value| matches!(e.graph[arg].op, Op::New | Op::Const(Constant::Object(_)));
     let allowed = SMALL_CODE * if is_hot { 8 } else { 1 } * if args.iter().any(is_known) { 4 } else { 1 };
     // Between new objects, as in a stream, most of the callee's own code is dispatch that folds away here.
-    let is_fusing = is_hot && args.iter().filter(|&&arg| e.graph[arg].op == Op::New).count() >= 2;
+    let new_objects = args.iter().filter(|&&arg| e.graph[arg].op == Op::New).count();
+    let is_fusing = is_hot && new_objects >= 2;
     let is_big = !is_fusing && runtime.optimized_size(callee).is_some_and(|size| size > allowed);
     refuse(is_big, "already compiled into a big method")?;
     refuse(nodes > BUDGET << usize::from(is_fusing) && !(is_small && is_hot), "size > DesiredMethodLimit")?;
     if !is_small {
         refuse(!is_hot, "too big")?;
-        refuse(size > compilation.options.freq_inline_size as usize, "hot method too big")?;
+        // A new object, such as the lambda of `computeIfAbsent`, may vanish along with the call of its method.
+        let most = compilation.options.freq_inline_size as usize;
+        refuse(size > if new_objects > 0 { most + most / 4 } else { most }, "hot method too big")?;
         refuse(!runtime.is_profiled(callee), "executed < MinInliningThreshold times")?;
     }
     Ok(if is_hot { "inline (hot)" } else { "inline" })

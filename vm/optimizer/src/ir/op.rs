@@ -284,6 +284,8 @@ pub enum Kernel {
     Crc32c,
     /// `[checksum, byte]`
     Crc32Byte,
+    /// `[elements, I64 count]`, which are `int`s or `long`s.
+    Sort(BasicType),
     /// A strip of a vector loop, to the `I64` bits of its reduction if it has one.
     Lanes(&'static Program),
 }
@@ -479,6 +481,7 @@ impl Kernel {
             Kernel::Copy | Kernel::CopyReferences => (&[Ref, I64, Ref, I64, I64], Void),
             Kernel::Mismatch => (&[Ref, I64, Ref, I64, I64], I64),
             Kernel::CountPositives => (&[Ref, I64, I64], I32),
+            Kernel::Sort(_) => (&[Ref, I64, I64], Void),
             Kernel::Crc32Byte => (&[I32, I32], I32),
             Kernel::Lanes(program) => (&program.operands, I64),
             Kernel::Inflate => (&[Ref, I64, Ref, I64, I64], Void),

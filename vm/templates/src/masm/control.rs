@@ -60,8 +60,8 @@ impl Masm {
         self.jump_if(test, to);
     }
 
-    pub fn branch_if_any_bit(&mut self, word: Reg, bits: u32, target: Label) {
-        self.encode(W32, 0xf7, 0, word.into());
+    pub fn branch_if_any_bit(&mut self, word: impl Into<Operand>, bits: u32, target: Label) {
+        self.encode(W32, 0xf7, 0, word.into().into());
         self.immediate(W32, bits as i32);
         self.jump_if(Test::NotEqual, target);
     }

@@ -154,20 +154,34 @@ fn enter_osr(masm: &mut Masm) -> Label {
 
 /// Counts [`PROFILED_CLASS`] in the profile that [`SCRATCH`] names. Keeps all temporaries.
 fn record_type(masm: &mut Masm) -> Label {
-    let start = masm.here();
-    for row in 0..TYPE_PROFILE_WIDTH {
-        let cell = |array: usize| Address::meta(SCRATCH, array + 4 * row);
-        let (class, count) = (cell(offset_of!(TypeProfile, classes)), cell(offset_of!(TypeProfile, counts)));
+    /// Once in this many misses, the class takes a row that has been counted fewer times than the second. Otherwise
+    /// the classes that a library method meets while the VM boots would keep out those of the program.
+    const EVICTION_PERIOD: u32 = 64;
+    const FEW: i32 = 16;
+    let rows: [_; TYPE_PROFILE_WIDTH] = std::array::from_fn(|row| {
+        let cells = [offset_of!(TypeProfile, classes), offset_of!(TypeProfile, counts)];
+        (cells.map(|array| Address::meta(SCRATCH, array + 4 * row)), masm.label())
+    });
+    let (start, done) = (masm.here(), masm.label());
+    for ([class, count], take) in rows {
         let (found, next) = (masm.label(), masm.label());
         masm.branch(Test::Equal, W32, class, PROFILED_CLASS, found);
         masm.branch(Test::NotEqual, W32, class, 0, next);
+        masm.bind(take);
         masm.store(W32, class, PROFILED_CLASS);
+        masm.store(W32, count, 0);
         masm.bind(found);
         masm.add(W32, count, 1);
         masm.ret();
         masm.bind(next);
     }
-    masm.add(W32, Address::meta(SCRATCH, offset_of!(TypeProfile, others)), 1);
+    let others = Address::meta(SCRATCH, offset_of!(TypeProfile, others));
+    masm.add(W32, others, 1);
+    masm.branch_if_any_bit(others, EVICTION_PERIOD - 1, done);
+    for ([_, count], take) in rows {
+        masm.branch(Test::Below, W32, count, FEW, take);
+    }
+    masm.bind(done);
     masm.ret();
     start
 }

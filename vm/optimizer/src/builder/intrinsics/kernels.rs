@@ -1,4 +1,4 @@
-//! Searches and conversions of strings, hashes, checksums, and the product of big integers.
+//! Searches and conversions of strings, hashes, checksums, sorting, and the product of big integers.
 
 use ijen_abi::Intrinsic;
 use ijen_classfile::BasicType;
@@ -6,6 +6,9 @@ use ijen_classfile::BasicType;
 use crate::builder::Parser;
 use crate::emit::Label;
 use crate::ir::*;
+
+/// A kernel never polls, so the library partitions a longer array until the parts have at most this many elements.
+const MAX_SORTED: i32 = 1 << 15;
 
 impl Parser<'_, '_> {
     pub(super) fn kernel_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], slow: &mut Label) -> Option<Value> {
@@ -52,6 +55,15 @@ impl Parser<'_, '_> {
             (Intrinsic::Crc32c, &[checksum, bytes, from, end]) => {
                 let count = self.e.binary(Binary::Sub, end, from);
                 self.digest(Kernel::Crc32c, BasicType::Byte, [checksum, bytes, from, count], slow)
+            }
+            (Intrinsic::SortInts | Intrinsic::SortLongs, &[parallel_sorter, array, _, from, end]) => {
+                let element = if intrinsic == Intrinsic::SortInts { BasicType::Int } else { BasicType::Long };
+                let (count, most) = (self.e.binary(Binary::Sub, end, from), self.e.int(MAX_SORTED));
+                let (is_serial, is_long) = (self.e.is_zero(parallel_sorter), self.e.compare(Relation::Lt, most, count));
+                self.divert(is_serial, false, slow);
+                self.divert(is_long, true, slow);
+                let elements = self.slice(element, array, from, count, slow);
+                self.e.op(Op::Kernel(Kernel::Sort(element)), Type::Void, &elements)
             }
             (Intrinsic::Inflate, &[bytes, from, chars, to, count]) => {
                 let bytes = self.slice(BasicType::Byte, bytes, from, count, slow);
