@@ -1,7 +1,7 @@
 //! Arithmetic, conversions and comparisons.
 
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
-use cranelift_codegen::ir::types::{I8, I16, I32};
+use cranelift_codegen::ir::types::{F32X4, F64X2, I8, I16, I32, I32X4};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
 use ijen_faults::planted;
 use ijen_optimizer::ir::{Binary, Node, Op, Relation, Type, Unary, Value};
@@ -36,9 +36,18 @@ impl Lowering<'_> {
                 (Type::F32, Type::F64) => ins.fpromote(to, x),
                 (Type::F64, Type::F32) => ins.fdemote(to, x),
                 (Type::F32 | Type::F64, _) => ins.fcvt_to_sint_sat(to, x),
+                (Type::I32, _) => self.int_to_float(x, node.ty),
                 _ => ins.fcvt_from_sint(to, x),
             },
         }
+    }
+
+    /// Converts in a vector, since the scalar instruction needs another that clears its target.
+    fn int_to_float(&mut self, x: clif::Value, to: Type) -> clif::Value {
+        let ints = self.out.ins().scalar_to_vector(I32X4, x);
+        let (ty, lanes) = if to == Type::F32 { (F32X4, ints) } else { (F64X2, self.out.ins().swiden_low(ints)) };
+        let floats = self.out.ins().fcvt_from_sint(ty, lanes);
+        self.out.ins().extractlane(floats, 0)
     }
 
     pub(super) fn binary(&mut self, op: Binary, node: &Node) -> clif::Value {

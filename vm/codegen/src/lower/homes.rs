@@ -39,7 +39,7 @@ pub struct Homes {
     live: Vec<Value>,
     /// The constants that were loaded in this block since the last safepoint.
     objects: Vec<(ObjectId, clif::Value)>,
-    /// The last index that was sign-extended in that time, before and after.
+    /// The last index that was extended in that time, before and after.
     pub extended: Option<(clif::Value, clif::Value)>,
 }
 

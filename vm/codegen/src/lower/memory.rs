@@ -69,7 +69,7 @@ impl Lowering<'_> {
         let index = self.value(index);
         let index = match self.homes.extended {
             Some((narrow, wide)) if narrow == index => wide,
-            _ if offset == 0 => self.out.widen(index),
+            _ if offset == 0 => self.homes.extended.insert((index, self.out.widen(index))).1,
             // Without its offset, the index may be negative.
             _ => self.homes.extended.insert((index, self.out.ins().sextend(I64, index))).1,
         };

@@ -95,10 +95,16 @@ pub(crate) fn optimize<'a>(compilation: &'a Compilation<'a>, mut graph: Graph) -
         thread_jumps(&mut graph, &mut cfg);
     }
     if !cfg.loops.is_empty() {
+        let unrolled = compilation.count_of(Rewrite::UnrolledLoop);
         cfg = copy("loops", Goal::Loops, &mut graph, &cfg);
+        // Where a loop was unrolled away, the one around it has new invariants and linear indexes.
+        let mut goes_again = compilation.count_of(Rewrite::UnrolledLoop) > unrolled && !cfg.loops.is_empty();
         if let Some(duplicates) = Duplicates::choose(compilation, &graph, &cfg) {
             graph = simplify(compilation, &graph, &cfg, Goal::Simplify, duplicates);
             cfg = finish("duplicate", &mut graph);
+            goes_again = true;
+        }
+        if goes_again {
             cfg = copy("loops", Goal::Loops, &mut graph, &cfg);
         }
     }

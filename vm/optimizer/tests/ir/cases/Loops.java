@@ -85,6 +85,16 @@ class Loops {
 
     // BRANCHES 1 99
     // LOOP 0 guard
+    static void smooths(int[] from, int[] to) {
+        for (int i = 0; i < to.length; i++) {
+            int sum = 0;
+            for (int k = 0; k < 3; k++) sum += from[i + k];
+            to[i] = sum;
+        }
+    }
+
+    // BRANCHES 1 99
+    // LOOP 0 guard
     static void twoCounters(int[] from, int[] to, int start) {
         for (int i = 0, j = start; i < from.length; i++, j -= 2) to[j] = from[i];
     }
