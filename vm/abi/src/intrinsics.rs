@@ -48,6 +48,7 @@ intrinsics! {
     b"java/lang/Thread" {
         CurrentThread = b"currentThread" b"",
         CurrentCarrierThread = b"currentCarrierThread" b"",
+        OnSpinWait = b"onSpinWait" b"",
         ScopedValueCache = b"scopedValueCache" b"",
         SetScopedValueCache = b"setScopedValueCache" b"",
         LetEscape = b"ensureMaterializedForStackWalk" b"",

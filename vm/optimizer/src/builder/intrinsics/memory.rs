@@ -17,7 +17,8 @@ impl Parser<'_, '_> {
     ) -> Option<Value> {
         use Intrinsic as I;
         let (op, order, operands): (fn(Access) -> Op, _, _) = match intrinsic {
-            I::OrderingFence => return Some(self.e.op(Op::Fence(Order::Ordered), Type::Void, &[])),
+            // As in HotSpot, a loop that says it is waiting reads even a plain field again.
+            I::OrderingFence | I::OnSpinWait => return Some(self.e.op(Op::Fence(Order::Ordered), Type::Void, &[])),
             I::FullFence => return Some(self.e.op(Op::Fence(Order::Volatile), Type::Void, &[])),
             I::GetChar | I::PutChar => return Some(self.utf16_char(call)),
             I::UnsafeGet => (Op::Load, Order::Plain, 0),

@@ -52,6 +52,12 @@ class Stores {
         return x;
     }
 
+    // LOOP 1 load field
+    // NEEDS intrinsics
+    void spin() {
+        while (x == 0) Thread.onSpinWait();
+    }
+
     // HAS 1 store field
     // NEEDS zeroing
     static Stores alreadyZero(int y) {
