@@ -55,7 +55,8 @@ impl Job {
         let (mut next, mut last) =
             (u128::from_be_bytes(*part(thread, counter, 0)), *part::<u8, BLOCK>(thread, stream, 0));
         let mut used = self.mode.get::<u32>(USED.offset()) as usize;
-        used += self.apply(thread, &mut last.clone()[used..]);
+        let mut unused = last;
+        used += self.apply(thread, &mut unused[used..]);
         let mut batch = [Block::default(); 64];
         while self.length > 0 {
             let count = self.length.div_ceil(BLOCK).min(batch.len());
