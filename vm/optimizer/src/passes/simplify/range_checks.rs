@@ -71,7 +71,7 @@ impl Copier<'_, '_> {
                     // Another parameter may leave the range of `int`, and then a product might leave that of `long`.
                     && (param == counter.value || step.abs() < 1 << 16 && old.split_offset(args[0]).0 == Some(param))
                 {
-                    if let Some(stride) = stride {
+                    if let Some(stride) = stride.filter(|_| !planted("strides.any-stride")) {
                         self.check_stride(stride, limit, predicate);
                     }
                     let span =
@@ -127,9 +127,7 @@ impl Copier<'_, '_> {
         self.e.compilation.count(Rewrite::StridedRangeCheck);
         let (zero, most) = (self.e.int(0), self.e.int(i32::MAX));
         let ascends = self.e.compare(Relation::Lt, zero, stride);
-        if !planted("strides.may-descend") {
-            self.e.guard(ascends, true, reason, state);
-        }
+        self.e.guard(ascends, true, reason, state);
         let room = self.e.binary(Binary::Sub, most, stride);
         let wraps = self.e.compare(Relation::Lt, room, limit);
         self.e.guard(wraps, false, reason, state);
