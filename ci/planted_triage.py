@@ -19,6 +19,7 @@ AGENT = Path(__file__).resolve().parent.parent / "harness/cupping/tests/cupping/
 # While the optimization before the dot is on, the agent has one instruction executed as another.
 AGENT_FAULTS = [
     "DoEscapeAnalysis.i2b-as-i2s",
+    "EliminateLocks.fcmpg-as-fcmpl",
     "OptimizeFill.lshr-as-lushr",
     "RangeCheckElimination.lrem-as-ldiv",
     "SplitIfBlocks.ishr-as-iushr",

@@ -25,6 +25,10 @@ pub fn run(arguments: &[OsString]) -> Option<i32> {
                 let _ = writeln!(io::stdout(), "Example: ijen javap -c -p java.util.ArrayList\n");
                 return None;
             }
+            "--version" => {
+                let _ = writeln!(io::stdout(), "ijen javap {}", env!("CARGO_PKG_VERSION"));
+                return Some(0);
+            }
             flag if flag.starts_with('-') => options.set(flag).then_some(())?,
             name => names.push(name),
         }

@@ -36,3 +36,33 @@ pub fn of<'a>(all: impl Iterator<Item = &'a Finding> + Clone) -> Vec<Vec<&'a Fin
     }
     groups
 }
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    fn finding(pass: &str, count: u64, also_needs: &[&str]) -> Finding {
+        let finding = json!({
+            "format": 1, "kind": "wrong-output", "cause": { "place": pass, "pass": pass }, "also_needs": also_needs,
+            "count": count, "cases": [], "flaky": false, "mode": "warm", "modes": [],
+            "setup": { "flags": [], "scope": "program" }, "first_difference": "", "original_lines": 1,
+        });
+        serde_json::from_value(finding).unwrap()
+    }
+
+    #[test]
+    fn a_finding_joins_a_larger_one_whose_pass_it_needs() {
+        let all = [
+            finding("unroll", 1, &["hoist"]),
+            finding("zeroing", 5, &["peel"]),
+            finding("hoist", 2, &["selects"]),
+            finding("peel", 3, &[]),
+            finding("selects", 9, &[]),
+        ];
+        let places = |group: Vec<&Finding>| group.iter().map(|finding| finding.cause.place.clone()).collect::<Vec<_>>();
+        let groups: Vec<_> = of(all.iter()).into_iter().map(places).collect();
+        assert_eq!(groups, [&["selects", "hoist", "unroll"][..], &["zeroing"], &["peel"]]);
+    }
+}
