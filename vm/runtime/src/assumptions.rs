@@ -3,7 +3,7 @@
 use parking_lot::Mutex;
 use rustc_hash::{FxHashMap, FxHashSet};
 
-use crate::{BootField, ClassRef, ConstantSlot, Handle, MethodRef, Thread, Unloaded, vm};
+use crate::{BootField, ClassRef, ConstantSlot, Handle, MethodRef, Thread, Unloaded, Weak, vm};
 
 static TARGET: BootField = BootField::new("java/lang/invoke/CallSite", "target");
 
@@ -38,15 +38,20 @@ impl Assumption {
     }
 }
 
-type Dependents = Vec<(Assumption, u64)>;
+/// Weak, since the slots of the assumption die with the code's constants, perhaps long before the code is freed.
+struct TargetInUse {
+    site: Weak,
+    target: Weak,
+    code: u64,
+}
 
 #[derive(Default)]
 struct Table {
     /// For each class and interface but `Object`, its linked subtypes that can have instances, itself included.
     concrete_subtypes: FxHashMap<ClassRef, Vec<ClassRef>>,
-    by_class: FxHashMap<ClassRef, Dependents>,
+    by_class: FxHashMap<ClassRef, Vec<(Assumption, u64)>>,
     /// By the identity hash of the call site.
-    by_call_site: FxHashMap<i32, Dependents>,
+    by_call_site: FxHashMap<i32, Vec<TargetInUse>>,
 }
 
 impl Table {
@@ -76,13 +81,16 @@ impl Assumptions {
             return None;
         }
         for &assumption in all {
-            let dependents = match assumption {
-                Assumption::UniqueTarget { class, .. } => table.by_class.entry(class).or_default(),
-                Assumption::CallSiteTarget { site, .. } => {
-                    table.by_call_site.entry(thread.identity_hash(site.get()?)).or_default()
+            match assumption {
+                Assumption::UniqueTarget { class, .. } => {
+                    table.by_class.entry(class).or_default().push((assumption, code))
                 }
-            };
-            dependents.push((assumption, code));
+                Assumption::CallSiteTarget { site, target } => {
+                    let (site, target) = (site.get()?, target.get()?);
+                    let in_use = TargetInUse { site: Weak::new(site), target: Weak::new(target), code };
+                    table.by_call_site.entry(thread.identity_hash(site)).or_default().push(in_use);
+                }
+            }
         }
         Some(install())
     }
@@ -111,7 +119,8 @@ impl Assumptions {
         self.invalidate(thread, |table, thread, broken| {
             site.set_ref(offset, target);
             let dependents = table.by_call_site.get(&thread.identity_hash(site)).into_iter().flatten();
-            broken.extend(dependents.filter(|(assumption, _)| !assumption.holds(table, thread)).map(|&(_, code)| code));
+            let at_site = dependents.filter(|in_use| Handle::same(in_use.site.handle(), Some(site)));
+            broken.extend(at_site.filter(|in_use| !Handle::same(in_use.target.handle(), target)).map(|it| it.code));
         });
     }
 
@@ -131,7 +140,6 @@ impl Assumptions {
     pub(crate) fn unload(&self, unloaded: &Unloaded) {
         let table = &mut *self.0.lock();
         table.by_class.retain(|_, dependents| !dependents.is_empty());
-        table.by_call_site.retain(|_, dependents| !dependents.is_empty());
         table.concrete_subtypes.retain(|_, subtypes| {
             subtypes.retain(|&subtype| !unloaded.contains(subtype));
             !subtypes.is_empty()
@@ -141,8 +149,10 @@ impl Assumptions {
     /// Drops the assumptions of code that can no longer run.
     pub fn forget(&self, code: &[u64]) {
         let (table, code) = (&mut *self.0.lock(), code.iter().collect::<FxHashSet<_>>());
-        for dependents in table.by_class.values_mut().chain(table.by_call_site.values_mut()) {
-            dependents.retain(|(_, id)| !code.contains(id));
-        }
+        table.by_class.values_mut().for_each(|dependents| dependents.retain(|(_, id)| !code.contains(id)));
+        table.by_call_site.retain(|_, dependents| {
+            dependents.retain(|in_use| !code.contains(&in_use.code));
+            !dependents.is_empty()
+        });
     }
 }

@@ -22,7 +22,7 @@ pub use c_call::{CCall, Downcall, JniCall, Place};
 pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name};
 pub use errors::{JResult, Raise, Thrown};
 pub use invoke::{Arguments, invoke_native};
-pub use loading::{BootClass, BootField, BootMethod, Cohort, Loader, Module, Unloaded};
+pub use loading::{BootClass, BootField, BootMethod, CodeConstants, Cohort, Loader, Module, Unloaded};
 pub use log::{log, log_error, log_tagged, warn};
 pub use memory::{Arena, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
 pub use profile::{Heat, Profile};

@@ -46,7 +46,7 @@ impl Generator<'_, '_> {
     }
 
     /// Enough for a compiler to think the loop worth copying.
-    fn long_trips(&mut self) -> Option<i32> {
+    pub(super) fn long_trips(&mut self) -> Option<i32> {
         self.may_nest().and(self.may_loop(18)).map(|()| self.range(10, 18))
     }
 

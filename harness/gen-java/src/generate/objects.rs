@@ -5,7 +5,7 @@ use std::rc::Rc;
 use super::Generator;
 use super::loops::Course;
 use super::scope::{Holds, Var};
-use crate::expr::{Expr, Op, Type};
+use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::{Class, LoopForm, Member, Variable};
 
 /// A class with primitive fields and a link, which starts as a cycle and is never null.
@@ -203,6 +203,31 @@ impl Generator<'_, '_> {
         }
         let younger = self.allocate(&class);
         self.eval(class.next(&node).assign("=", younger));
+        Some(())
+    }
+
+    /// Clears a field of a new object in the test of a loop, where it is zero already in the first iteration only.
+    pub(super) fn clear_in_loop(&mut self) -> Option<()> {
+        let trips = self.long_trips()?;
+        self.afford(60)?;
+        let class = self.node_class();
+        let pair = Expr::new(Type::array(class.ty()), Op::New, [class.anchor.clone(), class.anchor.clone()]);
+        let pair = self.static_member("static final", "PAIR", pair);
+        let limit = self.entropy_bits().bounded(3, trips - 3);
+        let limit = self.temporary(limit);
+        let zeros: Vec<_> = class.fields.iter().map(|(_, field)| Expr::number(field.expr().prim(), 0)).collect();
+        let node = self.declare(Expr::new(class.ty(), Op::New, zeros), Holds::Node(class.clone()), false).expr;
+        // An alias that no compiler sees through, and that takes no branch.
+        self.eval(pair.clone().index(Expr::int(0)).assign("=", node.clone()));
+        let alias = pair.index(self.small(1));
+        let alias = self.temporary(alias);
+        let field = class.field(&node, 0);
+        let clear = field.clone().assign("=", Expr::number(field.prim(), 0)).cast(Prim::Int);
+        let course = Course { limit: limit.binary("+", clear), range: None, ..Course::upward(0, trips) };
+        self.count(LoopForm::For, course, |g, counter| {
+            g.observe(class.field(&alias, 0));
+            g.eval(field.assign("+=", counter.plus(1)));
+        });
         Some(())
     }
 

@@ -76,6 +76,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("object-merge", Objects, 5, |g| g.reassign_node()),
     ("partial-escape", Objects, 5, |g| g.escape()),
     ("publication", Objects, 4, |g| g.publish()),
+    ("cleared-in-loop", Objects, 2, |g| g.clear_in_loop()),
     ("nullable", Objects, 3, |g| g.nullable()),
     ("object-array", Objects, 2, |g| g.node_array()),
     ("virtual-call", Dispatch, 9, |g| g.virtual_call()),

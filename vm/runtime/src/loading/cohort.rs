@@ -7,7 +7,7 @@
 
 use std::sync::Arc;
 
-use ijen_abi::{ObjectKind, Ref, object, region};
+use ijen_abi::{ObjectKind, Ref};
 use ijen_classfile::analysis::Flow;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -38,6 +38,7 @@ struct Constants {
     newest: Ref,
     length: usize,
     used: usize,
+    free: Vec<ConstantSlot>,
 }
 
 impl Cohort {
@@ -68,12 +69,19 @@ impl Cohort {
     /// Fails with the length of the array that is full.
     fn take_slot(&self) -> Result<ConstantSlot, usize> {
         let constants = &mut *self.constants.lock();
+        if let Some(slot) = constants.free.pop() {
+            return Ok(slot);
+        }
         if constants.used == constants.length {
             return Err(constants.length);
         }
         constants.used += 1;
-        let first = region::offset(constants.newest.address()) + object::array_base(2);
-        Ok(ConstantSlot(first + 4 * (constants.used as u32 - 1)))
+        Ok(ConstantSlot::in_array(constants.newest, constants.used - 1))
+    }
+
+    pub(super) fn free_slot(&self, slot: ConstantSlot) {
+        slot.set(None);
+        self.constants.lock().free.push(slot);
     }
 
     fn add_slots(&self, thread: &Thread, array: Handle) {
@@ -83,7 +91,7 @@ impl Cohort {
         let constants = &mut *self.constants.lock();
         // SAFETY: the array does not move, and lives as long as the cohort.
         array.set_element(0, unsafe { thread.root(constants.newest) });
-        *constants = Constants { newest: array.current(), length: array.length(), used: 1 };
+        (constants.newest, constants.length, constants.used) = (array.current(), array.length(), 1);
         if let Some((anchor, field)) = anchor.zip(field) {
             anchor.set_ref(field, Some(array));
         }

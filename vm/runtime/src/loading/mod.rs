@@ -2,6 +2,7 @@
 
 pub mod access;
 mod archive;
+mod code_constants;
 mod cohort;
 pub mod constraints;
 pub mod known;
@@ -20,6 +21,7 @@ use rustc_hash::FxHashMap;
 pub use crate::class::Definition;
 pub use access::describe_locations;
 pub use archive::{Archive, Upkeep};
+pub use code_constants::CodeConstants;
 pub use cohort::Cohort;
 pub use known::{BootClass, BootField, BootMethod};
 pub use loader::Loader;

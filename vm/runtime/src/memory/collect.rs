@@ -37,9 +37,8 @@ impl Roots for AllRoots<'_> {
 
     fn pinned(&mut self, visit: &mut dyn FnMut(Ref)) {
         vm().loaders.for_each_cohort(|cohort| cohort.visit_roots(visit));
-        let keep = &mut |class: ClassRef| visit(class.header.mirror);
-        vm().executor().classes_in_use(keep);
-        self.0.threads().flat_map(|thread| thread.frames()).for_each(|frame| frame.visit_classes(keep));
+        vm().executor().classes_in_use(&mut |class| visit(class.header.mirror));
+        self.0.threads().flat_map(|thread| thread.frames()).for_each(|frame| frame.visit_pinned(visit));
     }
 
     fn pending_references(&mut self) -> &Cell<Ref> {
@@ -131,7 +130,7 @@ impl Thread {
     }
 
     /// Every live instance of a class, found by collecting the whole heap.
-    pub fn instances_of(&mut self, class: crate::ClassRef) -> Vec<Handle> {
+    pub fn instances_of(&mut self, class: ClassRef) -> Vec<Handle> {
         let mut found = Vec::new();
         self.stop_the_world(|world| {
             world.collect(Collection::Full, 0);

@@ -149,6 +149,10 @@ impl Weak {
 pub struct ConstantSlot(pub(crate) u32);
 
 impl ConstantSlot {
+    pub(crate) fn in_array(pinned: Ref, index: usize) -> ConstantSlot {
+        ConstantSlot(region::offset(pinned.address()) + ijen_abi::object::array_base(2) + 4 * index as u32)
+    }
+
     /// The slot's offset in the region.
     pub fn offset(self) -> u32 {
         self.0

@@ -10,7 +10,7 @@ use ijen_abi::Ref;
 use ijen_abi::region::{self, OPTIMIZED_CODE};
 use smallvec::SmallVec;
 
-use crate::{Activation, ClassRef, Frame};
+use crate::{Activation, Frame};
 
 /// Where an optimized frame goes on when its call throws.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -42,8 +42,8 @@ pub trait OptimizedCode: Any + Send + Sync {
     /// Whether no frame may go on in this code.
     fn is_invalid(&self) -> bool;
 
-    /// The classes that the code relies on and that could be unloaded.
-    fn classes(&self) -> &[ClassRef];
+    /// The pinned objects that a frame keeps alive: the array of constants, and the mirrors of the classes relied on.
+    fn pinned(&self) -> &[Ref];
 }
 
 /// No two pieces of code share a granule of this size, return addresses included.

@@ -25,7 +25,7 @@ static YIELD: BootMethod = BootMethod::new(CONTINUATION, "doYield", "()I");
 static TAIL: BootField = BootField::new(CONTINUATION, "tail");
 static WORDS: BootField = BootField::new(CHUNK, "vmwords");
 /// The subject of the [`Resumption`], the locked objects, the frames' references in the order of the walk, and last the
-/// mirrors that keep the frames' methods loaded.
+/// pinned objects that their code needs.
 static REFERENCES: BootField = BootField::new(CHUNK, "vmreferences");
 /// The library calls a chunk empty while this is zero.
 static FILL: BootField = BootField::new(CHUNK, "bottom");
@@ -200,13 +200,13 @@ impl Thread {
     pub(crate) fn capture(&mut self, subject: Option<Handle>) -> JResult<Captured> {
         let lock_base = self.innermost().expect("a continuation is mounted").lock_base;
         let (top, locks) = (self.header.exit_frame.get(), lock_base..self.lock_count());
-        let (mut bottom, mut classes, mut roots) = (top, Vec::new(), SmallVec::<[FrameRoot; 32]>::new());
+        let (mut bottom, mut pinned, mut roots) = (top, Vec::new(), SmallVec::<[FrameRoot; 32]>::new());
         for frame in self.frames_of_call() {
-            frame.visit_classes(&mut |class| classes.extend((!class.is_permanent).then_some(class)));
+            frame.visit_pinned(&mut |object| pinned.push(object));
             frame.visit_roots(&mut self.root_maps.borrow_mut(), &mut |root| roots.push(root));
             bottom = frame.fp;
         }
-        classes.dedup();
+        pinned.dedup();
         // SAFETY: each frame starts with its caller's frame pointer and return address.
         while let [fp, pc] = unsafe { *(bottom as *const [usize; 2]) }
             && pc != vm().executor().entry_return_address()
@@ -214,7 +214,7 @@ impl Thread {
             bottom = fp;
         }
         let chunk = self.new_instance(WORDS.get().holder())?;
-        let references = self.new_array_of(OBJECT.get(), 1 + locks.len() + roots.len() + classes.len())?;
+        let references = self.new_array_of(OBJECT.get(), 1 + locks.len() + roots.len() + pinned.len())?;
         let frames_end = PREAMBLE + (bottom - top) / 8;
         let words = self.new_array_of(crate::Class::primitive(BasicType::Long), frames_end + roots.len())?;
 
@@ -242,9 +242,7 @@ impl Thread {
                 words.write_elements(PREAMBLE + (frame.sp - 8 - top) / 8, &[frame.pc as u64]);
             }
         }
-        for (index, class) in (index + 1..).zip(classes) {
-            references.set_element(index, Some(class.mirror()));
-        }
+        pinned.into_iter().for_each(|object| save(&Cell::new(object)));
         chunk.set_ref(WORDS.offset(), Some(words));
         chunk.set_ref(REFERENCES.offset(), Some(references));
         chunk.set(FILL.offset(), 1_i32);

@@ -9,7 +9,7 @@ use ijen_classfile::{BasicType, Instruction, InvokeKind, MethodDescriptor, decod
 use rustc_hash::FxHashMap;
 
 use super::{Frame, TemplateFrame};
-use crate::{ClassRef, MethodRef, vm};
+use crate::{MethodRef, vm};
 
 /// The live references before one instruction.
 struct RootMap {
@@ -64,11 +64,12 @@ impl FrameRoot {
 pub(crate) struct RootMaps(FxHashMap<(MethodRef, u32), RootMap>);
 
 impl Frame {
-    /// The classes that must stay loaded while the frame exists.
-    pub fn visit_classes(self, visit: &mut dyn FnMut(ClassRef)) {
-        match self.template() {
-            Some(frame) => visit(frame.method().holder()),
-            None => vm().code.find(self.pc).classes().iter().copied().for_each(visit),
+    /// The pinned objects that must live as long as the frame, and that might not otherwise.
+    pub(crate) fn visit_pinned(self, visit: &mut dyn FnMut(Ref)) {
+        match self.template().map(|frame| frame.method().holder()) {
+            Some(class) if class.is_permanent => {}
+            Some(class) => visit(class.header.mirror),
+            None => vm().code.find(self.pc).pinned().iter().copied().for_each(visit),
         }
     }
 

@@ -5,12 +5,12 @@ use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::AtomicI32;
 
-use ijen_abi::{ClassHeader, MethodHeader};
+use ijen_abi::{ClassHeader, MethodHeader, Ref};
 use ijen_codegen::{Environment, LinkCell, ObjectPlace, Routine};
 use ijen_optimizer::Site;
 use ijen_optimizer::ir::{ClassId, MethodId, ObjectId};
 use ijen_runtime::assumptions::Assumption;
-use ijen_runtime::{ClassRef, Cohort, Global, MethodRef, Thread};
+use ijen_runtime::{ClassRef, CodeConstants, Cohort, Global, MethodRef, Thread};
 use rustc_hash::FxHashMap;
 
 use super::link::Unresolved;
@@ -39,6 +39,9 @@ pub struct Holdings {
     pub objects: Places,
     /// The code is freed when one of these is unloaded.
     pub classes: Vec<ClassRef>,
+    pub constants: Option<CodeConstants>,
+    /// The mirrors of `classes`, and the array of `constants`.
+    pub pinned: Vec<Ref>,
     _cells: Vec<Arc<dyn Any + Send + Sync>>,
 }
 
@@ -76,7 +79,10 @@ impl<'a> Compilation<'a> {
         let mut classes: Vec<ClassRef> =
             met.iter().map(|(class, _)| *class).chain(objects.classes()).chain([self.method.holder()]).collect();
         classes.retain(|class| !class.is_permanent);
-        let holdings = Holdings { objects: objects.into_places(), classes, _cells: self.cells.into_inner() };
+        let (objects, constants) = objects.into_places();
+        let mirrors = classes.iter().map(|class| class.header.mirror);
+        let pinned = mirrors.chain(constants.as_ref().map(CodeConstants::array)).collect();
+        let holdings = Holdings { objects, classes, constants, pinned, _cells: self.cells.into_inner() };
         (
             if self.ran_out_of_memory.get() { Err(Bailout::OutOfMemory) } else { Ok(self.assumptions.into_inner()) },
             holdings,

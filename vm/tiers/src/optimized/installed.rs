@@ -10,7 +10,7 @@ use ijen_abi::{Ref, region};
 use ijen_codegen::{Code, Location, Site};
 use ijen_optimizer::ir::{Constant, Type};
 use ijen_runtime::assumptions::Assumption;
-use ijen_runtime::{Activation, ClassRef, Frame, Landing, MethodRef, OptimizedCode, Thread, Unloaded, vm};
+use ijen_runtime::{Activation, Frame, Landing, MethodRef, OptimizedCode, Thread, Unloaded, vm};
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
@@ -123,6 +123,9 @@ impl Installed {
                 current.remove();
             }
             events::on_retired(self, why);
+            if let Some(constants) = &self.holdings.constants {
+                constants.release();
+            }
         }
     }
 
@@ -219,8 +222,8 @@ impl OptimizedCode for Tables {
         self.0.is_invalid.load(Ordering::Relaxed)
     }
 
-    fn classes(&self) -> &[ClassRef] {
-        &self.0.holdings.classes
+    fn pinned(&self) -> &[Ref] {
+        &self.0.holdings.pinned
     }
 
     fn landing(&self, pc: usize) -> Landing {

@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ijen_abi::{ObjectKind, Ref, region};
 use ijen_codegen::ObjectPlace;
 use ijen_optimizer::ir::ObjectId;
-use ijen_runtime::{ClassRef, Cohort, ConstantSlot, Global, Handle, JResult, Thread};
+use ijen_runtime::{ClassRef, CodeConstants, Cohort, ConstantSlot, Global, Handle, JResult, Thread};
 
 /// What keeps an object alive.
 enum Root {
@@ -35,50 +35,59 @@ impl Root {
 
 /// Only [`Objects::class`] and [`Objects::slot`] may be called while the thread is suspended.
 #[derive(Default)]
-pub struct Objects(Vec<(Root, ClassRef)>);
+pub struct Objects {
+    roots: Vec<(Root, ClassRef)>,
+    /// With a slot for each of the `roots`.
+    constants: Option<CodeConstants>,
+}
 
 impl Objects {
     /// `slot` is one that already holds the object for good.
     pub fn id_of(&mut self, object: Handle, slot: Option<ConstantSlot>) -> ObjectId {
-        let index = self.0.iter().position(|(root, _)| root.handle().is(object)).unwrap_or_else(|| {
+        let index = self.roots.iter().position(|(root, _)| root.handle().is(object)).unwrap_or_else(|| {
             let root = match object.class().header.layout.kind {
                 ObjectKind::Mirror => Root::Mirror(object.mirrored_class()),
                 _ => slot.map_or_else(|| Root::Global(Global::new(object)), Root::Slot),
             };
-            self.0.push((root, object.class()));
-            self.0.len() - 1
+            self.roots.push((root, object.class()));
+            self.roots.len() - 1
         });
         ObjectId(index as u32)
     }
 
     pub fn handle(&self, object: ObjectId) -> Handle {
-        self.0[object.index()].0.handle()
+        self.roots[object.index()].0.handle()
     }
 
     pub fn class(&self, object: ObjectId) -> ClassRef {
-        self.0[object.index()].1
+        self.roots[object.index()].1
     }
 
     pub fn slot(&self, object: ObjectId) -> Option<ConstantSlot> {
-        if let Root::Slot(slot) = self.0[object.index()].0 { Some(slot) } else { None }
+        if let Root::Slot(slot) = self.roots[object.index()].0 { Some(slot) } else { None }
     }
 
-    /// Where code can find the object for as long as the cohort lives.
-    pub fn place(&mut self, thread: &mut Thread, cohort: &Cohort, object: ObjectId) -> JResult<ObjectPlace> {
-        let root = &mut self.0[object.index()].0;
+    /// Where code can find the object. No object may be added after this.
+    pub fn place(&mut self, thread: &mut Thread, cohort: &'static Cohort, object: ObjectId) -> JResult<ObjectPlace> {
+        let count = self.roots.len();
+        let root = &mut self.roots[object.index()].0;
         if let Root::Global(global) = root {
-            *root = Root::Slot(thread.new_constant_slot(cohort, Some(global.handle()))?);
+            let constants = match &mut self.constants {
+                Some(constants) => constants,
+                none => none.insert(CodeConstants::new(thread, cohort, count)?),
+            };
+            *root = Root::Slot(constants.put(object.index(), global.handle()));
         }
         Ok(root.place().expect("the object has a lasting root"))
     }
 
     /// The classes of the objects, and those that mirrors stand for.
     pub fn classes(&self) -> impl Iterator<Item = ClassRef> {
-        self.0.iter().map(|(root, class)| if let Root::Mirror(mirrored) = root { *mirrored } else { *class })
+        self.roots.iter().map(|(root, class)| if let Root::Mirror(mirrored) = root { *mirrored } else { *class })
     }
 
-    pub fn into_places(self) -> Places {
-        Places(self.0.iter().map(|(root, _)| root.place()).collect())
+    pub fn into_places(self) -> (Places, Option<CodeConstants>) {
+        (Places(self.roots.iter().map(|(root, _)| root.place()).collect()), self.constants)
     }
 }
 
@@ -90,7 +99,7 @@ impl Places {
     pub fn reference(&self, object: ObjectId) -> Ref {
         match self.0[object.index()].expect("the back end has asked for the object's place") {
             ObjectPlace::Pinned(offset) => Ref::from_address(region::address(offset)),
-            // SAFETY: the slot lives as long as the code.
+            // SAFETY: the slot lives as long as a frame runs the code.
             ObjectPlace::Slot(offset) => unsafe { (*(region::address(offset) as *const Cell<Ref>)).get() },
         }
     }
