@@ -35,6 +35,7 @@ pub fn reduce(files: Files, accepts: Accepts) -> Result<Files> {
                 continue;
             }
             let lines = minimize(lines, &mut keeps_failing)?;
+            let lines = drop_captions(lines, &mut keeps_failing)?;
             let lines = drop_runs(lines, &mut keeps_failing)?;
             let lines = inline_calls(lines, &mut keeps_failing)?;
             let lines = push_constants(lines, &mut keeps_failing)?;
@@ -125,6 +126,29 @@ fn print_arguments(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> 
         }
     }
     Ok(lines)
+}
+
+/// Prints a number by itself where it was appended to a text.
+fn drop_captions(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result<bool>) -> Result<Vec<String>> {
+    for append in (0..lines.len()).rev() {
+        if let Some(changed) = without_caption(&lines, append)
+            && enough(&changed)?
+        {
+            lines = changed;
+        }
+    }
+    Ok(lines)
+}
+
+fn without_caption(lines: &[String], append: usize) -> Option<Vec<String>> {
+    const BUILDER: &str = "java/lang/StringBuilder";
+    let ["invokevirtual", BUILDER, "append", descriptor] = words(lines.get(append)?)[..] else { return None };
+    let print = append + lines[append..].iter().position(|line| line.contains("PrintStream println"))?;
+    let new = lines[..append].iter().rposition(|line| words(line) == ["new", BUILDER])?;
+    // The value is computed after the builder's previous call.
+    let value = lines[..append].iter().rposition(|line| line.contains(BUILDER))? + 1;
+    let println = format!("    invokevirtual java/io/PrintStream println {})V\n", descriptor.split_once(')')?.0);
+    Some([&lines[..new], &lines[value..append], &[println], &lines[print + 1..]].concat())
 }
 
 fn words(line: &str) -> Vec<&str> {
@@ -221,4 +245,19 @@ fn inlined(lines: &[String], call: usize) -> Option<Vec<String>> {
     let callee = head..end_of(head);
     let rest = (0..lines.len()).filter(|at| !callee.contains(at));
     Some(rest.flat_map(|at| if at == call { code.clone() } else { vec![lines[at].clone()] }).collect())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_number_is_printed_without_its_caption() {
+        let text = "new java/lang/StringBuilder\ndup\nldc \"sum=\"\n\
+                    invokespecial java/lang/StringBuilder <init> (Ljava/lang/String;)V\nlload_1\n\
+                    invokevirtual java/lang/StringBuilder append (J)Ljava/lang/StringBuilder;\n\
+                    invokevirtual java/io/PrintStream println (Ljava/lang/Object;)V\nreturn\n";
+        let lines = drop_captions(split_before(text, &[""]), |_| Ok(true)).unwrap();
+        assert_eq!(lines.concat(), "lload_1\n    invokevirtual java/io/PrintStream println (J)V\nreturn\n");
+    }
 }
