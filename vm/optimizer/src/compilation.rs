@@ -41,6 +41,7 @@ named! {
         UniqueMethod = "unique-method",
         GuardedReceiver = "guarded-receiver",
         FurtherReceiver = "further-receiver",
+        BaseCase = "base-case",
         MethodHandle = "method-handle",
         ConstantCallSite = "constant-call-site",
         Intrinsic = "intrinsic",

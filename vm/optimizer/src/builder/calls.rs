@@ -5,6 +5,7 @@ use ijen_abi::object::invoke::{FORM_OFFSET, VMENTRY_OFFSET, VMINDEX_OFFSET, VMTA
 use ijen_classfile::{BasicType, InvokeKind, MethodDescriptor};
 use ijen_faults::planted;
 
+use super::inlining::TOO_RECURSIVE;
 use super::{Caller, Parser, try_inline};
 use crate::compilation::Rewrite;
 use crate::emit::Label;
@@ -195,11 +196,14 @@ impl Parser<'_, '_> {
         }
         let caller = Caller { state: Some(self.state(Continuation::Resume)), catches: self.catches() };
         match try_inline(self.e, method, call.args, caller) {
-            Some((result, thrown)) => {
+            Ok((result, thrown)) => {
                 self.catch_from(thrown);
                 result
             }
-            None => self.call_out_of_line(Callee::Direct(method), method, call),
+            Err(why) => {
+                let with_base_case = (why == TOO_RECURSIVE).then(|| self.inline_base_case(method, call, caller));
+                with_base_case.flatten().unwrap_or_else(|| self.call_out_of_line(Callee::Direct(method), method, call))
+            }
         }
     }
 

@@ -104,6 +104,11 @@ impl Parser<'_, '_> {
         if !self.e.is_reachable() {
             return;
         }
+        if let Some(detour) = &mut self.detour
+            && (detour.branch, detour.target) == (self.frame.bci, bci)
+        {
+            return self.e.jump(detour.label, &[]);
+        }
         let block = self.method.flow.block_index(bci);
         let node = self.plan.routes.target(self.node, block);
         let mut slots = self.slots_for(bci, stack);

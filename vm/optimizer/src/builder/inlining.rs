@@ -20,7 +20,7 @@ const RECURSION_BUDGET: usize = 400;
 const HOT: f32 = 0.2;
 const WARM: f32 = 0.02;
 /// In nodes of the graph so far: past the first, only small and hot methods are inlined, and past the second, nothing.
-const BUDGET: usize = 1800;
+pub(super) const BUDGET: usize = 1800;
 const LIMIT: usize = 8000;
 /// In bytes of the callee's own machine code. Eight times as much is allowed where it is hot, and four times that
 /// with a known argument.
@@ -28,10 +28,17 @@ const SMALL_CODE: usize = 400;
 /// Without a profile, all calls look alike, and most are cold.
 const UNPROFILED_BUDGET: usize = 300;
 
-/// Inlines a call if that pays. Continues where the callee has returned, and gives its result and the paths on which
-/// it throws to a caller that catches.
-pub fn try_inline(e: &mut Emitter, callee: MethodId, args: &[Value], caller: Caller) -> Option<(Value, Label)> {
-    let (compilation, state) = (e.compilation, caller.state?);
+pub(super) const TOO_RECURSIVE: &str = "recursive inlining is too deep";
+
+/// Inlines a call if that pays, or says why not. Continues where the callee has returned, and gives its result and the
+/// paths on which it throws to a caller that catches.
+pub fn try_inline(
+    e: &mut Emitter,
+    callee: MethodId,
+    args: &[Value],
+    caller: Caller,
+) -> Result<(Value, Label), &'static str> {
+    let (compilation, state) = (e.compilation, caller.state.ok_or("no frame state")?);
     let site = Site { method: e.graph[state].method, bci: e.graph[state].bci };
     let info = compilation.runtime.method(callee);
     let verdict = judge(e, site, callee, &info, args, state)
@@ -39,12 +46,12 @@ pub fn try_inline(e: &mut Emitter, callee: MethodId, args: &[Value], caller: Cal
     let (inlined, why) = verdict.as_ref().map_or_else(|&why| (false, why), |verdict| (true, verdict.0));
     compilation.runtime.note_inlining(Inlining { site, callee, depth: e.graph.chain(state).count() - 1, inlined, why });
 
-    let (_, method) = verdict.ok()?;
+    let (_, method) = verdict?;
     compilation.count(Rewrite::Inlined);
     if !method.code.is_static {
         e.narrow_stamp(args[0], Stamp { non_null: true, ..compilation.bound(info.holder) });
     }
-    Some(parse(e, &method, args, caller))
+    Ok(parse(e, &method, args, caller))
 }
 
 /// The reason for or against, in HotSpot's words where it has some.
@@ -73,7 +80,7 @@ fn judge(
         return Ok("force inline by annotation");
     }
     let most_frames = MAX_RECURSION + usize::from(compilation.speculates && nodes < RECURSION_BUDGET);
-    refuse(chain().filter(|&method| method == callee).count() >= most_frames, "recursive inlining is too deep")?;
+    refuse(chain().filter(|&method| method == callee).count() >= most_frames, TOO_RECURSIVE)?;
     refuse(chain().filter(|&method| !runtime.method(method).force_inline).count() > MAX_DEPTH, "inlining too deep")?;
     if advice == Some(true) {
         return Ok("force inline by CompileCommand");

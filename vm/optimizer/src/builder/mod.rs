@@ -1,6 +1,7 @@
 //! Turns bytecode into a graph by abstract interpretation. A callee is inlined by parsing it in the middle of its
 //! caller, with the arguments as they are known there.
 
+mod base_cases;
 mod calls;
 mod exceptions;
 mod flow;
@@ -17,12 +18,13 @@ pub use inlining::try_inline;
 use std::cell::OnceCell;
 
 use ijen_classfile::analysis::{Flow, Locking, MethodView};
-use ijen_classfile::{BasicType, MethodDescriptor};
+use ijen_classfile::{BasicType, Instruction, MethodDescriptor, decode};
 
 use crate::compilation::Compilation;
 use crate::emit::{Emitter, Label, LoopHeader};
 use crate::ir::*;
 use crate::{MethodInfo, Runtime, Site};
+use base_cases::Detour;
 use frame::Frame;
 use plan::Plan;
 
@@ -44,6 +46,20 @@ impl<'a> Analysis<'a> {
         let flow = Flow::new(code);
         let locking = Locking::new(code, &flow)?;
         Some(Analysis { id, info, code, flow, locking, plan: OnceCell::new() })
+    }
+
+    fn entry_plan(&self, compilation: &Compilation) -> &Plan {
+        self.plan.get_or_init(|| Plan::new(compilation, self, 0))
+    }
+
+    fn instructions(&self, block: usize) -> impl Iterator<Item = Instruction<'a>> + use<'a> {
+        let (code, block) = (self.code.bytecode, &self.flow.blocks()[block]);
+        let (mut bci, end) = (block.start, block.end);
+        std::iter::from_fn(move || {
+            let instruction;
+            (instruction, bci) = (bci < end).then(|| decode(code, bci))?;
+            Some(instruction)
+        })
     }
 
     /// How many locks are held before an instruction.
@@ -83,6 +99,7 @@ struct Parser<'p, 'a> {
     returns: Label,
     /// Each path brings the exception and, in a synchronized method, the lock.
     unwinds: Label,
+    detour: Option<Detour<'p>>,
 }
 
 /// Builds the graph of a method, entered by a call or at the loop header `osr_bci`.
@@ -115,7 +132,7 @@ fn parameters(e: &mut Emitter, method: &Analysis) -> Vec<Value> {
 /// Parses a method from its start. Continues where it has returned, with the result, and gives the paths on which it
 /// throws to a caller that catches, each with the exception.
 fn parse<'a>(e: &mut Emitter<'a>, method: &Analysis<'a>, args: &[Value], caller: Caller) -> (Value, Label) {
-    let plan = method.plan.get_or_init(|| Plan::new(e.compilation, method, 0));
+    let plan = method.entry_plan(e.compilation);
     let mut parser = Parser::new(e, method, plan, caller);
     parser.receive(args);
     parser.run(0)
@@ -136,6 +153,7 @@ impl<'p, 'a> Parser<'p, 'a> {
             headers: plan.cfg.loops.iter().map(|_| None).collect(),
             returns: Label::default(),
             unwinds: Label::default(),
+            detour: None,
         }
     }
 

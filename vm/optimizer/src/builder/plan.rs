@@ -157,7 +157,7 @@ impl Plan {
 }
 
 /// Where a block goes if nothing throws, and how likely each way is.
-fn exits(compilation: &Compilation, method: &Analysis, block: usize) -> SmallVec<[(u32, f32); 2]> {
+pub(super) fn exits(compilation: &Compilation, method: &Analysis, block: usize) -> SmallVec<[(u32, f32); 2]> {
     let bci = method.flow.blocks()[block].last;
     let (last, next) = decode(method.code.bytecode, bci);
     let mut targets: SmallVec<[u32; 2]> = SmallVec::new();
@@ -191,14 +191,9 @@ fn cursor(method: &Analysis, blocks: impl Iterator<Item = usize> + Clone) -> Opt
 /// By local, whether one of the blocks stores to it.
 pub(super) fn assigned_locals(method: &Analysis, blocks: impl Iterator<Item = usize>) -> Vec<bool> {
     let mut assigned = vec![false; method.code.max_locals.into()];
-    for block in blocks.map(|block| &method.flow.blocks()[block]) {
-        let mut bci = block.start;
-        while bci < block.end {
-            let (instruction, next) = decode(method.code.bytecode, bci);
-            if let Instruction::Store(_, local) | Instruction::Increment { local, .. } = instruction {
-                assigned[usize::from(local)] = true;
-            }
-            bci = next;
+    for instruction in blocks.flat_map(|block| method.instructions(block)) {
+        if let Instruction::Store(_, local) | Instruction::Increment { local, .. } = instruction {
+            assigned[usize::from(local)] = true;
         }
     }
     assigned

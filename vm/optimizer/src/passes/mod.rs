@@ -23,6 +23,7 @@ named! {
         Prune = "prune",
         TypeProfiles = "type-profiles",
         Polymorphic = "polymorphic",
+        BaseCases = "base-cases",
         ClassHierarchy = "class-hierarchy",
         MethodHandles = "method-handles",
         CallSites = "call-sites",

@@ -273,7 +273,7 @@ impl Copier<'_, '_> {
         let selected = self.select(callee, args).filter(|_| compilation.runs(Pass::LateInline));
         let caller = Caller { state: Some(state), catches: on_throw != OnThrow::Unwind };
         let to_inline = selected.filter(|_| self.goal != Goal::Lower);
-        let inlined = to_inline.and_then(|method| try_inline(&mut self.e, method, args, caller));
+        let inlined = to_inline.and_then(|method| try_inline(&mut self.e, method, args, caller).ok());
         self.youngest = None;
         let handler = match self.old[block].exit {
             Exit::Try { handler, .. } if on_throw == OnThrow::Catch => Some(handler),

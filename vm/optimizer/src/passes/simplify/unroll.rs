@@ -115,7 +115,7 @@ impl Copier<'_, '_> {
         let (all, start) = (Range::full(Type::I32), self.e.range(values[counter.position]));
         let header = self.e.enter_loop(values, |_| true, effects, trips)?;
         // Later iterations find an object from before the loop written to, and perhaps promoted.
-        self.youngest = None;
+        self.youngest = self.youngest.filter(|_| planted("zeroing.new-in-every-iteration"));
         let current = values[counter.position];
         let (range, low, high) = match counter.step > 0 {
             true => (Range { low: start.low, ..all }, current, limit),

@@ -46,6 +46,14 @@ class Speculation {
         return shape.area();
     }
 
+    // BRANCHES 50 50
+    // HAS 4 branch
+    // HAS 1 call
+    // NEEDS base-cases
+    static int recursion(int n) {
+        return n < 2 ? n : 3 * recursion(n / 2);
+    }
+
     // HAS 1 call interface
     static int unknownReceiver(Shape shape) {
         return shape.area();
