@@ -15,6 +15,7 @@ use crate::ir::*;
 const MAX_SIZE: usize = 8;
 /// In runs of the header, for each entry to the loop and to the compiled method.
 const MIN_TRIPS: f32 = 2.0;
+const MIN_FREQUENCY: f32 = 32.0;
 /// Each takes a walk over the graph.
 const MAX_LOOPS: usize = 4;
 
@@ -41,7 +42,8 @@ fn pays(graph: &Graph, cfg: &Cfg, index: usize) -> bool {
         && blocks[1..].iter().any(|&block| !graph[block].nodes.is_empty())
         && nodes.len() <= MAX_SIZE
         && nodes.iter().all(is_light)
-        && frequency.min(trips(graph, cfg, index)) >= MIN_TRIPS
+        && *frequency >= MIN_FREQUENCY
+        && trips(graph, cfg, index) >= MIN_TRIPS
 }
 
 /// What stands for the values of the header in some of the blocks.
