@@ -83,8 +83,8 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
             also_needs
                 .extend(involved.also_needed.into_iter().filter(|pass| !passes::only_exposes(pass)).map(str::to_owned));
         }
-        // A fault of these would show without stress.
-        pass.take_if(|pass| passes::only_exposes(pass) && mode > Mode::Warm);
+        // A fault of these would also show without stress, in a finding that this one then joins.
+        also_needs.extend(pass.take_if(|pass| passes::only_exposes(pass) && mode > Mode::Warm).map(str::to_owned));
         if pass.is_none() {
             opcode = opcodes::guilty(probe, program)?;
         }
