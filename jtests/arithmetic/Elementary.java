@@ -1,4 +1,6 @@
 // Math's sin, cos, exp, log and pow may differ from StrictMath's in the last bit, but never from one call to another.
+// isolated
+// ijen-flags: -XX:+UseLibmIntrinsic
 import java.lang.reflect.Method;
 
 public class Elementary {

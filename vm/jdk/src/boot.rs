@@ -30,6 +30,7 @@ pub fn create(config: Config) -> Result<Created, BootError> {
         preview_enabled: config.enable_preview,
         verify_boot_classes: config.verify_boot_classes,
         finalization: config.finalization,
+        libm_intrinsics: config.libm_intrinsics,
         exit_on_out_of_memory: config.exit_on_out_of_memory,
         verbose_class: config.verbose_class,
         verbose_gc: config.verbose_gc,

@@ -28,6 +28,7 @@ pub struct Config {
     pub verbose_class: bool,
     pub verbose_gc: bool,
     pub finalization: bool,
+    pub libm_intrinsics: bool,
     pub explicit_gc: bool,
     /// Off for `-Xrs`, which leaves the termination signals and `SIGQUIT` to the system.
     pub handle_signals: bool,
@@ -58,6 +59,7 @@ impl Default for Config {
             verbose_class: false,
             verbose_gc: false,
             finalization: true,
+            libm_intrinsics: true,
             explicit_gc: true,
             handle_signals: true,
             repeatable: false,

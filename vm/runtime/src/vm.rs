@@ -24,6 +24,8 @@ pub struct Config {
     pub verify_boot_classes: bool,
     /// Off for `--finalization=disabled`.
     pub finalization: bool,
+    /// Off for `-XX:-UseLibmIntrinsic`.
+    pub libm_intrinsics: bool,
     pub exit_on_out_of_memory: bool,
     pub verbose_class: bool,
     pub verbose_gc: bool,

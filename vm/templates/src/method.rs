@@ -55,7 +55,7 @@ pub fn boolean_array_class() -> u32 {
 /// What the method's entry cell holds while it is not compiled.
 pub fn interpreter_entry(method: MethodRef) -> u32 {
     let shape = shape(method);
-    let address = if let Some(entry) = method.intrinsic.and_then(stubs::elementary_entry) {
+    let address = if let Some(entry) = method.enabled_intrinsic().and_then(stubs::elementary_entry) {
         entry
     } else if !method.bytecode().is_empty() {
         interpreter::cells_of(method);

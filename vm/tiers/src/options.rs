@@ -130,6 +130,7 @@ impl Options {
 
     pub(crate) fn may_compile(&self, method: MethodRef) -> bool {
         self.highest_level > 0
+            && !method.enabled_intrinsic().is_some_and(ijen_abi::Intrinsic::replaces_bytecode)
             && !self.directs(Directive::Exclude, method)
             && !self.directs(Directive::CountCallers, method)
             && (!self.has_compile_only() || self.directs(Directive::CompileOnly, method))

@@ -9,12 +9,14 @@ use serde::{Deserialize, Serialize};
 
 use crate::engine::{End, Run};
 
+/// `Math` may differ from `StrictMath` in the last place; with this flag it does not, on HotSpot and on ijen.
+pub const STRICT_MATH: &str = "-XX:-UseLibmIntrinsic";
+
 pub const HOTSPOT_FLAGS: [&str; 4] = [
     // Older releases lack some of these flags and some of the stress flags.
     "-XX:+IgnoreUnrecognizedVMOptions",
     "-XX:+UnlockDiagnosticVMOptions",
-    // `Math` may differ from `StrictMath` in the last place; without the intrinsics it does not.
-    "-XX:-UseLibmIntrinsic",
+    STRICT_MATH,
     // Hot code may throw exceptions that have no message.
     "-XX:-OmitStackTraceInFastThrow",
 ];

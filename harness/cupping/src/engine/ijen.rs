@@ -12,6 +12,7 @@ use super::fork_server::{Answer, Request};
 use super::{COMMON_FLAGS, Counters, Engine, Mode, Run, Setup};
 use crate::build::Program;
 use crate::case::files;
+use crate::compare::rules::STRICT_MATH;
 use crate::process::server::{PerWorker, Server};
 use crate::process::watch::Captured;
 use crate::process::{self, janitor};
@@ -72,7 +73,7 @@ impl Ijen {
         // Symbols for a backtrace take longer than a run; the run that confirms a crash prints one.
         command.env("RUST_BACKTRACE", "0");
         command.arg("fork-server").arg("--jdk").arg(&self.jdk_home);
-        command.arg("--").args(COMMON_FLAGS).arg("-cp").arg(class_path.path());
+        command.arg("--").args(COMMON_FLAGS).arg(STRICT_MATH).arg("-cp").arg(class_path.path());
         Ok(ForkServer { server: Server::start("ijen", command)?, class_path, holds: None })
     }
 }
@@ -125,7 +126,7 @@ impl Engine for Ijen {
 
     fn options(&self, program: &Program, setup: &Setup) -> Vec<String> {
         let mut options = vec!["--jdk".to_owned(), self.jdk_home.display().to_string()];
-        options.extend(COMMON_FLAGS.map(str::to_owned));
+        options.extend(COMMON_FLAGS.into_iter().chain([STRICT_MATH]).map(str::to_owned));
         if !program.settings.needs_own_process() {
             // The state that the fork server forks from.
             options.push("-XX:+Checkpoint".to_owned());

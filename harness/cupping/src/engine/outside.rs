@@ -91,7 +91,8 @@ impl Outside {
     fn base_flags(&self) -> Vec<String> {
         let hotspot = ["-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
         let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|_| self.dialect == Dialect::HotSpot);
-        COMMON_FLAGS.iter().chain(hotspot).map(|&flag| flag.to_owned()).collect()
+        let ijen = (self.dialect == Dialect::Ijen).then_some(&rules::STRICT_MATH);
+        COMMON_FLAGS.iter().chain(hotspot).chain(ijen).map(|&flag| flag.to_owned()).collect()
     }
 
     fn can_share(&self, program: &Program, setup: &Setup) -> bool {

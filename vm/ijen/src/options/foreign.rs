@@ -23,7 +23,7 @@ const IGNORED_ADVANCED: &str = "\
     UseCompressedOops UseCompressedClassPointers UseCompactObjectHeaders CompactStrings StringTableSize \
     MetaspaceSize MaxMetaspaceSize CompressedClassSpaceSize ClassUnloading InitialCodeCacheSize \
     UseCodeCacheFlushing SegmentedCodeCache CICompilerCount CompileThreshold MaxInlineLevel InlineSmallCode \
-    OptimizeStringConcat DoEscapeAnalysis UseSuperWord UseAVX UseLibmIntrinsic UseCountedLoopSafepoints \
+    OptimizeStringConcat DoEscapeAnalysis UseSuperWord UseAVX UseCountedLoopSafepoints \
     DontCompileHugeMethods OmitStackTraceInFastThrow ShowCodeDetailsInExceptionMessages MaxJavaStackTraceDepth \
     DebugNonSafepoints PreserveFramePointer UsePerfData PerfDisableSharedMem UseThreadPriorities ThreadPriorityPolicy \
     HeapDumpOnOutOfMemoryError HeapDumpPath ErrorFile CreateCoredumpOnCrash NativeMemoryTracking \

@@ -133,6 +133,8 @@ const RUNTIME: &[Flag] = &[
         Valued("SIZE", |s, v| Ok(s.library.set_property("sun.nio.MaxDirectMemorySize", &size(v)?.to_string())))),
     flag("AutoBoxCacheMax", "the largest cached Integer",
         Valued("N", |s, v| Ok(s.library.set_property("java.lang.Integer.IntegerCache.high", v)))),
+    flag("UseLibmIntrinsic", "off, Math gives the very results of StrictMath",
+        Boolean(|s, on| s.library.libm_intrinsics = on)),
     flag("DisableExplicitGC", "ignore System.gc()", Boolean(|s, on| s.library.explicit_gc = !on)),
     flag("ExitOnOutOfMemoryError", "exit with status 3 instead of throwing",
         Boolean(|s, on| s.library.exit_on_out_of_memory = on)),

@@ -269,6 +269,11 @@ impl Method {
         !self.is_virtual() || self.access.is_final() || self.holder().access.is_final()
     }
 
+    /// Its intrinsic, unless this run has switched that off.
+    pub fn enabled_intrinsic(&self) -> Option<Intrinsic> {
+        self.intrinsic.filter(|intrinsic| !intrinsic.replaces_bytecode() || crate::vm().config.libm_intrinsics)
+    }
+
     /// JVMS 2.9.3
     pub fn is_signature_polymorphic(&self) -> bool {
         let holder = self.holder();

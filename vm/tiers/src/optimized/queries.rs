@@ -88,7 +88,7 @@ impl Runtime for Compilation<'_> {
             access: method.access,
             // Until its class is linked, bytecode is not verified.
             code: (holder.state() >= InitState::Linked && !method.bytecode().is_empty()).then(|| method.view()),
-            intrinsic: method.intrinsic,
+            intrinsic: method.enabled_intrinsic(),
             force_inline: flags.has(MethodFlags::FORCE_INLINE) || flags.has(MethodFlags::LAMBDA_FORM),
             dont_inline: [
                 MethodFlags::DONT_INLINE,
