@@ -167,7 +167,7 @@ impl Generator<'_, '_> {
     /// An index whose stride is not constant, and now and then leads backwards or wraps around.
     pub(super) fn strided_loop(&mut self) -> Option<()> {
         let trips = self.policy.array_length;
-        self.may_nest().and(self.may_loop(trips + 1)).and_then(|()| self.afford(40))?;
+        self.may_nest().and(self.may_handle()).and(self.may_loop(trips + 1)).and_then(|()| self.afford(40))?;
         let array = self.some_array()?;
         let (unusual, usual) = (self.pick(&[-1, -3, -3, 0, i32::MAX]), self.entropy_bits().bounded(1, 1));
         let stride = self.seldom(Expr::int(unusual), usual);

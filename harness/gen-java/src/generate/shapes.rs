@@ -161,14 +161,18 @@ impl Generator<'_, '_> {
         self.policy.emphasis[topic as usize] > 0
     }
 
+    /// javac 25 crashes on a handler inside a switch expression when a long or a double is on the stack.
+    pub(super) fn may_handle(&self) -> Option<()> {
+        (!self.frame.in_expression).then_some(())
+    }
+
     pub(super) fn statement(&mut self) {
         self.frame.fuel -= 1;
         let weights = self.policy.statement_weights.clone();
         loop {
             let (name, topic, _, write) = STATEMENTS[self.weighted(&weights)];
-            // javac 25 crashes on a handler inside a switch expression when a long or a double is on the stack.
             let needs_handler = matches!(topic, Exceptions | Locks | Initialization | DataTypes | Dynamic);
-            if !(needs_handler && self.frame.in_expression) && write(self).is_some() {
+            if (!needs_handler || self.may_handle().is_some()) && write(self).is_some() {
                 self.used_shapes.insert(name);
                 return;
             }
