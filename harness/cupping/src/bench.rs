@@ -30,11 +30,6 @@ impl Jvms {
     }
 }
 
-fn median(mut samples: Vec<f64>) -> f64 {
-    let middle = samples.len() / 2;
-    *samples.select_nth_unstable_by(middle, f64::total_cmp).1
-}
-
 fn geometric_mean(ratios: impl ExactSizeIterator<Item = f64>) -> f64 {
     let count = ratios.len() as f64;
     (ratios.map(f64::ln).sum::<f64>() / count).exp()
@@ -47,8 +42,6 @@ pub struct Timing {
     /// The heading and flags of each.
     rivals: &'static [(&'static str, &'static [&'static str])],
     budget: Duration,
-    /// The median of this many runs counts.
-    runs: usize,
 }
 
 impl Timing {
@@ -58,12 +51,11 @@ impl Timing {
             ijen: &[],
             rivals: &[("java", &[]), ("java C1", &["-XX:TieredStopAtLevel=1"])],
             budget,
-            runs: 1,
         }
     }
 
     pub fn interpreted(budget: Duration) -> Timing {
-        Timing { title: "interp", ijen: &["-Xint"], rivals: &[("java -Xint", &["-Xint"])], budget, runs: 1 }
+        Timing { title: "interp", ijen: &["-Xint"], rivals: &[("java -Xint", &["-Xint"])], budget }
     }
 }
 
@@ -109,21 +101,17 @@ fn measure_one(jvms: &Jvms, program: &Program, timing: &Timing) -> Result<Row> {
         Ok((own_time.unwrap_or(run.elapsed.as_nanos() as f64), result))
     };
 
-    let mut samples = vec![Vec::new(); timing.rivals.len() + 1];
-    // The JVMs take turns, so that a change in the machine's load hits all alike.
-    for _ in 0..timing.runs {
-        let mut ijen = jvms.ijen();
-        // A profile saved by one run would carry over into the next.
-        ijen.arg("-Xshare:off");
-        let (nanos, result) = run("ijen", ijen, timing.ijen)?;
-        samples[0].push(nanos);
-        for ((name, flags), samples) in timing.rivals.iter().zip(&mut samples[1..]) {
-            let (nanos, expected) = run(name, process::command(jvms.jdk.tool("java")), flags)?;
-            ensure!(result == expected, "ijen printed {result:?} but {name} printed {expected:?}");
-            samples.push(nanos);
-        }
+    let mut ijen = jvms.ijen();
+    // A profile saved by one run would carry over into the next.
+    ijen.arg("-Xshare:off");
+    let (own_nanos, result) = run("ijen", ijen, timing.ijen)?;
+    let mut nanos = vec![own_nanos];
+    for (name, flags) in timing.rivals {
+        let (rival_nanos, expected) = run(name, process::command(jvms.jdk.tool("java")), flags)?;
+        ensure!(result == expected, "ijen printed {result:?} but {name} printed {expected:?}");
+        nanos.push(rival_nanos);
     }
-    Ok(Row { program: program.main.clone(), nanos: samples.into_iter().map(median).collect() })
+    Ok(Row { program: program.main.clone(), nanos })
 }
 
 pub fn table(timing: &Timing, rows: &[Row]) -> Vec<Vec<String>> {

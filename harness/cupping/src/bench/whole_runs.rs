@@ -6,7 +6,7 @@ use std::process::Command;
 
 use anyhow::{Context, Result, ensure};
 
-use super::{Jvms, LIMIT, geometric_mean, median};
+use super::{Jvms, LIMIT, geometric_mean};
 use crate::build::Program;
 use crate::case::files::{self, Files};
 use crate::engine::{End, Run};
@@ -79,6 +79,11 @@ pub(super) fn measure(name: &str, command: &mut Command) -> Result<(Sample, Vec<
     ensure!(run.end == End::Exit(0), "{name} ended with {}\n{}", run.end, run.stderr.trim_end());
     let [wall, cpu] = [usage.wall_time, usage.cpu_time].map(|time| time.as_secs_f64() * 1e3);
     Ok(([wall, cpu, usage.peak_bytes as f64 / f64::from(1 << 20)], run.stdout))
+}
+
+fn median(mut samples: Vec<f64>) -> f64 {
+    let middle = samples.len() / 2;
+    *samples.select_nth_unstable_by(middle, f64::total_cmp).1
 }
 
 pub struct Row {

@@ -11,9 +11,13 @@ use crate::case::{Case, Settings};
 /// The start of each mutant's name.
 pub const PREFIX: &str = "mutant-";
 
-/// The opcodes that compute a value from values (JVMS 7), and can take the place of `opcode` without throwing.
+/// Whether it computes a value from values: arithmetic, a conversion or a comparison (JVMS 7).
+pub fn computes(opcode: Opcode) -> bool {
+    matches!(opcode as u8, 0x60..=0x83 | 0x85..=0x98)
+}
+
+/// The opcodes that can take the place of one that [`computes`], without throwing.
 pub fn substitutes(opcode: Opcode) -> Vec<Opcode> {
-    let computes = |opcode: Opcode| matches!(opcode as u8, 0x60..=0x83 | 0x85..=0x98);
     let Some(effect) = opcode.effect().filter(|_| computes(opcode)) else { return Vec::new() };
     let same_effect =
         |other: &Opcode| other.effect().is_some_and(|other| (other.pops, other.push) == (effect.pops, effect.push));

@@ -77,8 +77,7 @@ fn faulty(probe: &Probe, program: &Program) -> Result<Vec<Opcode>> {
         let expected = probe.rig.run_reference(&witness, limit)?;
         Ok(rules::difference(&expected, &probe.rig.target.run(&witness, setup, limit)?).is_some())
     };
-    let all: Vec<Opcode> =
-        Opcode::ALL.into_iter().filter(|&opcode| matches!(opcode as u8, 0x60..=0x83 | 0x85..=0x98)).collect();
+    let all: Vec<Opcode> = Opcode::ALL.into_iter().filter(|&opcode| mutate::computes(opcode)).collect();
     let (mut faulty, mut pending) = (Vec::new(), Vec::new());
     pending.extend((fails(&all)? && !fails(&[])?).then_some(&all[..]));
     while let Some(failing) = pending.pop() {

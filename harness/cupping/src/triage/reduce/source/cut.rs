@@ -32,9 +32,9 @@ pub fn checksums(syntax: &Syntax) -> Vec<Edit> {
 
 /// Drops a variable with the statements that mention it, or prints what they would add to it.
 pub fn variables(syntax: &Syntax) -> Vec<Edit> {
-    let edits = |declarator: Node| {
+    let edits = |declarator| {
         let (name, declaration) = (field(declarator, "name")?, declarator.parent()?);
-        let scope = if declaration.kind() == "field_declaration" { syntax.nodes[0] } else { declaration.parent()? };
+        let scope = syntax.scope_of(declaration)?;
         let uses = syntax.uses(name, scope);
         let dropped: Edit = uses.iter().chain([&name]).filter_map(|&node| statement_of(node)).map(remove).collect();
         let zeroed: Edit = uses.iter().map(|&node| put(node, "0", true)).collect();

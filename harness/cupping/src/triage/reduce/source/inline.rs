@@ -45,10 +45,10 @@ fn inline_method(syntax: &Syntax, method: Node) -> Option<Edit> {
 
 /// Replaces a variable or field by its initial value, without a cast and with one.
 pub fn variables(syntax: &Syntax) -> Vec<Edit> {
-    let edits = |declarator: Node| {
+    let edits = |declarator| {
         let (name, declaration) = (field(declarator, "name")?, declarator.parent()?);
         let ty = field(declaration, "type")?;
-        let scope = if declaration.kind() == "field_declaration" { syntax.nodes[0] } else { declaration.parent()? };
+        let scope = syntax.scope_of(declaration)?;
         // `object.name` goes as a whole.
         let whole = |node| {
             Some(node)
@@ -131,10 +131,10 @@ fn counted(node: Node) -> Option<Counted> {
 
 /// Lets the counter of a loop stand in for a number that changes in it, such as the state of a random generator.
 pub fn counters(syntax: &Syntax) -> Vec<Edit> {
-    let edits = |declarator: Node| {
+    let edits = |declarator| {
         let (name, declaration) = (field(declarator, "name")?, declarator.parent()?);
         (field(declaration, "type")?.kind() == "integral_type").then_some(())?;
-        let scope = if declaration.kind() == "field_declaration" { syntax.nodes[0] } else { declaration.parent()? };
+        let scope = syntax.scope_of(declaration)?;
         let (writes, reads): (Vec<Node>, Vec<Node>) =
             syntax.uses(name, scope).into_iter().partition(|&node| assignment_to(node).is_some());
         let loops = std::iter::successors(writes.first()?.parent(), Node::parent).filter_map(counted);

@@ -41,6 +41,11 @@ impl<'a> Syntax<'a> {
         self.mentions.contains_key(word)
     }
 
+    /// Where the variables of a declaration can be named.
+    pub fn scope_of(&self, declaration: Node<'a>) -> Option<Node<'a>> {
+        if declaration.kind() == "field_declaration" { Some(self.nodes[0]) } else { declaration.parent() }
+    }
+
     /// The other identifiers that are spelled as `name` and start within `scope`.
     pub fn uses(&self, name: Node, scope: Node) -> Vec<Node<'a>> {
         let all = self.mentions.get(self.of(name)).into_iter().flatten().copied();
