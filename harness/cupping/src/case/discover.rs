@@ -155,7 +155,7 @@ fn package_folder(source: &str) -> String {
 fn mentioned_sources(source: &str, own_folder: &str) -> BTreeSet<String> {
     let names = source.split(|letter: char| !(letter.is_alphanumeric() || "_$.".contains(letter)));
     let names: BTreeSet<String> = names.map(|name| name.replace('.', "/")).collect();
-    let imported = source.lines().filter_map(|line| line.trim().strip_prefix("import ")?.strip_suffix("*;"));
+    let imported = source.lines().filter_map(|line| Some(line.trim().strip_prefix("import ")?.split_once("*;")?.0));
     let mut folders = vec![own_folder.to_owned(), String::new()];
     folders.extend(imported.map(|package| package.trim().replace('.', "/")));
     let prefixes = names.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| &name[..end]).chain([&**name]));

@@ -7,6 +7,8 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
+use crate::report::output;
+
 /// Contents by relative path.
 pub type Files = BTreeMap<String, Vec<u8>>;
 
@@ -43,7 +45,7 @@ pub fn write(folder: &Path, files: &Files) -> Result<()> {
     Ok(())
 }
 
-/// Everything under `folder` that is not hidden and whose relative path is `wanted`.
+/// Each file of [`walk`] whose relative path is `wanted`.
 pub fn read_folder(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Files> {
     let mut files = Files::new();
     let mut size = 0;
@@ -59,10 +61,12 @@ pub fn read_folder(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Files
     Ok(files)
 }
 
-/// The entries under `folder` that are not hidden, in order of their names.
+/// The entries under `folder` in order of their names, without hidden ones and the copies of cases that a run has left.
 pub fn walk(folder: &Path) -> walkdir::FilterEntry<walkdir::IntoIter, fn(&walkdir::DirEntry) -> bool> {
-    let visible =
-        |entry: &walkdir::DirEntry| entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.');
+    let visible = |entry: &walkdir::DirEntry| {
+        entry.depth() == 0
+            || !entry.file_name().to_string_lossy().starts_with('.') && !output::holds_cases(entry.path())
+    };
     WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible)
 }
 

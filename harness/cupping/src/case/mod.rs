@@ -81,7 +81,9 @@ impl Settings {
 impl Case {
     pub fn from_files(name: String, mut files: Files) -> Result<Case> {
         let mut settings = match files.remove(SETTINGS_FILE) {
-            Some(json) => serde_json::from_slice(&json).with_context(|| format!("{name}: bad {SETTINGS_FILE}"))?,
+            Some(json) => {
+                serde_json::from_str(&files::decode(&json)).with_context(|| format!("{name}: bad {SETTINGS_FILE}"))?
+            }
             None => Settings::default(),
         };
         directives::apply(&files, &mut settings).with_context(|| name.clone())?;

@@ -7,7 +7,7 @@ pub mod rules;
 
 use std::time::Duration;
 
-use anyhow::Result;
+use anyhow::{Result, ensure};
 
 use crate::build::Program;
 use crate::case::Case;
@@ -73,6 +73,8 @@ impl From<Verdict> for Judgement {
 }
 
 pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
+    let has_a_mode = rig.modes.iter().any(|&mode| rig.target.setup(mode, program).is_some());
+    ensure!(has_a_mode, "no flags of the target are known for these modes; give them with --mode-flags");
     let expected = rig.run_reference(program, rig.limit(program, Duration::ZERO) * PATIENCE)?;
     if let Some(reason) = rules::unusable(&expected) {
         return Ok(Verdict::NotComparable(reason).into());
@@ -129,29 +131,10 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
 /// Repeats the reference and the suspects in fresh processes. The first that fails again is the finding.
 fn confirm(rig: &Rig, program: &Program, expected: &Run, mut suspects: Vec<Failure>) -> Result<Verdict> {
     let limit = rig.limit(program, expected.elapsed) * PATIENCE;
-    // A user's program may depend on something as coarse as the order of a two-element `Set.of`.
-    let repeats = if program.settings.contained { 1 } else { 5 };
-    for _ in 0..repeats {
-        let again = rig.reference.run_alone(program, &rig.perturbed_reference(), limit)?;
-        if rules::difference(expected, &again).is_some() {
-            let line = first_difference(expected, &again);
-            return Ok(Verdict::NotComparable(format!(
-                "the program is nondeterministic: two runs of the reference differ, {line}"
-            )));
-        }
-    }
-
-    if let Some(racing) = clock::racing(program) {
-        let again = rig.reference.run_alone(&racing, &rig.reference_setup(), limit)?;
-        let timed = different_lines(expected, &again);
-        let is_timed = |suspect: &Failure| {
-            let wrong = different_lines(expected, &suspect.actual);
-            suspect.actual.end == expected.end && wrong.first().is_some_and(|line| timed.contains(line))
-        };
-        if suspects.iter().all(is_timed) {
-            let line = first_difference(expected, &suspects[0].actual);
-            return Ok(Verdict::NotComparable(format!("the program is nondeterministic: it prints a time, {line}")));
-        }
+    if let Some(reason) = clear_nondeterministic(rig, program, expected, limit, &mut suspects)?
+        && suspects.is_empty()
+    {
+        return Ok(Verdict::NotComparable(format!("the program is nondeterministic: {reason}")));
     }
 
     let modes: Vec<Mode> = suspects.iter().map(|suspect| suspect.mode).collect();
@@ -168,6 +151,33 @@ fn confirm(rig: &Rig, program: &Program, expected: &Run, mut suspects: Vec<Failu
         }
     }
     Ok(Verdict::Failed(Box::new(Failure { flaky: true, ..suspects.swap_remove(0) })))
+}
+
+/// Drops the suspects that the program's own nondeterminism explains, and says what that is. It explains no crash.
+fn clear_nondeterministic(
+    rig: &Rig,
+    program: &Program,
+    expected: &Run,
+    limit: Duration,
+    suspects: &mut Vec<Failure>,
+) -> Result<Option<String>> {
+    // A user's program may depend on something as coarse as the order of a two-element `Set.of`.
+    let repeats = if program.settings.contained { 1 } else { 5 };
+    for _ in 0..repeats {
+        let again = rig.reference.run_alone(program, &rig.perturbed_reference(), limit)?;
+        if rules::difference(expected, &again).is_some() {
+            suspects.retain(|suspect| suspect.symptom.kind == Kind::Crash);
+            return Ok(Some(format!("two runs of the reference differ, {}", first_difference(expected, &again))));
+        }
+    }
+
+    let Some(racing) = clock::racing(program) else { return Ok(None) };
+    let timed = different_lines(expected, &rig.reference.run_alone(&racing, &rig.reference_setup(), limit)?);
+    let is_timed = |Failure { actual, .. }: &mut Failure| {
+        actual.end == expected.end && different_lines(expected, actual).first().is_some_and(|line| timed.contains(line))
+    };
+    let cleared: Vec<Failure> = suspects.extract_if(.., is_timed).collect();
+    Ok(cleared.first().map(|first| format!("it prints a time, {}", first_difference(expected, &first.actual))))
 }
 
 fn different_lines(expected: &Run, actual: &Run) -> Vec<usize> {

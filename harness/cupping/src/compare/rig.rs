@@ -18,6 +18,8 @@ use crate::engine::{Engine, Mode, Run, Setup};
 
 /// A mode may take this many times as long as the reference, on top of the time-out.
 const SLOWDOWN: u32 = 10;
+/// A longer time-out is as good as none, and this one can be multiplied and added to a date.
+const LONGEST_TIMEOUT: Duration = Duration::from_secs(365 * 24 * 3600);
 /// The release of the JDK that compiles the cases.
 const RELEASE: u8 = 25;
 
@@ -78,7 +80,8 @@ impl Rig {
 
     /// The time for one run of a program that took `reference` on the reference.
     pub fn limit(&self, program: &Program, reference: Duration) -> Duration {
-        program.settings.timeout_seconds.map_or(self.timeout, Duration::from_secs) + reference * SLOWDOWN
+        let timeout = program.settings.timeout_seconds.map_or(self.timeout, Duration::from_secs);
+        timeout.min(LONGEST_TIMEOUT) + reference * SLOWDOWN
     }
 
     pub fn reference_setup(&self) -> Setup {

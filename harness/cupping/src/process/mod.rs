@@ -15,7 +15,14 @@ use rustix::process::{Pid, Signal, kill_process_group};
 use watch::Captured;
 
 /// Options from these would reach some JVMs of a comparison and not others.
-const JAVA_ENVIRONMENT: [&str; 4] = ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+pub const JAVA_ENVIRONMENT: [&str; 4] = ["CLASSPATH", "JAVA_TOOL_OPTIONS", "JDK_JAVA_OPTIONS", "_JAVA_OPTIONS"];
+
+pub const FIXED_ENVIRONMENT: [(&str, &str); 2] = [
+    // Without a locale, as under cron, a JVM cannot open a class file that has an accent in its name.
+    ("LC_ALL", "C.UTF-8"),
+    // With no cache folder, an ijen neither depends on earlier runs nor fills the user's folder with generated classes.
+    ("XDG_CACHE_HOME", "/dev/null"),
+];
 
 /// This very program, even if a rebuild has replaced its file since it started.
 pub const SELF: &str = "/proc/self/exe";
@@ -25,10 +32,7 @@ pub fn command(program: impl AsRef<OsStr>) -> Command {
     for variable in JAVA_ENVIRONMENT {
         command.env_remove(variable);
     }
-    // Without a locale, as under cron, a JVM cannot open a class file that has an accent in its name.
-    command.env("LC_ALL", "C.UTF-8");
-    // With no cache folder, an ijen neither depends on earlier runs nor fills the user's folder with generated classes.
-    command.env("XDG_CACHE_HOME", "/dev/null");
+    command.envs(FIXED_ENVIRONMENT);
     // A group of its own keeps Ctrl-C from looking like a crash, and lets one signal end a wrapper and its JVM.
     command.process_group(0);
     command

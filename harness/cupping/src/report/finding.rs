@@ -138,8 +138,13 @@ impl Finding {
     }
 
     pub fn add_blame(&mut self, folder: &Path, blame: Blame) -> Result<()> {
-        for (name, graph) in ["before.ir", "after.ir"].iter().zip(blame.graphs.iter().flatten()) {
-            store::write_file(&folder.join(name), graph.as_bytes())?;
+        for (index, path) in ["before.ir", "after.ir"].map(|name| folder.join(name)).iter().enumerate() {
+            match &blame.graphs {
+                Some(graphs) => store::write_file(path, graphs[index].as_bytes())?,
+                // It is from an earlier bisection, of another case.
+                None if path.exists() => std::fs::remove_file(path)?,
+                None => {}
+            }
         }
         self.blame = Some(blame);
         self.save(folder)

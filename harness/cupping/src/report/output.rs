@@ -110,6 +110,11 @@ fn claim(folder: &Path) -> Result<Result<File, &'static str>> {
     })
 }
 
+/// Whether it is an output folder with findings or skipped cases.
+pub fn holds_cases(folder: &Path) -> bool {
+    folder.join(summary::FILE).is_file() && ["findings", "skipped"].iter().any(|cases| folder.join(cases).is_dir())
+}
+
 /// The findings of an output folder, read from the disk and not from a summary that a killed run left behind.
 pub fn finding_folders(output: &Path) -> Result<Vec<PathBuf>> {
     let findings = output.join("findings");

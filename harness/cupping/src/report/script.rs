@@ -7,6 +7,7 @@ use anyhow::Result;
 use crate::build::Program;
 use crate::compare::rig::Rig;
 use crate::engine::{Engine, Setup};
+use crate::process::{FIXED_ENVIRONMENT, JAVA_ENVIRONMENT};
 
 pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) -> Result<String> {
     let home = rig.jdk.home().display().to_string();
@@ -36,11 +37,14 @@ pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) ->
     let target_options = words(&rig.target.options(program, setup))?;
     let main = words(&[std::slice::from_ref(&program.main), &program.settings.args].concat())?;
     let home = shlex::try_quote(&home)?;
+    let unset = JAVA_ENVIRONMENT.join(" ");
+    let exported = FIXED_ENVIRONMENT.map(|(name, value)| format!("{name}={value}")).join(" ");
     Ok(format!(
         r#"#!/bin/sh
 # Runs the case on the reference and on the JVM under test. Exits with 1 if they differ and with 0 if they agree.
 set -u
-export LC_ALL=C.UTF-8
+unset {unset}
+export {exported}
 jdk={home}
 [ -d "$jdk" ] || jdk=${{JAVA_HOME:?name a JDK 25}}
 work=$(mktemp -d) || exit 2

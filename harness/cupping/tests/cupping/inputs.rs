@@ -54,6 +54,20 @@ fn every_way_to_save_a_source_gives_the_same_program() {
 }
 
 #[test]
+fn a_case_takes_what_it_needs_and_not_the_findings_of_an_earlier_run() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Main.java", "import aid.*; // for Aide\nclass Main { void main() { new Aide(); } }");
+    sandbox.write("aid/Aide.java", "package aid; public class Aide {}");
+    sandbox.write("case.json", "\u{feff}{\"seed\": 7}\r\n");
+    sandbox.write("cupping-out/summary.json", "{}");
+    sandbox.write("cupping-out/findings/crash-0/original/Main.java", "class Main { void main() {} }");
+    let cases = discover::cases(&["", "Main.java", "cupping-out"].map(|name| sandbox.path(name))).unwrap();
+    let names: Vec<Vec<&String>> = cases.iter().map(|case| case.files.keys().collect()).collect();
+    assert_eq!(names, [&["Main.java", "aid/Aide.java"][..], &["Main.java", "aid/Aide.java"], &["Main.java"]]);
+    assert_eq!(cases[0].settings.seed, 7);
+}
+
+#[test]
 fn a_file_that_is_no_case_or_is_past_the_limit_is_refused() {
     let sandbox = Sandbox::new();
     sandbox.write("notes.txt", "text");

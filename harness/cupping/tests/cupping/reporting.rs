@@ -9,13 +9,14 @@ const WRONG: &str = r#"System.out.println("sum=" + (Boolean.getBoolean("faulty")
 #[test]
 fn a_wrong_output_a_crash_and_a_hang_are_reported() {
     let sandbox = Sandbox::new();
-    sandbox.program("Right", "System.out.println(1);");
+    sandbox.program("Right", &format!("// timeout: {}\nSystem.out.println(1);", u64::MAX));
     // That it also reads the clock is no excuse.
     sandbox.program("Wrong", &format!("long start = System.nanoTime();\n{WRONG}"));
     sandbox.program("Hang", r#"while (Boolean.getBoolean("faulty")) Thread.sleep(10);"#);
     sandbox.program(
         "Crash",
-        r#"var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
+        r#"System.out.println(System.nanoTime()); // Nor is nondeterminism an excuse for a crash.
+           var field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
            field.setAccessible(true);
            if (Boolean.getBoolean("faulty")) ((sun.misc.Unsafe) field.get(null)).putInt(new Object(), 1L << 60, 0);"#,
     );
@@ -28,7 +29,13 @@ fn a_wrong_output_a_crash_and_a_hang_are_reported() {
     assert!(sandbox.read(&format!("{wrong}/diff.txt")).contains("-sum=42\n+sum=<script>"));
     assert!(sandbox.read(&format!("{crash}/actual.txt")).contains("[crash: SIGSEGV"));
     assert!(sandbox.read(&format!("{hang}/original/Hang.java")).contains("Thread.sleep"));
-    Outcome::of(&mut sandbox.command(sandbox.path(&format!("{wrong}/repeat.sh")), "")).exits(1).says("-sum=42");
+    let mut repeat = sandbox.command(sandbox.path(&format!("{wrong}/repeat.sh")), "");
+    // Options in the environment did not reach the run, and must not reach its repetition.
+    Outcome::of(repeat.env("JAVA_TOOL_OPTIONS", "-Dfaulty=true")).exits(1).says("-sum=42");
+
+    sandbox.write(&format!("{wrong}/before.ir"), "from an earlier bisection");
+    sandbox.cupping(&format!("bisect {wrong}")).exits(0);
+    assert!(!sandbox.path(&format!("{wrong}/before.ir")).exists());
 
     sandbox.cupping("report out").exits(0);
     for page in ["out/report.html", "out/junit.xml"].map(|name| sandbox.read(name)) {
@@ -70,6 +77,15 @@ fn a_users_finding_is_reduced_replayed_and_promoted() {
     sandbox.cupping(&format!("promote {finding} --name kept")).exits(0);
     assert_eq!(sandbox.read("corpus/kept/Wrong.java"), reduced);
     sandbox.cupping(&format!("promote {finding} --name kept")).exits(2).says("exists");
+}
+
+#[test]
+fn a_jvm_that_has_none_of_the_modes_is_refused_and_not_called_right() {
+    let sandbox = Sandbox::new();
+    sandbox.program("Any", "");
+    sandbox.write("java", "#!/bin/sh\necho 'other version \"25\"'\n");
+    std::fs::set_permissions(sandbox.path("java"), PermissionsExt::from_mode(0o755)).unwrap();
+    sandbox.cupping("check Any.java --out out --target-java java --modes tier4").exits(2).says("--mode-flags");
 }
 
 #[test]
