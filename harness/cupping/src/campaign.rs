@@ -84,11 +84,7 @@ struct Running<'a> {
 impl Campaign {
     pub fn new(options: CampaignOptions) -> Result<Campaign> {
         let jobs = options.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get();
-        let mut modes = if options.modes.is_empty() { Mode::standard() } else { options.modes.clone() };
-        // The first mode that fails names the suspect, so the simplest goes first.
-        modes.sort();
-        modes.dedup();
-        Ok(Campaign { rig: Rig::new(&options.rig, modes, jobs)?, options, jobs })
+        Ok(Campaign { rig: Rig::new(&options.rig, options.modes.clone(), jobs)?, options, jobs })
     }
 
     /// Examines `case(0)`, `case(1)` and so on, prints the closing table and returns the summary with the exit code.

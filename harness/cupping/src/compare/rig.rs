@@ -57,7 +57,9 @@ pub struct Rig {
 }
 
 impl Rig {
-    pub fn new(options: &RigOptions, modes: Vec<Mode>, workers: usize) -> Result<Rig> {
+    /// Without modes, it takes the standard ones.
+    pub fn new(options: &RigOptions, asked: Vec<Mode>, workers: usize) -> Result<Rig> {
+        let mut modes = if asked.is_empty() { Mode::standard() } else { asked.clone() };
         let jdk = Jdk::find(options.jdk.as_deref())?;
         let javac = Arc::new(Javac::new(&jdk, workers)?);
         let (mut reference_java, mut release) = (jdk.tool("java"), None);
@@ -70,9 +72,14 @@ impl Rig {
                     reference_java.clone_from(java);
                     release = Some(target.release).filter(|&release| release < RELEASE);
                 }
+                // Its compilers would otherwise go untested.
+                modes.extend((asked.is_empty() && target.has_no_forced_modes()).then_some(Mode::Default));
                 Box::new(target)
             }
         };
+        // The first mode that fails names the suspect, so the simplest goes first.
+        modes.sort();
+        modes.dedup();
         let reference = Outside::new(&reference_java, Default::default(), javac.clone(), workers)?;
         let timeout = options.timeout.unwrap_or(Duration::from_secs(5));
         Ok(Rig { jdk, javac, reference, target, modes, release, timeout })

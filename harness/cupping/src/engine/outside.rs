@@ -88,6 +88,10 @@ impl Outside {
         Ok(Outside { java, dialect, release, is_script: &start == b"#!", own_modes, javac, runner, servers })
     }
 
+    pub fn has_no_forced_modes(&self) -> bool {
+        self.dialect == Dialect::Unknown && self.own_modes.is_empty()
+    }
+
     fn base_flags(&self) -> Vec<String> {
         let hotspot = ["-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
         let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|_| self.dialect == Dialect::HotSpot);

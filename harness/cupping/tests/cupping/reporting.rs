@@ -86,6 +86,11 @@ fn a_jvm_that_has_none_of_the_modes_is_refused_and_not_called_right() {
     sandbox.write("java", "#!/bin/sh\necho 'other version \"25\"'\n");
     std::fs::set_permissions(sandbox.path("java"), PermissionsExt::from_mode(0o755)).unwrap();
     sandbox.cupping("check Any.java --out out --target-java java --modes tier4").exits(2).says("--mode-flags");
+    sandbox.write(
+        "java",
+        "#!/bin/sh\ncase \"$*\" in -version) echo 'other version \"25\"' ;; *-Xint*) ;; *) echo wrong ;; esac\n",
+    );
+    sandbox.cupping("check Any.java --out out --target-java java --no-reduce").exits(1).says("in default");
 }
 
 #[test]
