@@ -1,18 +1,19 @@
-import java.util.*;
+import java.util.Arrays;
 
 public class Main {
     static final char[] table = new char[18];
 
-    static long test() {
-        long sum = Arrays.hashCode(table);
+    static int hashThenStore() {
+        int hash = Arrays.hashCode(table);
         table[1] += 1;
-        for (int i = 0; i < 2; i++) {}
-        return sum;
+        return hash;
     }
 
     public static void main(String[] args) {
-        for (int i2 = 0; i2 < 9; i2++) {
-            System.out.println(test());
+        long sum = 0;
+        for (int i = 0; i < 100_000; i++) {
+            sum = sum * 31 + hashThenStore();
         }
+        System.out.println(sum);
     }
 }
