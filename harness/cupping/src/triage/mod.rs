@@ -55,6 +55,12 @@ impl<'a> Probe<'a> {
         Probe { limit: if forks { self.limit.min(IMPATIENT_LIMIT + usual * 6) } else { self.limit }, ..*self }
     }
 
+    /// Whether a failure that shows here needs nothing that earlier programs have left in another JVM's warm process.
+    fn repeats_alone(&self, program: &Program, expected: &Run, setup: &Setup) -> Result<bool> {
+        let goes_without_saying = self.alone || self.failure.flaky || self.rig.target.executable().is_none();
+        Ok(goes_without_saying || Probe { alone: true, ..*self }.fails(program, expected, setup)?)
+    }
+
     pub fn run(&self, program: &Program, setup: &Setup) -> Result<Run> {
         let (target, limit) = (&self.rig.target, self.limit);
         if self.alone { target.run_alone(program, setup, limit) } else { target.run(program, setup, limit) }

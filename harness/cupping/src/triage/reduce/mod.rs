@@ -43,6 +43,8 @@ struct Reducer<'a> {
     own_flags: Vec<String>,
     /// The case's seed steers the failure's mode.
     is_seeded: bool,
+    /// Each candidate that is kept must fail in a fresh process too.
+    confirms: bool,
     /// Hashes of the candidates that did not fail.
     rejected: HashSet<u64>,
     hasher: RandomState,
@@ -58,13 +60,30 @@ type Accepts<'a> = &'a mut dyn FnMut(&Files) -> Result<bool>;
 
 /// The smallest case found by `deadline`, if any is smaller.
 pub fn reduce(probe: &Probe, case: &Case, program: &Program, deadline: Instant) -> Result<Option<Reduced>> {
+    let allowed = deadline.saturating_duration_since(Instant::now());
+    match attempt(probe, case, program, deadline, false)? {
+        Some(best) if !probe.repeats_alone(&best.program, &best.expected, &best.setup)? => {
+            attempt(probe, case, program, Instant::now() + allowed, true)
+        }
+        best => Ok(best),
+    }
+}
+
+fn attempt(
+    probe: &Probe,
+    case: &Case,
+    program: &Program,
+    deadline: Instant,
+    confirms: bool,
+) -> Result<Option<Reduced>> {
     let (guards, opcode) = (passes::guards(probe, program)?, opcodes::guilty(probe, program)?);
     let (rejected, hasher) = Default::default();
     let own_flags = case.settings.ijen_flags.clone();
     let reseeded = |step| cause::with_seed(&probe.failure.setup, case.settings.seed.wrapping_add(step));
     let is_seeded = probe.rig.target.is_ijen() && reseeded(0) == probe.failure.setup && reseeded(1) != reseeded(0);
     let (usual, kept) = (probe.limit, Vec::new());
-    let mut reducer = Reducer { probe, guards, opcode, own_flags, is_seeded, rejected, hasher, deadline, usual, kept };
+    let mut reducer =
+        Reducer { probe, guards, opcode, own_flags, is_seeded, confirms, rejected, hasher, deadline, usual, kept };
     let mut case = case.clone();
     case.settings.main = Some(program.main.clone());
 
@@ -186,6 +205,9 @@ impl Reducer<'_> {
             }
         }
         let setup = self.setup_for(&case, &probe.failure.setup);
+        if self.confirms && !probe.repeats_alone(&program, &expected, &setup)? {
+            return Ok(false);
+        }
         self.usual = usual;
         self.kept.drain(..self.kept.len().saturating_sub(FALLBACKS));
         self.kept.push(Reduced { case, program, setup, expected, actual });
