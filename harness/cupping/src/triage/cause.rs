@@ -72,6 +72,11 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
     let detail = outcomes.as_deref().unwrap_or(detail);
     let has_site = kind == Kind::Assertion || detail.contains(" at ");
 
+    // A hang ends a case's runs, so which of the modes that reach level 4 shows it first is chance.
+    if kind == Kind::Hang && matches!(mode, Mode::Osr | Mode::Deopt | Mode::Gc | Mode::Schedule) {
+        mode = Mode::Warm;
+    }
+
     let (mut pass, mut opcode, mut also_needs) = (None, None, Vec::new());
     // The place of a crash says more than the passes on the way to it. A search for a hang's pass would rest on
     // short time limits, and so on the machine's load.

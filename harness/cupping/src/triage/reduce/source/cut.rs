@@ -93,6 +93,27 @@ pub fn parameters(syntax: &Syntax) -> Vec<Edit> {
     edits
 }
 
+/// Makes a method `void`, which works if no caller wants its result.
+pub fn results(syntax: &Syntax) -> Vec<Edit> {
+    let edit = |method: Node| {
+        let last = children(field(method, "body")?).pop().filter(|last| last.kind() == "return_statement")?;
+        Some(vec![(field(method, "type")?.byte_range(), "void".to_owned()), remove(last)])
+    };
+    syntax.all(&["method_declaration"]).filter_map(edit).collect()
+}
+
+/// Turns a switch with one statement in one case into an `if`.
+pub fn switches(syntax: &Syntax) -> Vec<Edit> {
+    let edit = |switch: Node| {
+        let [arm] = children(field(switch, "body")?)[..] else { return None };
+        let [label, statement] = children(arm)[..] else { return None };
+        let (key, value) = (field(switch, "condition")?.named_child(0)?, label.named_child(0)?);
+        let [key, value, statement] = [key, value, statement].map(|node| syntax.of(node));
+        Some(vec![(switch.byte_range(), format!("if (({key}) == {value}) {statement}"))])
+    };
+    syntax.all(&["switch_expression"]).filter_map(edit).collect()
+}
+
 /// Removes an item of a list in parentheses, with one comma.
 fn without_item(list: Node, position: usize) -> (Range<usize>, String) {
     let items = children(list);

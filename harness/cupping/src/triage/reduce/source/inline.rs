@@ -9,6 +9,43 @@ pub fn methods(syntax: &Syntax) -> Vec<Edit> {
     syntax.all(&["method_declaration"]).filter_map(|method| inline_method(syntax, method)).collect()
 }
 
+/// Lets a class's superclass stand in for it, or takes its members up into that class. A subtype may also stand in for an
+/// interface.
+pub fn classes(syntax: &Syntax) -> Vec<Edit> {
+    let mut edits = Vec::new();
+    for class in syntax.all(&["class_declaration"]) {
+        let (Some(name), Some(body)) = (field(class, "name"), field(class, "body")) else { continue };
+        let without = |gone: Node, heir: &str| -> Edit {
+            let uses = field(gone, "name").map(|name| syntax.uses(name, syntax.nodes[0])).unwrap_or_default();
+            uses.iter().map(|node| (node.byte_range(), heir.to_owned())).chain([remove(gone)]).collect()
+        };
+        let declaration = |supertype: Node| {
+            let mut types = syntax.all(&["class_declaration", "interface_declaration"]);
+            types.find(|it| field(*it, "name").is_some_and(|name| syntax.of(name) == syntax.of(supertype)))
+        };
+        if let Some(parent) = field(class, "superclass").and_then(|clause| clause.named_child(0)) {
+            edits.push(without(class, syntax.of(parent)));
+            if let Some(parent_body) = declaration(parent).and_then(|parent| field(parent, "body")) {
+                // Of two members with one name, the subclass's stays.
+                let name_of = |member: &Node| field(*member, "name").map(|name| syntax.of(name));
+                let own: Vec<_> = children(body).iter().filter_map(name_of).collect();
+                let mut members = children(parent_body);
+                members.retain(|member| name_of(member).is_none_or(|name| !own.contains(&name)));
+                members.extend(children(body));
+                let margin = syntax.margin(class);
+                let text: String = members.iter().map(|&member| format!("{margin}    {}", syntax.of(member))).collect();
+                let merged = (parent_body.byte_range(), format!("{{{text}{margin}}}"));
+                edits.push([without(class, syntax.of(parent)), vec![merged]].concat());
+            }
+        }
+        if let Some(clause) = field(class, "interfaces") {
+            let interfaces = children(clause).into_iter().flat_map(children).filter_map(declaration);
+            edits.extend(interfaces.map(|it| [vec![remove(clause)], without(it, syntax.of(name))].concat()));
+        }
+    }
+    edits
+}
+
 fn inline_method(syntax: &Syntax, method: Node) -> Option<Edit> {
     let mut body = children(field(method, "body")?);
     let result = body.pop_if(|last| last.kind() == "return_statement").and_then(|last| last.named_child(0));

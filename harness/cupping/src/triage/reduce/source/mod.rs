@@ -19,16 +19,19 @@ use syntax::{Edit, Syntax};
 /// Offers the edits of one kind, outermost first.
 type Pass = fn(&Syntax) -> Vec<Edit>;
 
-const PASSES: [Pass; 12] = [
+const PASSES: [Pass; 15] = [
     cut::variables,
     cut::parameters,
     inline::methods,
+    inline::classes,
+    cut::results,
     inline::assignments,
     inline::variables,
     inline::counters,
     inline::loops,
     cut::statements,
     cut::branches,
+    cut::switches,
     cut::control_in_expressions,
     cut::expressions,
     cut::modifiers,
@@ -150,6 +153,21 @@ mod tests {
             offers(inline::methods, text)[0],
             "class A {\n  void m() {\n    g();\n    h(2 * (3 + 1));\n  }\n}\n"
         );
+    }
+
+    #[test]
+    fn a_class_merges_with_its_superclass() {
+        let text = "class A {\n    int n;\n    void f() {}\n}\nclass B extends A {\n    void f() { g(); }\n}\n";
+        let [dropped, merged] = &offers(inline::classes, text)[..] else { panic!() };
+        assert_eq!(dropped, "class A {\n    int n;\n    void f() {}\n}\n");
+        assert_eq!(merged, "class A {\n    int n;\n    void f() { g(); }\n}\n");
+    }
+
+    #[test]
+    fn a_lone_case_becomes_an_if_and_an_unused_result_goes() {
+        let text = "int f() {\n  switch (n) {\n    case 1: g();\n  }\n  return 1;\n}\n";
+        assert_eq!(offers(cut::switches, text), ["int f() {\n  if ((n) == 1) g();\n  return 1;\n}\n"]);
+        assert_eq!(offers(cut::results, text), ["void f() {\n  switch (n) {\n    case 1: g();\n  }\n}\n"]);
     }
 
     #[test]
