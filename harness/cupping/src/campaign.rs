@@ -7,6 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
+use anstream::{eprintln, print};
 use anyhow::Result;
 use clap::Args;
 use ijen_classfile::Opcode;

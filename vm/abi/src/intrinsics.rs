@@ -170,6 +170,12 @@ intrinsics! {
     | b"com/sun/crypto/provider/GHASH" | b"com/sun/crypto/provider/CounterMode" {
         Cryptography = b"implCompress0" | b"processBlocks" | b"implCrypt" b"",
     }
+    b"java/util/Base64$Encoder" {
+        EncodeBase64 = b"encodeBlock" b"",
+    }
+    b"java/util/Base64$Decoder" {
+        DecodeBase64 = b"decodeBlock" b"",
+    }
     b"java/lang/invoke/LambdaForm" {
         CompileForm = b"compileToBytecode" b"",
     }

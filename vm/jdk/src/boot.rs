@@ -1,6 +1,6 @@
 //! Brings up the class library: the first classes and the main thread, then the three phases of `java.lang.System`.
 
-use ijen_runtime::{BootField, Executor, Global, JResult, Thread, Value, Vm, vm};
+use ijen_runtime::{BootField, Executor, Global, JResult, LogSwitch, Thread, Value, Vm, vm};
 
 use crate::loading::BootPath;
 use crate::system::{self, crash, properties, signals};
@@ -32,8 +32,8 @@ pub fn create(config: Config) -> Result<Created, BootError> {
         finalization: config.finalization,
         libm_intrinsics: config.libm_intrinsics,
         exit_on_out_of_memory: config.exit_on_out_of_memory,
-        verbose_class: config.verbose_class,
-        verbose_gc: config.verbose_gc,
+        verbose_class: LogSwitch::new(config.verbose_class),
+        verbose_gc: LogSwitch::new(config.verbose_gc),
     })
     .map_err(|error| BootError(error.to_string()))?;
     let libjava = jdk_library(&config, "java").map_err(BootError)?;

@@ -2,6 +2,7 @@
 
 use std::fmt::Display;
 use std::io::{Write, stderr, stdout};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use crate::vm;
 
@@ -20,4 +21,22 @@ pub fn warn(line: impl Display) {
 /// A line as HotSpot's `-Xlog` decorates it by default.
 pub fn log_tagged(level: &str, tags: &str, line: impl Display) {
     log(format_args!("[{:.3}s][{level}][{tags}] {line}", vm().uptime().as_secs_f64()));
+}
+
+/// Whether a log is written, which the management beans can change.
+#[derive(Debug)]
+pub struct LogSwitch(AtomicBool);
+
+impl LogSwitch {
+    pub fn new(is_on: bool) -> LogSwitch {
+        LogSwitch(is_on.into())
+    }
+
+    pub fn is_on(&self) -> bool {
+        self.0.load(Ordering::Relaxed)
+    }
+
+    pub fn set(&self, is_on: bool) {
+        self.0.store(is_on, Ordering::Relaxed);
+    }
 }

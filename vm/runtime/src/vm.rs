@@ -11,9 +11,11 @@ use crate::loading::{Archive, Loaders};
 use crate::memory::Memory;
 use crate::stack::CodeTable;
 use crate::threads::Threads;
-use crate::{Arguments, ClassRef, Collection, Handle, JResult, MethodRef, TemplateFrame, Thread, Unloaded, Value};
+use crate::{
+    Arguments, ClassRef, Collection, Handle, JResult, LogSwitch, MethodRef, TemplateFrame, Thread, Unloaded, Value,
+};
 
-#[derive(Clone, Debug)]
+#[derive(Debug)]
 pub struct Config {
     pub max_heap: usize,
     pub initial_heap: usize,
@@ -27,8 +29,8 @@ pub struct Config {
     /// Off for `-XX:-UseLibmIntrinsic`.
     pub libm_intrinsics: bool,
     pub exit_on_out_of_memory: bool,
-    pub verbose_class: bool,
-    pub verbose_gc: bool,
+    pub verbose_class: LogSwitch,
+    pub verbose_gc: LogSwitch,
 }
 
 /// What a method's prologue does after its call budget ran out.

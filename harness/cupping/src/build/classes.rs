@@ -1,5 +1,6 @@
 //! What the harness needs to know about class files.
 
+use ijen_classfile::symbolic::{Class, Hierarchy, Op};
 use ijen_classfile::{ClassFile, Code, Opcode, ParseOptions, Tag, mutf8, try_decode};
 
 use crate::case::files::{self, Files};
@@ -75,6 +76,18 @@ fn opcodes(code: &Code) -> impl Iterator<Item = (usize, Opcode)> {
         next = try_decode(code.bytecode, bci)?.1;
         Some((bci as usize, opcode))
     })
+}
+
+/// The files with each instruction replaced. Limits and frames stay, and so does a file that cannot be rewritten.
+pub fn rewrite(files: &Files, replace: impl Fn(Op) -> Vec<Op>) -> Files {
+    let rewritten = |bytes| {
+        let mut class = Class::read(&parse(bytes)?).ok()?;
+        for method in &mut class.methods {
+            method.code = method.code.drain(..).flat_map(&replace).collect();
+        }
+        class.write(&mut Hierarchy(&[])).ok()
+    };
+    files.iter().map(|(path, bytes)| (path.clone(), rewritten(bytes).unwrap_or_else(|| bytes.clone()))).collect()
 }
 
 /// The class files of a text.

@@ -97,7 +97,7 @@ fn from_file(path: &Path) -> Result<Case> {
         // An artifact of `cargo fuzz` has no extension.
         _ => match files::read(path)? {
             bytes if bytes.starts_with(b"\xca\xfe\xba\xbe") => from_artifact(path, bytes),
-            bytes if bytes.starts_with(b"PK") => from_jar(path),
+            bytes if bytes.starts_with(b"PK") || Jar::parse(bytes.clone()).is_ok() => from_jar(path),
             _ => bail!("{} is not a .java, .jasm, .class or .jar file", path.display()),
         },
     }

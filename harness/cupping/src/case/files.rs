@@ -87,18 +87,10 @@ pub fn check_size(path: &Path, size: u64) -> Result<()> {
     Ok(())
 }
 
-/// Text in UTF-8, UTF-16 with a byte order mark, or Latin-1.
+/// Text in UTF-8, UTF-16 with a byte order mark, or Windows-1252, which takes in Latin-1.
 pub fn decode(bytes: &[u8]) -> String {
-    let utf16 = |bytes: &[u8], unit: fn([u8; 2]) -> u16| {
-        String::from_utf16_lossy(&bytes.as_chunks().0.iter().copied().map(unit).collect::<Vec<_>>())
-    };
-    match bytes {
-        [0xff, 0xfe, rest @ ..] => utf16(rest, u16::from_le_bytes),
-        [0xfe, 0xff, rest @ ..] => utf16(rest, u16::from_be_bytes),
-        [0xef, 0xbb, 0xbf, rest @ ..] | rest => {
-            str::from_utf8(rest).map_or_else(|_| rest.iter().copied().map(char::from).collect(), str::to_owned)
-        }
-    }
+    let unmarked = if str::from_utf8(bytes).is_ok() { encoding_rs::UTF_8 } else { encoding_rs::WINDOWS_1252 };
+    unmarked.decode(bytes).0.into_owned()
 }
 
 #[cfg(test)]
@@ -110,6 +102,7 @@ mod tests {
         for saved in [&b"caf\xc3\xa9"[..], b"\xef\xbb\xbfcaf\xc3\xa9", b"caf\xe9", b"\xff\xfec\0a\0f\0\xe9\0"] {
             assert_eq!(decode(saved), "café");
         }
+        assert_eq!(decode(b"\x935 \x80\x94"), "“5 €”");
     }
 
     #[test]

@@ -5,6 +5,7 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use anstream::{eprintln, print, println};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ijen::Jdk;

@@ -9,6 +9,7 @@ mod triage;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anstream::eprintln;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use ijen::Jdk;

@@ -1,9 +1,11 @@
 //! `cupping merge` and `cupping report`.
 
+use std::collections::BTreeSet;
 use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
+use anstream::{print, println};
 use anyhow::{Result, ensure};
 use clap::Args;
 
@@ -24,8 +26,9 @@ pub struct Merge {
 impl Merge {
     pub fn run(self) -> Result<()> {
         let shards = self.shards.iter().map(|folder| SavedRun::read(folder)).collect::<Result<Vec<_>>>()?;
+        let mut named = BTreeSet::from_iter(self.out.canonicalize());
         for shard in &self.shards {
-            ensure!(self.out.canonicalize().ok() != Some(shard.canonicalize()?), "--out must not be one of the shards");
+            ensure!(named.insert(shard.canonicalize()?), "{} is named twice, as a shard or as --out", shard.display());
         }
         let mut summary = shards[0].summary.clone();
         for shard in &shards[1..] {
@@ -41,6 +44,7 @@ impl Merge {
                 store::write_file(&folder.join(finding::SCRIPT), &fs::read(source.join(finding::SCRIPT))?)
             })?;
         }
+        self.shards.iter().try_for_each(|shard| output.copy_skipped(shard))?;
         print!("{}", table::closing(&output.summary, &output.findings, &output.folder));
         Ok(())
     }

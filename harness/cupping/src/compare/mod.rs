@@ -1,7 +1,7 @@
 //! Runs a program on the reference and in each mode of the target, and gives the verdict.
 
 mod assertions;
-mod clock;
+mod nondeterminism;
 pub mod rig;
 pub mod rules;
 
@@ -11,8 +11,9 @@ use anyhow::{Result, ensure};
 
 use crate::build::Program;
 use crate::case::Case;
-use crate::engine::{Counters, Engine, Mode, Run, Setup};
+use crate::engine::{Counters, Mode, Run, Setup};
 use crate::interrupt;
+use nondeterminism::Inquiry;
 use rig::Rig;
 use rules::{Kind, Symptom};
 
@@ -119,7 +120,12 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
             && case.tree.as_ref().is_some_and(|tree| tree.refutes(&expected.stdout, &actual.stdout))
     };
     let verdict = if suspects.is_empty() {
-        assertions::check(rig, case, program, &expected)?
+        match assertions::check(rig, case, program, &expected)? {
+            Verdict::Agree if runs.is_empty() => {
+                Verdict::NotComparable("its `// modes:` has none of this run's".into())
+            }
+            verdict => verdict,
+        }
     } else if suspects.iter().all(refutes) {
         Verdict::NotComparable("the reference selects a method against JVMS 5.4.6, and the target by it".into())
     } else {
@@ -131,7 +137,7 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
 /// Repeats the reference and the suspects in fresh processes. The first that fails again is the finding.
 fn confirm(rig: &Rig, program: &Program, expected: &Run, mut suspects: Vec<Failure>) -> Result<Verdict> {
     let limit = rig.limit(program, expected.elapsed) * PATIENCE;
-    if let Some(reason) = clear_nondeterministic(rig, program, expected, limit, &mut suspects)?
+    if let Some(reason) = (Inquiry { rig, program, expected, limit }).clear(&mut suspects)?
         && suspects.is_empty()
     {
         return Ok(Verdict::NotComparable(format!("the program is nondeterministic: {reason}")));
@@ -151,38 +157,6 @@ fn confirm(rig: &Rig, program: &Program, expected: &Run, mut suspects: Vec<Failu
         }
     }
     Ok(Verdict::Failed(Box::new(Failure { flaky: true, ..suspects.swap_remove(0) })))
-}
-
-/// Drops the suspects that the program's own nondeterminism explains, and says what that is. It explains no crash.
-fn clear_nondeterministic(
-    rig: &Rig,
-    program: &Program,
-    expected: &Run,
-    limit: Duration,
-    suspects: &mut Vec<Failure>,
-) -> Result<Option<String>> {
-    // A user's program may depend on something as coarse as the order of a two-element `Set.of`.
-    let repeats = if program.settings.contained { 1 } else { 5 };
-    for _ in 0..repeats {
-        let again = rig.reference.run_alone(program, &rig.perturbed_reference(), limit)?;
-        if rules::difference(expected, &again).is_some() {
-            suspects.retain(|suspect| suspect.symptom.kind == Kind::Crash);
-            return Ok(Some(format!("two runs of the reference differ, {}", first_difference(expected, &again))));
-        }
-    }
-
-    let Some(racing) = clock::racing(program) else { return Ok(None) };
-    let timed = different_lines(expected, &rig.reference.run_alone(&racing, &rig.reference_setup(), limit)?);
-    let is_timed = |Failure { actual, .. }: &mut Failure| {
-        actual.end == expected.end && different_lines(expected, actual).first().is_some_and(|line| timed.contains(line))
-    };
-    let cleared: Vec<Failure> = suspects.extract_if(.., is_timed).collect();
-    Ok(cleared.first().map(|first| format!("it prints a time, {}", first_difference(expected, &first.actual))))
-}
-
-fn different_lines(expected: &Run, actual: &Run) -> Vec<usize> {
-    let (expected, actual) = (expected.transcript(), actual.transcript());
-    expected.lines().zip(actual.lines()).enumerate().filter(|(_, (a, b))| a != b).map(|(index, _)| index).collect()
 }
 
 /// Describes the first line in which two runs differ.

@@ -8,9 +8,11 @@ use anyhow::{Context, Result, bail};
 use super::finding::Finding;
 use super::summary::{self, FindingEntry, Skipped, Summary};
 use super::{groups, store};
-use crate::case::Case;
+use crate::case::{Case, files};
 
 const DEFAULT_FOLDER: &str = "cupping-out";
+const FINDINGS: &str = "findings";
+const SKIPPED: &str = "skipped";
 /// A finding lists this many of the cases that hit it.
 const MOST_CASES_LISTED: usize = 50;
 /// A summary lists this many skipped cases.
@@ -90,8 +92,16 @@ impl Output {
         if self.summary.skipped.len() < MOST_SKIPPED {
             self.summary.skipped.push(Skipped { case: case.name.clone(), invalid, reason });
             if case.tree.is_some() {
-                store::replace_folder(&self.folder.join("skipped").join(&case.name), |folder| case.write(folder))?;
+                store::replace_folder(&self.folder.join(SKIPPED).join(&case.name), |folder| case.write(folder))?;
             }
+        }
+        Ok(())
+    }
+
+    pub fn copy_skipped(&self, other_output: &Path) -> Result<()> {
+        for case in visible_entries(&other_output.join(SKIPPED))? {
+            let copy = self.folder.join(case.strip_prefix(other_output)?);
+            store::replace_folder(&copy, |folder| files::write(folder, &files::read_folder(&case, |_| true)?))?;
         }
         Ok(())
     }
@@ -112,16 +122,19 @@ fn claim(folder: &Path) -> Result<Result<File, &'static str>> {
 
 /// Whether it is an output folder with findings or skipped cases.
 pub fn holds_cases(folder: &Path) -> bool {
-    folder.join(summary::FILE).is_file() && ["findings", "skipped"].iter().any(|cases| folder.join(cases).is_dir())
+    folder.join(summary::FILE).is_file() && [FINDINGS, SKIPPED].iter().any(|cases| folder.join(cases).is_dir())
 }
 
 /// The findings of an output folder, read from the disk and not from a summary that a killed run left behind.
 pub fn finding_folders(output: &Path) -> Result<Vec<PathBuf>> {
-    let findings = output.join("findings");
-    if !findings.is_dir() {
+    visible_entries(&output.join(FINDINGS))
+}
+
+fn visible_entries(parent: &Path) -> Result<Vec<PathBuf>> {
+    if !parent.is_dir() {
         return Ok(Vec::new());
     }
-    let mut folders = fs::read_dir(findings)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    let mut folders = fs::read_dir(parent)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
     folders.retain(|folder| !folder.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
     folders.sort();
     Ok(folders)

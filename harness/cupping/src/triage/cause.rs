@@ -111,7 +111,7 @@ pub fn find(probe: Option<&Probe>, case: &Case, program: &Program, failure: &Fai
         place += &format!(" in {}", mode.suspect());
         if opcode.is_none() && case.tree.is_none() && !case.name.starts_with(mutate::PREFIX) {
             // Programs that people wrote test different things.
-            place += &format!(" with {}", case.stem());
+            place += &format!(" with {}", case.name.trim_start_matches("./"));
         }
     }
     Ok((

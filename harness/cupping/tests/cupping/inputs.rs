@@ -127,3 +127,50 @@ fn a_nondeterministic_or_unruly_program_costs_one_case() {
         .says("MiB of output")
         .says("out of memory");
 }
+
+#[test]
+fn threads_that_race_are_no_bug_of_the_jvm_and_threads_that_do_not_are_no_excuse() {
+    let sandbox = Sandbox::new();
+    // The late thread needs an odd delay to win, as it would get on another JVM.
+    let race = |then: &str| {
+        format!(
+            r#"var order = new StringBuffer();
+               boolean faulty = Boolean.getBoolean("faulty");
+               Thread early = new Thread() {{ public void run() {{
+                   if (faulty) java.util.concurrent.locks.LockSupport.parkNanos(300_000_000);
+                   order.append(1);
+               }} }};
+               early.start();
+               {then};
+               order.append(2);
+               early.join();"#
+        )
+    };
+    sandbox.program("Race", &(race("Thread.sleep(3)") + "System.out.println(order);"));
+    sandbox.program("Orderly", &(race("early.join()") + "System.out.println(order.append(faulty));"));
+    let outcome = sandbox.cupping(&format!("check . --out out --no-reduce {}", faulty_target())).exits(1);
+    outcome.says("Race.java: not comparable: the program is nondeterministic").says("with Orderly.java");
+    assert_eq!(sandbox.findings("out").len(), 1);
+}
+
+#[test]
+fn a_flag_that_is_not_volatile_is_no_hang_of_the_jvm() {
+    let sandbox = Sandbox::new();
+    sandbox.write(
+        "Flag.java",
+        "// timeout: 1
+         class Flag extends Thread {
+             boolean stop;
+             public void run() { while (!stop) {} }
+             void main() throws Exception { start(); Thread.sleep(200); stop = true; }
+         }",
+    );
+    sandbox.cupping("check Flag.java --modes tier4 --out out").exits(0).says("not volatile");
+}
+
+#[test]
+fn a_program_that_ran_in_no_mode_does_not_count_as_agreeing() {
+    let sandbox = Sandbox::new();
+    sandbox.program("Picky", "// modes: tier4");
+    check(&sandbox, "Picky.java --strict").exits(1).says("`// modes:` has none");
+}

@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::PermissionsExt;
 
-use crate::support::{Outcome, Sandbox, faulty_target, java};
+use crate::support::{CUPPING, Outcome, Sandbox, faulty_target, java};
 
 const WRONG: &str = r#"System.out.println("sum=" + (Boolean.getBoolean("faulty") ? "<script>'&\"\u0001" : "42"));"#;
 
@@ -41,7 +41,7 @@ fn a_wrong_output_a_crash_and_a_hang_are_reported() {
     for page in ["out/report.html", "out/junit.xml"].map(|name| sandbox.read(name)) {
         assert!(page.contains("sum=&#60;script&#62;") && !page.contains("<script>") && !page.contains('\u{1}'));
     }
-    sandbox.write("known", "# two of three\ncrash*\nhang in levels 1-3 with Hang\r\n");
+    sandbox.write("known", "# two of three\ncrash*\nhang in levels 1-3 with Hang.java\r\n");
     let new = sandbox.cupping("report out --known known").exits(1).says("new: wrong-output");
     assert_eq!(new.text.matches("new: ").count(), 1);
 
@@ -113,4 +113,32 @@ fn a_seed_gives_the_same_runs_whatever_the_jobs_and_forced_modes_reach_their_lev
         assert!(share(mode) >= 0.9, "{mode}: {}", share(mode));
     }
     assert!(share("warm") < 0.9, "the calls that teach the profile run below level 4");
+}
+
+#[test]
+fn programs_of_one_file_name_get_a_finding_each() {
+    let sandbox = Sandbox::new();
+    for folder in ["a", "b"] {
+        sandbox.write(&format!("{folder}/App.java"), format!("void main() {{ {WRONG} }}"));
+    }
+    sandbox.cupping(&format!("check a b --out out --no-reduce {}", faulty_target())).exits(1).says("with b/App.java");
+    assert_eq!(sandbox.findings("out").len(), 2);
+}
+
+#[test]
+fn a_merge_keeps_skipped_cases_and_counts_no_shard_twice() {
+    let sandbox = Sandbox::new();
+    sandbox.write("one/summary.json", r#"{"format": 1, "cases": 1, "invalid": 1}"#);
+    sandbox.write("one/skipped/java-7/Main.java", "class Main {");
+    sandbox.cupping("merge one ./one --out all").exits(2).says("./one is named twice");
+    sandbox.cupping("merge one --out all").exits(0);
+    assert_eq!(sandbox.read("all/skipped/java-7/Main.java"), "class Main {");
+}
+
+#[test]
+fn a_reader_that_has_gone_changes_no_exit_status() {
+    let sandbox = Sandbox::new();
+    sandbox.write("out/summary.json", r#"{"format": 1}"#);
+    let (_, unread) = std::io::pipe().unwrap();
+    Outcome::of(sandbox.command(CUPPING, "report out").stdout(unread)).exits(0);
 }

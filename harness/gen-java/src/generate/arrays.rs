@@ -212,6 +212,15 @@ impl Generator<'_, '_> {
                 let (end, value) = (count.operands[0].clone().bounded(1, length / 2), self.value(prim, 1));
                 self.eval(Expr::template(Type::Void, "Arrays.fill($, $, $, $)", [to, from, end, value]));
             }
+            3 if !target.lasting
+                && matches!(prim, Prim::Int | Prim::Long)
+                && self.afford(length as u32 * 40).is_some() =>
+            {
+                self.assign(witness.clone(), false);
+                let end = count.operands[0].clone().bounded(1, length / 2);
+                self.eval(Expr::template(Type::Void, "Arrays.sort($, $, $)", [to, from, end]));
+                self.observe_var(&target);
+            }
             _ => {
                 self.observe_var(&target);
                 self.assign(witness.clone(), target.lasting);

@@ -54,9 +54,12 @@ impl<'a> ClassFile<'a> {
         Parser::run(bytes, options, false)
     }
 
-    /// Parses no further than the supertypes.
-    pub fn parse_head(bytes: &'a [u8], options: ParseOptions) -> Parsed<ClassFile<'a>> {
-        Ok(Parser::head(&mut Reader::new(bytes), options, false)?.class)
+    /// For a malformed class: its name, and the interfaces that it lists before its first fault.
+    pub fn parse_head(bytes: &'a [u8], options: ParseOptions) -> Parsed<(&'a [u8], Vec<&'a [u8]>)> {
+        let reader = &mut Reader::new(bytes);
+        let parser = Parser::head(reader, options, false)?;
+        let interfaces = (0..reader.u16()?).map_while(|_| parser.interface(reader.u16().ok()?).ok());
+        Ok((parser.class.name(), interfaces.collect()))
     }
 
     /// Parses only the class's own attributes once more, from the parts of a class that has been accepted.
@@ -82,13 +85,14 @@ impl<'a, 'o> Parser<'a, 'o> {
         parser.version(reader)?;
         let module_tag = parser.pool(reader)?;
         parser.identity(reader, module_tag)?;
-        parser.supertypes(reader)?;
+        parser.superclass(reader)?;
         Ok(parser)
     }
 
     fn run(bytes: &'a [u8], options: ParseOptions<'o>, for_display: bool) -> Parsed<ClassFile<'a>> {
         let reader = &mut Reader::new(bytes);
         let mut parser = Parser::head(reader, options, for_display)?;
+        parser.interfaces(reader)?;
         parser.fields(reader)?;
         parser.methods(reader)?;
         parser.class_attributes(reader)?;
@@ -142,18 +146,26 @@ impl<'a, 'o> Parser<'a, 'o> {
         Ok(())
     }
 
-    fn supertypes(&mut self, reader: &mut Reader<'a>) -> Parsed {
+    fn superclass(&mut self, reader: &mut Reader) -> Parsed {
         let index = reader.u16()?;
         if index != 0 || !(self.class.name() == b"java/lang/Object" || self.class.access.is_module()) {
             ensure!(self, self.is(index, Tag::Class), "Invalid superclass index {index}");
             ensure!(self, !self.class.class_name(index).starts_with(b"["), "Bad superclass name");
             self.class.super_class = Some(index);
         }
+        Ok(())
+    }
+
+    fn interface(&self, index: u16) -> Parsed<&'a [u8]> {
+        ensure!(self, self.is(index, Tag::Class), "Interface name has bad constant pool index {index}");
+        let name = self.class.class_name(index);
+        ensure!(self, !name.starts_with(b"["), "Bad interface name");
+        Ok(name)
+    }
+
+    fn interfaces(&mut self, reader: &mut Reader<'a>) -> Parsed {
         self.class.interfaces = reader.table()?;
-        for index in self.class.interfaces.iter() {
-            ensure!(self, self.is(index, Tag::Class), "Interface name has bad constant pool index {index}");
-            ensure!(self, !self.class.class_name(index).starts_with(b"["), "Bad interface name");
-        }
+        self.class.interfaces.iter().try_for_each(|index| self.interface(index).map(drop))?;
         match self.duplicate(self.class.interfaces.iter().map(|index| self.class.class_name(index))) {
             Some(name) => Err(self.malformed(format_args!("Duplicate interface name \"{}\"", mutf8::to_str(name)))),
             None => Ok(()),

@@ -1,5 +1,6 @@
 //! The leaf routines of [`Kernel`], which compiled code calls as C functions.
 
+mod base64;
 mod elements;
 mod lanes;
 mod search;
@@ -49,6 +50,8 @@ pub fn address(kernel: Kernel, avx2: bool) -> usize {
         Kernel::Copy => copy as *const (),
         Kernel::CopyReferences => copy_references as *const (),
         Kernel::Multiply => multiply as *const (),
+        Kernel::EncodeBase64 => encode_base64 as *const (),
+        Kernel::DecodeBase64 => decode_base64 as *const (),
         Kernel::Lanes(program) => lanes::routine(program),
         Kernel::Crc32Byte => elements::crc32_byte as *const (),
         Kernel::Mismatch => either!(avx2, |left: *const u8, right: *const u8, count: usize| -> i64 {
@@ -110,6 +113,22 @@ unsafe extern "C" fn copy_references(from: *const u8, to: *mut u8, bytes: usize)
         std::ptr::copy(from, to, bytes);
         std::ptr::write_bytes((region::base() + CARDS.start + first) as *mut u8, DIRTY_CARD, last - first + 1);
     }
+}
+
+/// # Safety
+/// The pointers lead into different arrays, to `groups` groups each.
+unsafe extern "C" fn encode_base64(bytes: *const u8, text: *mut u8, groups: usize, is_url: i32) {
+    // SAFETY: promised by the caller.
+    let (bytes, text) = unsafe { (from_raw_parts(bytes, 3 * groups), from_raw_parts_mut(text, 4 * groups)) };
+    base64::encode(bytes, text, is_url != 0);
+}
+
+/// # Safety
+/// As for [`encode_base64`].
+unsafe extern "C" fn decode_base64(text: *const u8, bytes: *mut u8, groups: usize, is_url: i32) -> i32 {
+    // SAFETY: promised by the caller.
+    let (text, bytes) = unsafe { (from_raw_parts(text, 4 * groups), from_raw_parts_mut(bytes, 3 * groups)) };
+    base64::decode(text, bytes, is_url != 0) as i32
 }
 
 /// Works on a copy, since the sort may panic if another thread changes an element. The stable one merges runs, as the

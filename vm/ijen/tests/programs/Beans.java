@@ -16,6 +16,13 @@ public class Beans {
         System.gc();
         System.out.println(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() > 0);
         System.out.println(ManagementFactory.getGarbageCollectorMXBeans().stream().anyMatch(gc -> gc.getCollectionCount() > 0));
+        System.out.println(ManagementFactory.getGarbageCollectorMXBeans().stream().allMatch(gc -> gc.getCollectionTime() >= 0));
+        var memory = ManagementFactory.getMemoryMXBean();
+        memory.setVerbose(true);
+        boolean wasVerbose = memory.isVerbose();
+        memory.setVerbose(false);
+        ManagementFactory.getClassLoadingMXBean().setVerbose(false);
+        System.out.println(wasVerbose && !memory.isVerbose());
         System.out.println(ManagementFactory.getMemoryPoolMXBeans().stream().allMatch(pool -> pool.getUsage() != null));
         var system = new ObjectName(ManagementFactory.OPERATING_SYSTEM_MXBEAN_NAME);
         System.out.println(ManagementFactory.getPlatformMBeanServer().getAttribute(system, "Name"));

@@ -27,6 +27,7 @@ public class Lifetimes {
 
     public static void main(String[] args) throws InterruptedException {
         System.loadLibrary("natives");
+        System.setProperty("jdk.virtualThreadScheduler.parallelism", "1");
         Object monitor = new Object();
         int held = 0;
         for (int round = 0; round < 30_000; round++) {
@@ -42,6 +43,10 @@ public class Lifetimes {
             for (int i = 0; i < 100; i++) Thread.yield();
             exit(monitor);
         }));
+        // The carrier's next virtual thread does not inherit what this one leaves taken.
+        Object forgotten = new Object();
+        run(Thread.ofVirtual().unstarted(() -> enter(forgotten)));
+        run(Thread.ofVirtual().unstarted(() -> System.out.println(Thread.holdsLock(forgotten))));
         enterAndDetach(monitor);
         run(new Thread(() -> {
             synchronized (monitor) {

@@ -19,6 +19,7 @@ pub const NATIVES: Natives = natives! {
         "getMemoryPools0" => pools,
         "getMemoryManagers0" => managers,
         "getMemoryUsage0" => usage,
+        "setVerboseGC" => |_: &mut Thread, _: Handle, is_on: bool| vm().config.verbose_gc.set(is_on),
     }
     "sun/management/MemoryManagerImpl" {
         "getMemoryPools0" => pools,
@@ -34,7 +35,7 @@ pub const NATIVES: Natives = natives! {
     }
     "sun/management/GarbageCollectorImpl" {
         "getCollectionCount" => |_: &mut Thread| vm().collections() as i64,
-        "getCollectionTime" => |_: &mut Thread| UNDEFINED,
+        "getCollectionTime" => |_: &mut Thread| vm().time_in_collections().as_millis() as i64,
     }
 };
 

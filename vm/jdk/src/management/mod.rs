@@ -24,8 +24,8 @@ pub const NATIVES: Natives = natives! {
         "isThreadAllocatedMemoryEnabled" => yes,
         "getTotalClassCount" => |_: &mut Thread| (vm().class_count() + vm().unloaded_class_count()) as i64,
         "getUnloadedClassCount" => |_: &mut Thread| vm().unloaded_class_count() as i64,
-        "getVerboseClass" => |_: &mut Thread| vm().config.verbose_class,
-        "getVerboseGC" => |_: &mut Thread| vm().config.verbose_gc,
+        "getVerboseClass" => |_: &mut Thread| vm().config.verbose_class.is_on(),
+        "getVerboseGC" => |_: &mut Thread| vm().config.verbose_gc.is_on(),
         "getProcessId" => |_: &mut Thread| std::process::id() as i32,
         "getStartupTime" => |_: &mut Thread| *START_TIME,
         "getUptime0" => |_: &mut Thread| uptime(),
@@ -33,6 +33,9 @@ pub const NATIVES: Natives = natives! {
         "getLiveThreadCount" => |_: &mut Thread| threads::counts().live as i32,
         "getPeakThreadCount" => |_: &mut Thread| threads::counts().peak as i32,
         "getDaemonThreadCount" => daemon_count,
+    }
+    "sun/management/ClassLoadingImpl" {
+        "setVerboseClass" => |_: &mut Thread, is_on: bool| vm().config.verbose_class.set(is_on),
     }
     // HotSpot's flags are not this VM's, so it has none to show.
     "com/sun/management/internal/Flag" {

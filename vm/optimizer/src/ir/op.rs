@@ -278,6 +278,10 @@ pub enum Kernel {
     Inflate,
     /// `[chars, bytes, I64 count, mask]`: copies until a char has a bit outside the mask, and gives how many it did.
     Compress,
+    /// `[bytes, text, I64 groups, is for URLs]`: turns each three bytes into four symbols, in another array.
+    EncodeBase64,
+    /// `[text, bytes, I64 groups, is for URLs]`: the reverse, up to a group with anything else. Gives the bytes written.
+    DecodeBase64,
     /// `[bytes, I64 count, checksum]` to the checksum continued.
     Crc32,
     /// Likewise by Castagnoli's polynomial, with the bits of both checksums inverted.
@@ -469,7 +473,7 @@ impl Kernel {
     pub fn writes(self) -> bool {
         match self {
             Kernel::Lanes(program) => program.writes(),
-            _ => self == Kernel::Compress || self.signature().1 == Type::Void,
+            _ => matches!(self, Kernel::Compress | Kernel::DecodeBase64) || self.signature().1 == Type::Void,
         }
     }
 
@@ -485,7 +489,8 @@ impl Kernel {
             Kernel::Crc32Byte => (&[I32, I32], I32),
             Kernel::Lanes(program) => (&program.operands, I64),
             Kernel::Inflate => (&[Ref, I64, Ref, I64, I64], Void),
-            Kernel::Compress => (&[Ref, I64, Ref, I64, I64, I32], I32),
+            Kernel::EncodeBase64 => (&[Ref, I64, Ref, I64, I64, I32], Void),
+            Kernel::Compress | Kernel::DecodeBase64 => (&[Ref, I64, Ref, I64, I64, I32], I32),
             Kernel::FindByte | Kernel::Hash(_) | Kernel::Crc32 | Kernel::Crc32c => (&[Ref, I64, I64, I32], I32),
             Kernel::FindBytes => (&[Ref, I64, I64, Ref, I64, I64], I32),
             Kernel::Multiply => (&[Ref, I64, I64, Ref, I64, I64, Ref, I64, I64], Void),

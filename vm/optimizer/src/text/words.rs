@@ -142,7 +142,7 @@ enums! {
     Order: Plain, Ordered, Volatile;
     Atomic: CompareExchange, Exchange, Add;
     Kernel: Remainder, Copy, CopyReferences, Mismatch, CountPositives, FindByte, FindBytes, Multiply, Hash(a), Inflate,
-        Compress, Crc32, Crc32c, Crc32Byte, Sort(a), Lanes(a);
+        Compress, EncodeBase64, DecodeBase64, Crc32, Crc32c, Crc32Byte, Sort(a), Lanes(a);
     Step: Load(a), Store(a, b), Splat, Count, Unary(a, b), Binary(a, b, c), Reduce(a, b, c), SumWide(a);
     Callee: Direct(a), Virtual(a), Interface(a), Linked, Link, NewMultiArray, Raise(a);
     Exception: NullPointer, DivisionByZero, IndexOutOfBounds, NegativeArraySize, ClassCast, ArrayStore;

@@ -13,7 +13,7 @@ pub(super) struct Source<'a> {
     pub(super) file: &'a ClassFile<'a>,
     pub(super) loader: &'static Loader,
     pub(super) cohort: &'static Cohort,
-    pub(super) arena: &'static Arena,
+    pub(super) arena: &'a Arena,
     pub(super) how: &'a Definition<'a>,
     pub(super) bytes: MetaSlice<u8>,
 }

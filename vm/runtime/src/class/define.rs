@@ -9,7 +9,7 @@ use super::package_of;
 use crate::errors::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, SECURITY};
 use crate::loading::known::OBJECT;
 use crate::loading::{Archive, access};
-use crate::{ClassRef, Handle, JResult, Loader, Thread, log_tagged, vm};
+use crate::{Arena, ClassRef, Handle, JResult, Loader, Thread, log_tagged, vm};
 
 /// How a class is to be defined.
 #[derive(Clone, Copy, Default)]
@@ -64,10 +64,10 @@ impl Thread {
         let file = match ClassFile::parse(bytes, options) {
             Ok(file) => file,
             Err(error) => {
-                // HotSpot loads the interfaces as it reads them, so their errors come before those of the members.
-                if let Ok(head) = ClassFile::parse_head(bytes, options) {
-                    let name = how.name.unwrap_or(head.name());
-                    self.while_defining(loader, name, |thread| thread.load_interfaces(loader, name, &head))?;
+                // HotSpot loads the interfaces as it reads them, so their errors come before any later fault.
+                if let Ok((own_name, listed)) = ClassFile::parse_head(bytes, options) {
+                    let name = how.name.unwrap_or(own_name);
+                    self.while_defining(loader, name, |thread| thread.load_interfaces(loader, name, listed))?;
                 }
                 return Err(self.raise(error));
             }
@@ -80,7 +80,8 @@ impl Thread {
             return Err(self.throw(SECURITY, message));
         }
         let (superclass, interfaces) = self.while_defining(loader, name, |thread| {
-            let interfaces = thread.load_interfaces(loader, name, &file)?;
+            let listed = file.interfaces.iter().map(|index| file.class_name(index));
+            let interfaces = thread.load_interfaces(loader, name, listed)?;
             Ok((thread.load_superclass(loader, name, &file)?, interfaces))
         })?;
         let cohort = match how.unloads_alone {
@@ -91,13 +92,24 @@ impl Thread {
         let lasts = how.archived_name(loader).is_some()
             && superclass.iter().chain(&interfaces).all(|supertype| Archive::holds(supertype.id()));
         let arena = lasts.then(|| vm().archive.arena_with_room()).flatten().unwrap_or(cohort.arena());
-        let source = Source { file: &file, loader, cohort, arena, how: &how, bytes: arena.copy(bytes) };
-        let class = source.build(name, superclass, &interfaces);
+        let build_in = |arena: &Arena| {
+            let source = Source { file: &file, loader, cohort, arena, how: &how, bytes: arena.copy(bytes) };
+            source.build(name, superclass, &interfaces)
+        };
+        // An arena frees nothing, and a loader that was refused once may ask again for ever.
+        if loader.was_refused.load(Ordering::Relaxed) {
+            let scratch = Arena::default();
+            let rehearsed = build_in(&scratch);
+            self.check_supertypes(rehearsed)?;
+            loader.check_new(rehearsed, how.first_wins).map_err(|error| self.raise(error))?;
+        }
+        let class = build_in(arena);
         if how.hidden {
             class.links[usize::from(file.this_class)].store(class.id(), Ordering::Relaxed);
             class.nest_host.store(Some(how.nest_host.unwrap_or(class)));
         }
-        let defined = self.finish_definition(class, &how)?;
+        let defined =
+            self.finish_definition(class, &how).inspect_err(|_| loader.was_refused.store(true, Ordering::Relaxed))?;
         if defined == class {
             vm().archive.list(class);
         }
@@ -115,7 +127,7 @@ impl Thread {
         }
         how.nest_host.map(|host| self.keep_loaded(cohort, host)).transpose()?;
         let defined = loader.add_defined(class, how.first_wins).map_err(|error| self.raise(error))?;
-        if vm().config.verbose_class && defined == class {
+        if vm().config.verbose_class.is_on() && defined == class {
             let source = how.source.unwrap_or("__JVM_DefineClass__");
             log_tagged("info", "class,load", format_args!("{class} source: {source}"));
         }
@@ -132,20 +144,27 @@ impl Thread {
         if self.defining.borrow().iter().any(|(id, other)| *id == loader.id() && **other == *name) {
             return Err(self.throw(CLASS_CIRCULARITY, file::mutf8::to_str(name)));
         }
-        // The boot library's hierarchies are shallow, and must load while an overflow is being reported.
-        if !loader.is_boot() {
-            self.check_stack()?;
-        }
+        self.check_stack_for(loader)?;
         self.defining.borrow_mut().push((loader.id(), name.into()));
         let supertypes = load(self);
         self.defining.borrow_mut().pop();
         supertypes
     }
 
-    fn load_interfaces(&mut self, loader: &'static Loader, name: &[u8], file: &ClassFile) -> JResult<Vec<ClassRef>> {
-        let mut interfaces = Vec::with_capacity(file.interfaces.len());
-        for index in file.interfaces.iter() {
-            let class = self.load_class(loader, file.class_name(index))?;
+    /// Before a recursion over supertypes. The boot library's are few, and must load while an overflow is reported.
+    pub(super) fn check_stack_for(&mut self, loader: &Loader) -> JResult<()> {
+        if loader.is_boot() { Ok(()) } else { self.check_stack() }
+    }
+
+    fn load_interfaces<'a>(
+        &mut self,
+        loader: &'static Loader,
+        name: &[u8],
+        listed: impl IntoIterator<Item = &'a [u8]>,
+    ) -> JResult<Vec<ClassRef>> {
+        let mut interfaces = Vec::new();
+        for interface in listed {
+            let class = self.load_class(loader, interface)?;
             if !class.is_interface() {
                 let place = access::describe_location(class);
                 let message = format!(

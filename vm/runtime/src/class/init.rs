@@ -55,6 +55,7 @@ impl Thread {
     #[cold]
     fn initialize_slowly(&mut self, class: ClassRef) -> JResult<()> {
         self.link(class)?;
+        self.check_stack_for(class.loader())?;
         let (table, id) = (&vm().loaders.initializations, self.id());
         let claimed = self.suspended(|| {
             let mut failures = table.failures.lock();

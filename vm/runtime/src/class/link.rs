@@ -13,6 +13,7 @@ impl Thread {
         if class.state() >= InitState::Linked {
             return Ok(());
         }
+        self.check_stack_for(class.loader())?;
         for supertype in class.superclass.into_iter().chain(class.direct_interfaces.iter().copied()) {
             self.link(supertype)?;
         }

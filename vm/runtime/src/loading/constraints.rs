@@ -27,14 +27,11 @@ impl Constraints {
         });
     }
 
-    /// Called as `loader` is about to record `class`.
-    pub(super) fn record(&mut self, loader: &Loader, class: ClassRef) -> Result<(), Raise> {
+    /// Whether `loader` may record `class`. If other loaders are bound to it, gives the class that they agree on.
+    pub(super) fn check(&mut self, loader: &Loader, class: ClassRef) -> Result<Option<&mut Option<ClassRef>>, Raise> {
         let mut sets = self.0.get_mut(&*class.name).into_iter().flatten();
-        let Some(set) = sets.find(|set| set.loaders.contains(&loader.id())) else { return Ok(()) };
-        let earlier = *set.class.get_or_insert(class);
-        if earlier == class {
-            return Ok(());
-        }
+        let Some(set) = sets.find(|set| set.loaders.contains(&loader.id())) else { return Ok(None) };
+        let Some(earlier) = set.class.filter(|&earlier| earlier != class) else { return Ok(Some(&mut set.class)) };
         let message = format!(
             "loader constraint violation: loader {loader} wants to load {kind} {class}. A different {kind} with the same \
              name was previously loaded by {}. ({})",

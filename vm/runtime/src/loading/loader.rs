@@ -1,6 +1,7 @@
 //! The VM's side of a class loader.
 
 use std::fmt;
+use std::sync::atomic::AtomicBool;
 
 use parking_lot::RwLock;
 use rustc_hash::FxHashMap;
@@ -31,6 +32,8 @@ pub struct Loader {
     initiated: RwLock<FxHashMap<&'static [u8], ClassRef>>,
     /// The packages of the loader's named modules.
     pub(super) packages: RwLock<FxHashMap<Box<[u8]>, Package>>,
+    /// Whether a class of it has failed a check after it was built.
+    pub(crate) was_refused: AtomicBool,
 }
 
 impl Loader {
@@ -42,8 +45,8 @@ impl Loader {
         unnamed_module: u32,
         name_and_id: String,
     ) -> &'static Loader {
-        let (object, (initiated, packages)) = (object.map(Weak::new), Default::default());
-        Box::leak(Box::new(Loader { cohort, object, name_and_id, unnamed_module, initiated, packages }))
+        let (object, (initiated, packages, was_refused)) = (object.map(Weak::new), Default::default());
+        Box::leak(Box::new(Loader { cohort, object, name_and_id, unnamed_module, initiated, packages, was_refused }))
     }
 
     #[inline]
@@ -141,13 +144,23 @@ impl Loader {
         if recorded == class {
             class.cohort().classes.lock().push(class);
         } else if !first_wins {
-            let (kind, place) = (class.external_kind(), super::access::describe_location(class));
-            return Err(Raise::new(
-                LINKAGE,
-                format!("loader {self} attempted duplicate {kind} definition for {class}. ({place})"),
-            ));
+            return Err(self.duplicate(class));
         }
         Ok(recorded)
+    }
+
+    /// Fails as [`Loader::add_defined`] would, and records nothing.
+    pub(crate) fn check_new(&self, class: ClassRef, first_wins: bool) -> Result<(), Raise> {
+        match self.find_initiated(&class.name) {
+            None => vm().loaders.constraints.lock().check(self, class).map(drop),
+            Some(_) if first_wins => Ok(()),
+            Some(_) => Err(self.duplicate(class)),
+        }
+    }
+
+    fn duplicate(&self, class: ClassRef) -> Raise {
+        let (kind, place) = (class.external_kind(), super::access::describe_location(class));
+        Raise::new(LINKAGE, format!("loader {self} attempted duplicate {kind} definition for {class}. ({place})"))
     }
 
     /// Returns the class recorded under the name, which is an earlier one if there was one.
@@ -156,7 +169,9 @@ impl Loader {
         if let Some(earlier) = self.find_initiated(&class.name) {
             return Ok(earlier);
         }
-        constraints.record(self, class)?;
+        if let Some(agreed) = constraints.check(self, class)? {
+            *agreed = Some(class);
+        }
         self.initiated.write().insert(class.name.as_slice(), class);
         Ok(class)
     }

@@ -2,7 +2,7 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering;
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use ijen_abi::Ref;
 use ijen_heap::Roots;
@@ -57,7 +57,9 @@ impl World<'_> {
         if report.full {
             vm().loaders.unload(self);
         }
-        if vm().config.verbose_gc {
+        let pause = started.elapsed();
+        memory.paused_nanos.fetch_add(pause.as_nanos() as u64, Ordering::Relaxed);
+        if vm().config.verbose_gc.is_on() {
             let line = format!(
                 "GC({number}) Pause {} ({}) {}M->{}M({}M) {:.3}ms",
                 if report.full { "Full" } else { "Young" },
@@ -65,7 +67,7 @@ impl World<'_> {
                 report.used_before >> 20,
                 report.used_after >> 20,
                 report.committed >> 20,
-                started.elapsed().as_secs_f64() * 1e3,
+                pause.as_secs_f64() * 1e3,
             );
             crate::log_tagged("info", "gc", line);
         }
@@ -75,6 +77,10 @@ impl World<'_> {
 impl Vm {
     pub fn collections(&self) -> u64 {
         self.memory.collections.load(Ordering::Relaxed)
+    }
+
+    pub fn time_in_collections(&self) -> Duration {
+        Duration::from_nanos(self.memory.paused_nanos.load(Ordering::Relaxed))
     }
 
     /// Turns on [`crate::Executor::stress`], and with it checks of the heap after collections it asks for.

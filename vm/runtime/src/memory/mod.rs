@@ -30,6 +30,7 @@ pub(crate) struct Memory {
     pub(crate) root_maps: Mutex<crate::stack::RootMaps>,
     pub(crate) spare_errors: OnceLock<SpareErrors>,
     collections: AtomicU64,
+    paused_nanos: AtomicU64,
     stressed: AtomicBool,
 }
 

@@ -156,12 +156,17 @@ impl Thread {
         let (entries, lock_base) = (self.outer_exit_frames.borrow().len() + 1, self.lock_count());
         let mounted = Mounted { continuation, is_virtual_thread, entries, lock_base, pins: 0, is_thawing: is_started };
         self.continuations.borrow_mut().push(mounted);
+        let had_jni_locks = self.has_jni_locks();
         // The frames will take the place of this call's frame.
         let outcome = match is_started {
             true => self.call(YIELD.get(), &[]),
             false => self.call(ENTER.get(), &[continuation.into(), false.into()]),
         };
         self.continuations.borrow_mut().pop();
+        if is_virtual_thread && !had_jni_locks {
+            // They would have pinned it, so it has ended without releasing them.
+            self.release_jni_locks();
+        }
         outcome.map(drop)
     }
 
@@ -319,13 +324,14 @@ impl Thread {
         }
     }
 
-    /// The methods in progress in a continuation that is off the stack, innermost first.
+    /// The methods in progress in a continuation that is off the stack, innermost first. Handles keep their classes loaded.
     pub fn frozen_activations(&self, continuation: Handle) -> Vec<Activation> {
         let chunk = continuation.get_ref(self, TAIL.offset());
         let Some(words) = chunk.and_then(|chunk| chunk.get_ref(self, WORDS.offset())) else { return Vec::new() };
         let words = words.elements::<u64>(self);
         let frames = frames_in(&split(words).0[PREAMBLE..], words[TOP] as usize);
         let frames = frames.filter(|frame| !frame.template().is_some_and(TemplateFrame::is_replaced));
-        frames.flat_map(Frame::activations).filter(|at| at.method != YIELD.get()).collect()
+        let activations = frames.flat_map(Frame::activations).filter(|at| at.method != YIELD.get());
+        activations.inspect(|at| _ = self.local(at.method.holder().mirror())).collect()
     }
 }

@@ -49,8 +49,8 @@ impl Thread {
         Ok(())
     }
 
-    /// For a thread whose lock stack is empty.
-    pub(super) fn release_jni_locks(&self) {
+    /// For a thread that ends.
+    pub(crate) fn release_jni_locks(&self) {
         let pop = || self.jni_locks.borrow_mut().pop();
         while let Some(lock) = pop() {
             if !self.holds_lock(lock.handle()) {

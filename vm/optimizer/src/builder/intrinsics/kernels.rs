@@ -1,7 +1,8 @@
-//! Searches and conversions of strings, hashes, checksums, sorting, and the product of big integers.
+//! Searches and conversions of strings, hashes, checksums, Base64, sorting, and the product of big integers.
 
 use ijen_abi::Intrinsic;
 use ijen_classfile::BasicType;
+use ijen_faults::planted;
 
 use crate::builder::Parser;
 use crate::emit::Label;
@@ -9,6 +10,8 @@ use crate::ir::*;
 
 /// A kernel never polls, so the library partitions a longer array until the parts have at most this many elements.
 const MAX_SORTED: i32 = 1 << 15;
+/// For fewer, the library's loop is faster.
+const MIN_BASE64_GROUPS: i32 = 12;
 
 impl Parser<'_, '_> {
     pub(super) fn kernel_intrinsic(&mut self, intrinsic: Intrinsic, args: &[Value], slow: &mut Label) -> Option<Value> {
@@ -62,6 +65,7 @@ impl Parser<'_, '_> {
                 let (is_serial, is_long) = (self.e.is_zero(parallel_sorter), self.e.compare(Relation::Lt, most, count));
                 self.divert(is_serial, false, slow);
                 self.divert(is_long, true, slow);
+                let from = if planted("intrinsics.sorts-from-the-start") { zero } else { from };
                 let elements = self.slice(element, array, from, count, slow);
                 self.e.op(Op::Kernel(Kernel::Sort(element)), Type::Void, &elements)
             }
@@ -76,8 +80,36 @@ impl Parser<'_, '_> {
                 let mask = self.e.int(if intrinsic == Intrinsic::Compress { 0xff } else { 0x7f });
                 self.e.op(Op::Kernel(Kernel::Compress), Type::I32, &[&chars[..2], &bytes, &[mask]].concat())
             }
+            (Intrinsic::EncodeBase64, &[_, bytes, from, end, text, to, is_url]) => {
+                let operands = self.base64_groups([(bytes, from, 3), (text, to, 4)], end, slow);
+                self.e.op(Op::Kernel(Kernel::EncodeBase64), Type::Void, &[&operands[..], &[is_url]].concat())
+            }
+            (Intrinsic::DecodeBase64, &[_, text, from, end, bytes, to, is_url, is_mime]) => {
+                // Each line break would cost a failed attempt.
+                self.divert(is_mime, true, slow);
+                // The caller finishes what is left. The last group may be padded, and so have no room for three bytes.
+                let end = self.e.binary_with(Binary::Sub, end, 4);
+                let operands = self.base64_groups([(text, from, 4), (bytes, to, 3)], end, slow);
+                self.e.op(Op::Kernel(Kernel::DecodeBase64), Type::I32, &[&operands[..], &[is_url]].concat())
+            }
             _ => return None,
         })
+    }
+
+    /// Source and target are each an array, a start and the size of a group. Gives both, and the groups before `end`.
+    fn base64_groups(&mut self, sides: [(Value, Value, i64); 2], end: Value, slow: &mut Label) -> [Value; 5] {
+        let [(source, from, size), (target, ..)] = sides;
+        let (count, fewest) = (self.e.binary(Binary::Sub, end, from), self.e.int(MIN_BASE64_GROUPS));
+        let groups = self.e.binary_with(Binary::Div, count, size);
+        let (is_short, overlap) =
+            (self.e.compare(Relation::Lt, groups, fewest), self.e.compare(Relation::Eq, source, target));
+        self.divert(is_short, true, slow);
+        self.divert(overlap, true, slow);
+        let [source, target] = sides.map(|(array, start, size)| {
+            let count = self.e.binary_with(Binary::Mul, groups, size);
+            self.slice(BasicType::Byte, array, start, count, slow)
+        });
+        [source[0], source[1], target[0], target[1], self.e.widen(groups)]
     }
 
     /// The operands by which a kernel gets a part of an array, which is checked to be there.
