@@ -127,7 +127,9 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
             verdict => verdict,
         }
     } else if suspects.iter().all(refutes) {
-        Verdict::NotComparable("the reference selects a method against JVMS 5.4.6, and the target by it".into())
+        Verdict::NotComparable(
+            "the reference departs from the specification in a known way, and the target does not".into(),
+        )
     } else {
         confirm(rig, program, &expected, suspects)?
     };

@@ -6,6 +6,8 @@ use crate::{build, link, ops};
 use ijen_classfile::symbolic::{self, Class, Label, Limits, Method, Op};
 use ijen_classfile::{Access, ClassFile, FrameType, Opcode};
 
+const LINKS: &str = "links";
+
 pub fn classes(mut draw: Draw, release: u8) -> Vec<Class> {
     let (program, _) = build::program(draw.borrowed(), release);
     let mut classes = link::classes(&program);
@@ -31,13 +33,26 @@ pub fn classes(mut draw: Draw, release: u8) -> Vec<Class> {
             (0..draw.between(1, 2)).for_each(|_| damage(&mut draw, &mut copy.methods[0]));
             probes.methods.push(probe(
                 number,
-                vec![ops::class(Opcode::New, copy.name.clone()), Op::Plain(Opcode::Pop), string("links".into())],
+                vec![ops::class(Opcode::New, copy.name.clone()), Op::Plain(Opcode::Pop), string(LINKS.into())],
             ));
             classes.push(copy);
         }
     }
     classes.push(probes);
     classes
+}
+
+/// What a probe should print if HotSpot has verified its class and then thrown a plain `LinkageError`. It does that
+/// when it maps the references of a method in which a dead `jsr` would return with the wrong stack.
+pub(super) fn past_verification(classes: &[Class], probe: &Method, reference: &str) -> Option<String> {
+    let Some(Op::Class(Opcode::New, name)) = probe.code.first() else { return None };
+    let mut code = classes
+        .iter()
+        .filter(|class| class.name == *name)
+        .flat_map(|class| &class.methods)
+        .flat_map(|method| &method.code);
+    let has_subroutine = code.any(|op| matches!(op, Op::Jump(Opcode::Jsr | Opcode::JsrW, _)));
+    (has_subroutine && reference == "java.lang.LinkageError").then(|| LINKS.to_owned())
 }
 
 fn damage(draw: &mut Draw, method: &mut Method) {

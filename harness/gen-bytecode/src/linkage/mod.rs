@@ -5,8 +5,6 @@ mod damage;
 mod hierarchy;
 mod selection;
 
-pub use selection::is_specified;
-
 use crate::draw::Draw;
 use crate::ops::{member, plain};
 use ijen_classfile::Access;
@@ -34,6 +32,22 @@ pub fn subjects(mut draw: Draw, release: u8) -> (Vec<Class>, &'static str) {
     } else {
         (hierarchy::classes(draw), FEATURES[0])
     }
+}
+
+/// Whether two outputs differ only where HotSpot is known to depart from the specification, and `actual` does not.
+pub fn is_specified(classes: &[Class], reference: &str, actual: &str) -> bool {
+    let is_right = |reference: &str, line: &str| {
+        let (label, outcome) = line.split_once('=')?;
+        let (class, probe) = label.trim_end_matches(".again").split_once('.')?;
+        let class = classes.iter().find(|candidate| *candidate.name == *class.as_bytes())?;
+        let probe = class.methods.iter().find(|method| *method.name == *probe.as_bytes())?;
+        let specified = damage::past_verification(classes, probe, reference.split_once('=')?.1)
+            .or_else(|| selection::select_past_hidden(classes, class, probe))?;
+        Some(specified == outcome)
+    };
+    let mut lines = reference.lines().zip(actual.lines());
+    reference.lines().count() == actual.lines().count()
+        && lines.all(|(reference, line)| reference == line || is_right(reference, line) == Some(true))
 }
 
 fn method(access: Access, name: impl Into<symbolic::Text>, descriptor: &'static str, code: Vec<Op>) -> Method {

@@ -5,7 +5,7 @@ use super::frame::{Frame, append};
 use super::operands::Starts;
 use super::types::Type;
 use super::{Checked, Fault, Reason, malformed, reject_for, require};
-use crate::{Code, FrameShape, FrameType, Opcode, StackMapError, StackMapFrame, Tag, stack_map_entries};
+use crate::{Code, FrameShape, FrameType, Instruction, Opcode, StackMapError, StackMapFrame, Tag, stack_map_entries};
 use std::rc::Rc;
 
 /// A declared frame. Runs of frames with the same locals share them.
@@ -55,7 +55,7 @@ impl Machine<'_, '_> {
                     let reason = self.explain(misfit, declared, Some(self.frame.clone()));
                     return reject_for("Instruction type does not match stack map", reason);
                 }
-                let Frame { locals, stack, this_uninitialized } = &mut self.frame;
+                let Frame { locals, stack, this_uninitialized, .. } = &mut self.frame;
                 declared.locals[..].clone_into(locals);
                 stack.clone_from(&declared.stack);
                 *this_uninitialized = declared.this_uninitialized;
@@ -66,22 +66,36 @@ impl Machine<'_, '_> {
                 return Ok(());
             }
             let (instruction, next) = self.checked_instruction()?;
-            let was_uninitialized = self.frame.this_uninitialized;
-            self.check_handlers(&frames, was_uninitialized)?;
-            self.execute(&instruction)?;
-            if !self.method.handlers.is_empty() && self.initializes(&instruction) {
-                self.check_handlers(&frames, was_uninitialized)?;
-            }
-            let mut outcome = Ok(());
-            instruction.for_each_target(|target| {
-                if outcome.is_ok() {
-                    outcome = self.check_jump(&frames, target);
-                }
-            });
-            outcome?;
+            self.check_instruction(&instruction, &frames)?;
             (flows_in, self.bci) = (instruction.falls_through(), next);
         }
         require(!flows_in, "Control flow falls through code end")
+    }
+
+    /// In HotSpot's order, which decides between a rejection and the error of a class that does not load.
+    fn check_instruction(&mut self, instruction: &Instruction, frames: &[Declared]) -> Checked {
+        let was_uninitialized = self.frame.this_uninitialized;
+        if let Instruction::Store(..) = instruction {
+            self.check_handlers(frames, was_uninitialized)?;
+            return self.execute(instruction);
+        }
+        let is_new = matches!(instruction, Instruction::New(_));
+        let changes_locals = !self.method.handlers.is_empty() && (is_new || self.initializes(instruction));
+        let before = changes_locals.then(|| self.frame.clone());
+        self.execute(instruction)?;
+        let mut outcome = Ok(());
+        instruction.for_each_target(|target| {
+            if outcome.is_ok() {
+                outcome = self.check_jump(frames, target);
+            }
+        });
+        outcome?;
+        if let Some(before) = before {
+            let after = std::mem::replace(&mut self.frame, before);
+            self.check_handlers(frames, was_uninitialized)?;
+            self.frame = after;
+        }
+        if is_new { Ok(()) } else { self.check_handlers(frames, was_uninitialized) }
     }
 
     /// Why the current frame may not flow into `target`, with its stack replaced by an exception if one is given.
@@ -107,7 +121,12 @@ impl Machine<'_, '_> {
     #[cold]
     fn explain(&self, misfit: Misfit, target: &Declared, shown: Option<Frame>) -> Reason {
         let Declared { bci, this_uninitialized, .. } = *target;
-        let declared = Frame { locals: target.locals.to_vec(), stack: target.stack.clone(), this_uninitialized };
+        let declared = Frame {
+            locals: target.locals.to_vec(),
+            stack: target.stack.clone(),
+            this_uninitialized,
+            visits: Vec::new(),
+        };
         let current = shown.as_ref().unwrap_or(&self.frame);
         let mismatch = |part: &str, index: usize, slots: [&[Type]; 2]| {
             let [from, to] = slots.map(|slots| self.types.display_slot(slots, index));
@@ -142,7 +161,7 @@ impl Machine<'_, '_> {
             let (declared, caught) = (declared_at(frames, handler.handler.into())?, self.caught(handler));
             let flags = (this_uninitialized && !declared.this_uninitialized).then_some(Misfit::Flags);
             if let Some(misfit) = self.misfit(declared, Some(caught))?.or(flags) {
-                let shown = Frame { stack: vec![caught], locals: self.frame.locals.clone(), this_uninitialized };
+                let shown = Frame { stack: vec![caught], this_uninitialized, ..self.frame.clone() };
                 let message = format!("Stack map does not match the one at exception handler {}", handler.handler);
                 return reject_for(message, self.explain(misfit, declared, Some(shown)));
             }
@@ -159,7 +178,7 @@ impl Machine<'_, '_> {
             let mut stack = Vec::new();
             self.declare(&mut stack, &entry.frame.stack, self.method.max_stack, starts)?;
             if !starts.contains(entry.bci) {
-                let frame = Frame { locals: locals.to_vec(), stack, this_uninitialized: false };
+                let frame = Frame { locals: locals.to_vec(), stack, ..Frame::default() };
                 let reason = Reason::plain("Invalid stackmap specification.");
                 return reject_for(
                     "StackMapTable error: bad offset",

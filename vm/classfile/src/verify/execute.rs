@@ -28,8 +28,7 @@ impl<'t, 'a> Machine<'t, 'a> {
         name: &[u8],
     ) -> Self {
         let (descriptor, is_constructor) = (MethodDescriptor(method.descriptor), name == b"<init>");
-        let mut frame =
-            Frame { locals: Vec::with_capacity(16), stack: Vec::with_capacity(8), this_uninitialized: false };
+        let mut frame = Frame { locals: Vec::with_capacity(16), stack: Vec::with_capacity(8), ..Frame::default() };
         if !method.is_static {
             frame.this_uninitialized = is_constructor && types.this != Type::OBJECT;
             frame.locals.push(if frame.this_uninitialized { Type::UninitializedThis } else { types.this });
@@ -69,6 +68,9 @@ impl<'t, 'a> Machine<'t, 'a> {
                 self.push(constant)
             }
             Load(kind, local) => self.push(self.load(kind, local)?),
+            Store(Kind::Reference, local) if matches!(self.frame.stack.last(), Some(Type::ReturnAddress(_))) => {
+                self.pop_slot().and_then(|address| self.store(Kind::Reference, local, address))
+            }
             Store(kind, local) => self.pop_kind(kind).and_then(|value| self.store(kind, local, value)),
             Increment { local, .. } => self.load(Kind::Int, local).map(drop),
             ArrayLoad(element) => {

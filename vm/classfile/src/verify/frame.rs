@@ -1,6 +1,7 @@
 //! The types in the locals and on the operand stack, and the machine's checked access to them.
 
 use super::execute::Machine;
+use super::subroutines::Visit;
 use super::types::Type;
 use super::{Checked, Reason, reject_for, require};
 use crate::{Kind, StackOp};
@@ -13,6 +14,8 @@ pub(super) struct Frame {
     pub stack: Vec<Type>,
     /// A constructor has yet to call another one.
     pub this_uninitialized: bool,
+    /// Outermost first.
+    pub visits: Vec<Visit>,
 }
 
 /// Appends a value's slots.
@@ -35,10 +38,17 @@ impl Frame {
         self.locals.clone_from(&other.locals);
         self.stack.clone_from(&other.stack);
         self.this_uninitialized = other.this_uninitialized;
+        self.visits.clone_from(&other.visits);
     }
 
     pub fn replace(&mut self, old: Type, new: Type) {
-        self.locals.iter_mut().chain(&mut self.stack).filter(|slot| **slot == old).for_each(|slot| *slot = new);
+        self.stack.iter_mut().filter(|slot| **slot == old).for_each(|slot| *slot = new);
+        for index in 0..self.locals.len() {
+            if self.locals[index] == old {
+                self.locals[index] = new;
+                self.note_access(index..index + 1);
+            }
+        }
     }
 }
 

@@ -2,12 +2,14 @@
 
 use super::execute::Machine;
 use super::frame::Frame;
+use super::subroutines::Calls;
 use super::types::{Type, Types};
-use super::{Checked, Classes, Fault, malformed, reject, require};
+use super::{Checked, Classes, Fault, reject, require};
 use crate::analysis::MethodView;
-use crate::{FrameType, InlinedCode, Instruction, Kind, LineNumber, Table, decode, subroutines};
+use crate::{FrameType, InlinedCode, Instruction, InvokeKind, Kind, Table, decode, subroutines};
 use std::collections::{BTreeMap, BTreeSet};
 
+const FALLS_OFF: &str = "Falling off the end of the code";
 const ILLEGAL_LOCAL: &str = "Illegal local variable number";
 
 /// The fixed point under construction.
@@ -20,23 +22,30 @@ struct Solution {
     /// For the writer: the locals at each unconditional jump that is followed by code without a way in so far.
     orphans: BTreeMap<u32, Frame>,
     max_stack: usize,
+    calls: Calls,
 }
 
 impl Machine<'_, '_> {
     pub fn verify_by_inference(&mut self) -> Checked {
-        self.with_plain_code(|machine| machine.solve(false).map(drop))
+        let has_subroutines = self.check_constraints()?;
+        self.solve(false)?;
+        if has_subroutines { self.inlined().map(drop) } else { Ok(()) }
+    }
+
+    fn inlined(&self) -> Checked<InlinedCode> {
+        subroutines::inline(self.method, Table::default()).or_else(reject)
     }
 
     /// Calls `proceed` on a machine whose code meets the static constraints and has no subroutines.
     fn with_plain_code<T>(&mut self, proceed: impl FnOnce(&mut Machine) -> Checked<T>) -> Checked<T> {
-        match self.inline(Table::default())? {
+        match self.check_constraints()?.then(|| self.inlined()).transpose()? {
             Some(inlined) => proceed(&mut self.with_code(&inlined.bytecode, inlined.handlers())),
             None => proceed(self),
         }
     }
 
-    /// Checks the static constraints, and inlines the subroutines if there are any.
-    pub fn inline(&mut self, lines: Table<LineNumber>) -> Checked<Option<InlinedCode>> {
+    /// Checks the static constraints, and tells whether there are subroutines.
+    pub fn check_constraints(&mut self) -> Checked<bool> {
         let starts = self.find_starts()?;
         let mut has_subroutines = false;
         while (self.bci as usize) < self.method.bytecode.len() {
@@ -48,6 +57,9 @@ impl Machine<'_, '_> {
                 Instruction::Increment { local, .. } | Instruction::Ret(local) => {
                     self.check_local(Kind::Int, local, ILLEGAL_LOCAL)?
                 }
+                Instruction::Invoke(InvokeKind::Special, index) if self.types.has_old_rules => {
+                    self.check_nonvirtual_call(index)?
+                }
                 _ => {}
             }
             let mut targets_start = true;
@@ -58,22 +70,31 @@ impl Machine<'_, '_> {
         }
         self.bci = 0;
         self.check_handler_table(&starts)?;
-        if self.class.is_some() && self.method.handlers.iter().any(|handler| handler.handler == 0) {
-            return malformed("Illegal exception table handler");
-        }
-        has_subroutines.then(|| subroutines::inline(self.method, lines).or_else(reject)).transpose()
+        Ok(has_subroutines)
     }
 
     fn solve(&mut self, include_dead_code: bool) -> Checked<Solution> {
         let code = self.method.bytecode;
         let mut solution = Solution { joins: vec![false; code.len() + 1], ..Solution::default() };
-        for (_, instruction) in crate::instructions(code) {
+        for (bci, instruction) in crate::instructions(code) {
             instruction.for_each_target(|target| solution.joins[target as usize] = true);
+            match instruction {
+                Instruction::Jsr(entry) => {
+                    let next = decode(code, bci).1;
+                    solution.calls.add(entry, next);
+                    solution.joins[next as usize] = true;
+                }
+                // It runs again for each further caller.
+                Instruction::Ret(_) => solution.joins[bci as usize] = true,
+                _ => {}
+            }
         }
         self.method.handlers.iter().for_each(|handler| solution.joins[usize::from(handler.handler)] = true);
         self.flow_into(&mut solution, 0, None)?;
         loop {
-            while let Some(start) = solution.pending.pop_first() {
+            // In sweeps over the code, as HotSpot does: whether a `jsr` counts as recursive depends on the order.
+            while let Some(&start) = solution.pending.range(self.bci + 1..).next().or(solution.pending.first()) {
+                solution.pending.remove(&start);
                 self.run(&mut solution, start, include_dead_code)?;
             }
             let Some((start, frame)) = solution.orphans.pop_first() else { return Ok(solution) };
@@ -93,14 +114,21 @@ impl Machine<'_, '_> {
         loop {
             let (instruction, next) = decode(self.method.bytecode, self.bci);
             solution.max_stack = solution.max_stack.max(self.frame.stack.len());
-            self.flow_into_handlers(solution, locals_changed)?;
+            match instruction {
+                Instruction::Jsr(entry) => return self.call_subroutine(solution, entry, next),
+                Instruction::Ret(local) => return self.leave_subroutine(solution, local),
+                _ => self.flow_into_handlers(solution, locals_changed)?,
+            }
             self.refuse_uninitialized(&instruction)?;
             self.execute(&instruction)?;
-            if self.class.is_none() && self.initializes(&instruction) {
-                self.flow_into_handlers(solution, true)?;
+            match instruction {
+                Instruction::Load(kind, local) | Instruction::Store(kind, local) => self.note_access(kind, local),
+                Instruction::Increment { local, .. } => self.note_access(Kind::Int, local),
+                _ if self.initializes(&instruction) => self.flow_into_handlers(solution, true)?,
+                _ => {}
             }
-            locals_changed =
-                matches!(instruction, Instruction::Store(..) | Instruction::Invoke(..) | Instruction::New(_));
+            locals_changed = !self.frame.visits.is_empty()
+                || matches!(instruction, Instruction::Store(..) | Instruction::Invoke(..) | Instruction::New(_));
             let mut outcome = Ok(());
             instruction.for_each_target(|target| {
                 if outcome.is_ok() {
@@ -115,12 +143,39 @@ impl Machine<'_, '_> {
                 }
                 return Ok(());
             }
-            require(!at_end, "Falling off the end of the code")?;
+            require(!at_end, FALLS_OFF)?;
             if solution.joins[next as usize] {
                 return self.flow_into(solution, next, None);
             }
             self.bci = next;
         }
+    }
+
+    fn note_access(&mut self, kind: Kind, local: u16) {
+        self.frame.note_access(local.into()..usize::from(local) + kind.slots());
+    }
+
+    fn call_subroutine(&mut self, solution: &mut Solution, entry: u32, next: u32) -> Checked {
+        solution.pending.extend(solution.calls.reach(entry, next, &self.frame));
+        self.frame.lose_new_objects();
+        self.flow_into_handlers(solution, true)?;
+        let address = self.frame.enter_subroutine(entry)?;
+        self.push(address)?;
+        self.flow_into(solution, entry, None)
+    }
+
+    fn leave_subroutine(&mut self, solution: &mut Solution, local: u16) -> Checked {
+        self.frame.lose_new_objects();
+        self.flow_into_handlers(solution, true)?;
+        self.note_access(Kind::Reference, local);
+        for (next, frame) in solution.calls.leave(self.bci, local, &self.frame)? {
+            require((next as usize) < self.method.bytecode.len(), FALLS_OFF)?;
+            if let Some(frame) = frame {
+                self.frame = frame;
+                self.flow_into(solution, next, None)?;
+            }
+        }
+        Ok(())
     }
 
     /// Unlike type checking, inference lets no object be locked or compared before its constructor has run.
@@ -138,7 +193,6 @@ impl Machine<'_, '_> {
     fn flow_into_handlers(&mut self, solution: &mut Solution, locals_changed: bool) -> Checked {
         for handler in self.method.handlers.iter() {
             if handler.covers(self.bci) && (locals_changed || u32::from(handler.start) == self.bci) {
-                require(self.method.max_stack > 0, "Stack size too large")?;
                 let caught = self.caught(handler);
                 self.flow_into(solution, handler.handler.into(), Some(caught))?;
             }
@@ -157,10 +211,14 @@ impl Machine<'_, '_> {
             return reject(format!("Inconsistent stack height {} != {}", stack.len(), known.stack.len()));
         }
         let mut changed = self.frame.this_uninitialized && !std::mem::replace(&mut known.this_uninitialized, true);
+        if merge_slots(self.types, &mut known.stack, stack)? {
+            // Only a declared frame can have an unusable slot on the stack.
+            let is_usable = !known.stack.iter().any(|slot| matches!(slot, Type::Top | Type::Lost));
+            require(self.class.is_none() || is_usable, "Mismatched stack types")?;
+            changed = true;
+        }
         changed |= merge_slots(self.types, &mut known.locals, &self.frame.locals)?;
-        changed |= merge_slots(self.types, &mut known.stack, stack)?;
-        // Only a declared frame can have an unusable slot on the stack.
-        require(self.class.is_none() || !known.stack.contains(&Type::Top), "Mismatched stack types")?;
+        changed |= known.merge_visits(&self.frame);
         if changed {
             solution.pending.insert(target);
         }
@@ -225,7 +283,7 @@ fn named(types: &Types, slots: &[Type]) -> NamedTypes {
     let name = |&slot| {
         Some(match slot {
             Type::Second => return None,
-            Type::Top => FrameType::Top,
+            Type::Top | Type::Lost | Type::ReturnAddress(_) => FrameType::Top,
             Type::Int => FrameType::Int,
             Type::Float => FrameType::Float,
             Type::Long => FrameType::Long,

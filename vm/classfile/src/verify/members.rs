@@ -58,7 +58,7 @@ impl Machine<'_, '_> {
         let method = self.pool().member_ref(index);
         let descriptor = MethodDescriptor(method.descriptor);
         let is_constructor = method.name == b"<init>";
-        if kind == Some(InvokeKind::Special) && !is_constructor {
+        if kind == Some(InvokeKind::Special) && !is_constructor && !self.types.has_old_rules {
             self.check_special_owner(method)?;
         }
         let parameters: SmallVec<[Type; 8]> = descriptor.parameters().map(|each| self.types.described(each)).collect();
@@ -81,6 +81,14 @@ impl Machine<'_, '_> {
         }
     }
 
+    /// What the old rules ask of every `invokespecial`, reachable or not.
+    pub fn check_nonvirtual_call(&mut self, index: u16) -> Checked {
+        let method = self.pool().member_ref(index);
+        let owner = self.types.class_at(method.class);
+        let is_legal = method.name == b"<init>" || owner == self.types.this || self.types.is_superclass(owner)?;
+        require(is_legal, "Illegal use of nonvirtual function call")
+    }
+
     fn check_special_owner(&mut self, method: MemberRef) -> Checked {
         let Some(class) = self.class else { return Ok(()) };
         let owner = self.types.class_at(method.class);
@@ -89,9 +97,6 @@ impl Machine<'_, '_> {
             || class.interfaces.iter().any(|interface| self.types.class_at(interface) == owner);
         if is_direct {
             return Ok(());
-        }
-        if class.major_version < super::FIRST_VERSION_WITH_FRAMES {
-            return require(self.types.is_superclass(owner)?, "Illegal use of nonvirtual function call");
         }
         require(
             self.is_assignable(self.types.this, owner)?,

@@ -10,6 +10,7 @@ mod frame;
 mod infer;
 mod members;
 mod operands;
+mod subroutines;
 mod types;
 
 pub(crate) use infer::{Inferred, infer_frames};
@@ -99,6 +100,7 @@ pub fn verify(class: &ClassFile, name: &[u8], classes: &mut dyn Classes) -> Resu
     types.set_this_entry(class.this_class);
     let may_fall_back = std::cell::Cell::new(class.major_version == FIRST_VERSION_WITH_FRAMES);
     let mut verify_all = |by_inference: bool| {
+        types.has_old_rules = by_inference;
         class.methods.iter().try_for_each(|method| {
             let (Some(view), Some(code)) = (MethodView::of(class.pool(), method), &method.code) else { return Ok(()) };
             let mut machine = Machine::new(&mut types, Some(class), view, method.name);
@@ -128,9 +130,9 @@ pub fn inline_subroutines(class: &ClassFile, method: &Method) -> Option<InlinedC
     [Opcode::Jsr, Opcode::JsrW, Opcode::Ret].iter().find(|&&opcode| code.bytecode.contains(&(opcode as u8)))?;
     let mut no_classes = Hierarchy(&[]);
     let mut types = Types::new(class.pool(), class.name(), class.super_name(), &mut no_classes);
-    Machine::new(&mut types, None, MethodView::of(class.pool(), method)?, method.name)
-        .inline(code.line_numbers())
-        .ok()?
+    let view = MethodView::of(class.pool(), method)?;
+    let has_subroutines = Machine::new(&mut types, None, view, method.name).check_constraints().ok()?;
+    has_subroutines.then(|| crate::subroutines::inline(view, code.line_numbers()).ok())?
 }
 
 /// Words a fault as HotSpot's two verifiers do.

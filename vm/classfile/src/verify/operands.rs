@@ -49,14 +49,18 @@ impl<'t> Machine<'t, '_> {
     }
 
     pub fn check_handler_table(&mut self, starts: &Starts) -> Checked {
-        for handler in self.method.handlers.iter() {
+        let (handlers, has_old_rules) = (self.method.handlers, self.types.has_old_rules);
+        require(!has_old_rules || handlers.is_empty() || self.method.max_stack > 0, "Stack size too large")?;
+        // The order decides which of two faults is reported.
+        for row in (0..handlers.len()).map(|row| if has_old_rules { handlers.len() - 1 - row } else { row }) {
+            let handler = handlers.get(row);
             if !starts.contains(handler.start) {
                 return malformed(format!("Illegal exception table start_pc {}", handler.start));
             }
             if !starts.contains_or_ends(handler.end.into()) {
                 return malformed(format!("Illegal exception table end_pc {}", handler.end));
             }
-            if !starts.contains(handler.handler) {
+            if !starts.contains(handler.handler) || has_old_rules && handler.handler == 0 {
                 return malformed(format!("Illegal exception table handler_pc {}", handler.handler));
             }
             let caught = self.caught(handler);
@@ -123,7 +127,8 @@ impl<'t> Machine<'t, '_> {
             GetStatic(index) | PutStatic(index) => self.check_entry(index, pool.tag(index) == Tag::Fieldref)?,
             GetField(index) | PutField(index) => {
                 self.check_entry(index, pool.tag(index) == Tag::Fieldref)?;
-                require(self.types.class_at(pool.operand(index, 0)).dimensions() == 0, "Expecting reference to class")?;
+                let is_class = self.types.class_at(pool.operand(index, 0)).dimensions() == 0;
+                require(is_class || self.types.has_old_rules, "Expecting reference to class")?;
             }
             Invoke(kind, index) => self.check_call(Some(kind), index)?,
             InvokeDynamic(index) => self.check_call(None, index)?,

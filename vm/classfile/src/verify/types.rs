@@ -22,6 +22,10 @@ pub(super) enum Type {
     UninitializedThis,
     /// Made by the `new` at this index.
     Uninitialized(u16),
+    /// An uninitialized object that has been through a `jsr` or a `ret`. It can be moved, but not used.
+    Lost,
+    /// Pushed by a `jsr` to this index.
+    ReturnAddress(u16),
     /// A class with this many array dimensions.
     Class(u8, NameId),
     /// A primitive type with this many array dimensions, at least one.
@@ -113,6 +117,8 @@ pub(super) struct Types<'a> {
     pub classes: &'a mut dyn Classes,
     pub this: Type,
     pub superclass: Option<Type>,
+    /// Follow HotSpot's verifier for old class files, which differs on arrays and interfaces.
+    pub has_old_rules: bool,
     names: Vec<Cow<'a, [u8]>>,
     ids: FxHashMap<Cow<'a, [u8]>, NameId>,
     interfaces: FxHashMap<NameId, bool>,
@@ -134,6 +140,7 @@ impl<'a> Types<'a> {
             classes,
             this: Type::Top,
             superclass: None,
+            has_old_rules: false,
             names: Vec::with_capacity(48),
             ids: FxHashMap::with_capacity_and_hasher(48, Default::default()),
             interfaces: FxHashMap::default(),
@@ -204,6 +211,8 @@ impl<'a> Types<'a> {
             Type::Null => "null".into(),
             Type::UninitializedThis => "uninitializedThis".into(),
             Type::Uninitialized(bci) => format!("uninitialized {bci}"),
+            Type::Lost => "uninitialized".into(),
+            Type::ReturnAddress(_) => "returnAddress".into(),
             Type::Class(..) | Type::PrimitiveArray(..) => format!("'{}'", mutf8::to_str(&self.class_name(of))),
         }
     }
@@ -264,6 +273,11 @@ impl<'a> Types<'a> {
         if target == OBJECT_NAME {
             return Ok(true);
         }
+        if self.has_old_rules && from.dimensions() > dimensions {
+            // An array of primitives counts as an `Object`, and so passes for any interface.
+            return Ok(ARRAY_INTERFACES.contains(&target)
+                || from.reference_depth() == dimensions && self.is_interface(target)?);
+        }
         let is_interface = self.is_interface(target)?;
         match from {
             Type::Class(same, source) if same == dimensions => Ok(is_interface || self.is_subclass(source, target)?),
@@ -277,6 +291,8 @@ impl<'a> Types<'a> {
             _ if one == other => one,
             _ if !one.is_initialized_reference() || !other.is_initialized_reference() => Type::Top,
             (Type::Null, reference) | (reference, Type::Null) => reference,
+            // An interface absorbs any class, which is then not loaded.
+            _ if self.has_old_rules && self.is_subtype(other, one)? => one,
             (Type::Class(dimensions, first), Type::Class(same, second)) if dimensions == same => {
                 Type::Class(dimensions, self.common_superclass(first, second)?)
             }

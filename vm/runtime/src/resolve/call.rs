@@ -136,14 +136,15 @@ fn select_special(caller: Option<ClassRef>, class: ClassRef, resolved: MethodRef
     let find = |class: ClassRef| class.find_method(&resolved.name, &resolved.descriptor);
     // A static method on the way up hides nothing.
     let mut found = std::iter::successors(find(start), |method| find(method.holder().superclass?));
-    let selected = found.find(|method| !method.access.is_static()).unwrap_or(resolved);
+    let mut selected = found.find(|method| !method.access.is_static()).unwrap_or(resolved);
     if selected.holder().is_interface() && selected.holder() != start {
         let candidates = start.maximally_specific(&selected.name, &selected.descriptor);
-        if candidates.iter().filter(|method| !method.access.is_abstract()).count() > 1 {
+        let mut defaults = candidates.iter().filter(|method| !method.access.is_abstract());
+        selected = *defaults.next().or(candidates.first()).unwrap_or(&selected);
+        if defaults.next().is_some() {
             return Err(crate::invoke::conflicting_defaults(start, selected).into());
         }
     }
-
     if selected.access.is_abstract() {
         return Err(Raise::new(ABSTRACT_METHOD, format!("'{}'", selected.external_name())).into());
     }

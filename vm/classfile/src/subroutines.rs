@@ -3,8 +3,6 @@
 //! Each instruction is copied once for every set of return addresses that can be alive at it. In a copy, `ret` has one
 //! possible target. `jsr` pushes null in place of the address, so the stack and the locals keep their layout.
 
-mod nesting;
-
 use crate::analysis::MethodView;
 use crate::layout::{Label, Layout, MAX_CODE_LENGTH};
 use crate::{Handler, Instruction, Kind, LineNumber, Opcode, Row, Table, decode, instructions};
@@ -25,7 +23,7 @@ impl InlinedCode {
     }
 }
 
-/// Needs only code that meets the static constraints, and refuses any misuse of a return address.
+/// Needs only code that meets the static constraints. The result is sound if the code also verifies.
 pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<InlinedCode, String> {
     let mut copier = Copier {
         method,
@@ -33,35 +31,26 @@ pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<Inl
         contexts: FxHashMap::default(),
         labels: BTreeMap::new(),
         copies: Vec::new(),
-        returns: FxHashMap::default(),
-        left_by: FxHashMap::default(),
-        depths: FxHashMap::default(),
         pending: Vec::new(),
     };
     copier.reach(0, 0, Vec::new())?;
     while let Some((label, calls)) = copier.pending.pop() {
         copier.follow(label, calls)?;
     }
-    nesting::check(&copier)?;
     copier.emit(lines)
 }
 
 const TOO_LARGE: &str = "Method is too large once its subroutines are inlined";
 
-/// The pairs of index and local from which a read of that local can be reached without a store to it. A `ret` needs the
-/// address there, and an `aload` must be refused for finding one.
+/// The pairs of index and local from which a `ret` of that local can be reached without a store to it.
 fn awaited_addresses(method: MethodView) -> Result<FxHashSet<(u32, u16)>, String> {
     let mut predecessors = vec![Vec::new(); method.bytecode.len() + 1];
     // One extra node stands between every `ret` and the instruction after every `jsr`.
     let any_return = method.bytecode.len() as u32;
     let mut pending = Vec::new();
-    let mut loads = Vec::new();
     for (bci, instruction) in instructions(method.bytecode) {
         let next = decode(method.bytecode, bci).1;
         instruction.for_each_target(|target| predecessors[target as usize].push(bci));
-        if let Instruction::Load(Kind::Reference, local) = instruction {
-            loads.push((bci, local));
-        }
         match instruction {
             Instruction::Ret(local) => {
                 pending.push((bci, local));
@@ -74,10 +63,8 @@ fn awaited_addresses(method: MethodView) -> Result<FxHashSet<(u32, u16)>, String
         }
     }
     let mut awaited = FxHashSet::default();
-    // Loads come second and stop at the extra node, whose false paths would keep every stale address alive.
-    let mut follows_returns = true;
-    while let Some((bci, local)) = pending.pop().or_else(|| loads.pop().inspect(|_| follows_returns = false)) {
-        if (bci == any_return && !follows_returns) || !awaited.insert((bci, local)) {
+    while let Some((bci, local)) = pending.pop() {
+        if !awaited.insert((bci, local)) {
             continue;
         }
         if awaited.len() > 64 * MAX_CODE_LENGTH {
@@ -140,12 +127,6 @@ struct Copier<'a> {
     /// By context and index, which is also the order of the output.
     labels: BTreeMap<(usize, u32), Label>,
     copies: Vec<Copied>,
-    /// The one `ret` that may lead to the instruction after each `jsr`.
-    returns: FxHashMap<u32, u32>,
-    /// The one subroutine that each `ret` may leave.
-    left_by: FxHashMap<u32, u32>,
-    /// All copies of an instruction must agree on the depth of the stack.
-    depths: FxHashMap<u32, usize>,
     pending: Vec<(Label, Vec<Call>)>,
 }
 
@@ -164,11 +145,7 @@ impl Copier<'_> {
             self.pending.push((label, calls));
             label
         });
-        match *self.depths.entry(bci).or_insert(depth) {
-            _ if self.copies.len() > MAX_CODE_LENGTH => Err(TOO_LARGE.into()),
-            known if known != depth => Err(format!("Inconsistent stack height {depth} != {known}")),
-            _ => Ok(label),
-        }
+        if self.copies.len() > MAX_CODE_LENGTH { Err(TOO_LARGE.into()) } else { Ok(label) }
     }
 
     fn follow(&mut self, label: Label, mut calls: Vec<Call>) -> Result<(), String> {
@@ -192,12 +169,6 @@ impl Copier<'_> {
             Instruction::Ret(local) => {
                 let call = holder(&calls, Place::Local(local))
                     .ok_or_else(|| format!("Register {local} does not contain return address"))?;
-                if *self.returns.entry(calls[call].returns_to).or_insert(bci) != bci {
-                    return Err("Multiple returns to single jsr".into());
-                }
-                if *self.left_by.entry(bci).or_insert(calls[call].subroutine) != calls[call].subroutine {
-                    return Err(format!("Register {local} does not contain return address"));
-                }
                 targets.push(calls[call].returns_to);
                 calls.truncate(call);
             }
@@ -236,10 +207,6 @@ impl Copier<'_> {
                 );
                 popped[0].into_iter().for_each(|call| calls[call].places.push(Place::Local(local)));
             }
-            Instruction::Load(_, local) if holder(calls, Place::Local(local)).is_some() => {
-                return Err(format!("Register {local} contains wrong type"));
-            }
-            _ if popped.iter().any(Option::is_some) => return Err("Expecting to find object/array on stack".into()),
             _ => {}
         }
         Ok(base + moved.len() + push.map_or(0, Kind::slots))
