@@ -131,23 +131,20 @@ fn a_nondeterministic_or_unruly_program_costs_one_case() {
 #[test]
 fn threads_that_race_are_no_bug_of_the_jvm_and_threads_that_do_not_are_no_excuse() {
     let sandbox = Sandbox::new();
-    // The late thread needs an odd delay to win, as it would get on another JVM.
+    // Left alone, the second thread is done long before the first goes on.
     let race = |then: &str| {
         format!(
             r#"var order = new StringBuffer();
-               boolean faulty = Boolean.getBoolean("faulty");
-               Thread early = new Thread() {{ public void run() {{
-                   if (faulty) java.util.concurrent.locks.LockSupport.parkNanos(300_000_000);
-                   order.append(1);
-               }} }};
-               early.start();
+               Thread second = new Thread() {{ public void run() {{ for (int i = 0; i < 9; i++) order.append(2); }} }};
+               second.start();
                {then};
-               order.append(2);
-               early.join();"#
+               for (int i = 0; i < 9; i++) order.append(1);
+               second.join();
+               System.out.println(order.append(Boolean.getBoolean("faulty")));"#
         )
     };
-    sandbox.program("Race", &(race("Thread.sleep(3)") + "System.out.println(order);"));
-    sandbox.program("Orderly", &(race("early.join()") + "System.out.println(order.append(faulty));"));
+    sandbox.program("Race", &race("Thread.sleep(2)"));
+    sandbox.program("Orderly", &race("second.join()"));
     let outcome = sandbox.cupping(&format!("check . --out out --no-reduce {}", faulty_target())).exits(1);
     outcome.says("Race.java: not comparable: the program is nondeterministic").says("with Orderly.java");
     assert_eq!(sandbox.findings("out").len(), 1);

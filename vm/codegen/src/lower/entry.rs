@@ -88,10 +88,8 @@ impl Lowering<'_> {
             let method = self.environment.method_header(self.graph[state].method);
             slot_offset(u32::from(method.max_locals) + u32::from(method.max_stack) + 4).unsigned_abs()
         };
-        let blocks = self.cfg.order.iter().map(|&block| &self.graph[block]);
-        let states =
-            blocks.flat_map(|data| data.nodes.iter().map(|&node| self.graph[node].state).chain([data.exit.state()]));
-        states.flatten().map(|state| self.graph.chain(state).map(frame_size).sum()).max().unwrap_or(0)
+        let states = self.cfg.order.iter().flat_map(|&block| self.graph.states_in(block));
+        states.map(|state| self.graph.chain(state).map(frame_size).sum()).max().unwrap_or(0)
     }
 
     fn check_stack(&mut self) {

@@ -2,7 +2,7 @@
 
 use ijen_classfile::BasicType;
 
-use super::{ClassId, Graph, MethodId, Value, index_type};
+use super::{Block, BlockData, ClassId, Graph, MethodId, Value, index_type};
 
 index_type!(
     /// A frame state. Nodes share states, and the states of an inlined method share their parent.
@@ -88,5 +88,33 @@ impl Graph {
     /// A state and its parents, innermost first.
     pub fn chain(&self, state: State) -> impl Iterator<Item = State> {
         std::iter::successors(Some(state), |&state| self[state].parent)
+    }
+
+    /// The innermost states of a block's nodes and exit.
+    pub fn states_in(&self, block: Block) -> impl Iterator<Item = State> {
+        let BlockData { nodes, exit, .. } = &self[block];
+        nodes.iter().filter_map(|&node| self[node].state).chain(exit.state())
+    }
+
+    /// Visits the values in a block's states. A state for which `is_new` is false is left out with its parents.
+    pub fn visit_state_values(
+        &self,
+        block: Block,
+        mut is_new: impl FnMut(State) -> bool,
+        mut visit: impl FnMut(Value),
+    ) {
+        for state in self.states_in(block) {
+            self.chain(state)
+                .take_while(|&state| is_new(state))
+                .flat_map(|state| self[state].values())
+                .for_each(&mut visit);
+        }
+    }
+
+    /// As [`Graph::visit_state_values`], after the operands of the block's nodes and exit.
+    pub fn visit_uses(&self, block: Block, is_new: impl FnMut(State) -> bool, mut visit: impl FnMut(Value)) {
+        let BlockData { nodes, exit, .. } = &self[block];
+        nodes.iter().flat_map(|&node| &self[node].args).chain(exit.args()).copied().for_each(&mut visit);
+        self.visit_state_values(block, is_new, visit);
     }
 }

@@ -66,10 +66,8 @@ fn mark(graph: &Graph, cfg: &Cfg) -> Vec<bool> {
         if !matches!(exit, Exit::Jump(..)) {
             work.extend(exit.args());
         }
-        for state in nodes.iter().filter_map(|&node| graph[node].state).chain(exit.state()) {
-            let unseen = graph.chain(state).take_while(|state| !std::mem::replace(&mut seen[state.index()], true));
-            unseen.for_each(|state| work.extend(graph[state].values().filter(|&value| value != Value::DEAD)));
-        }
+        let is_new = |state: State| !std::mem::replace(&mut seen[state.index()], true);
+        graph.visit_state_values(block, is_new, |value| work.extend((value != Value::DEAD).then_some(value)));
     }
     let mut live = vec![false; graph.value_count()];
     while let Some(value) = work.pop() {
@@ -90,13 +88,8 @@ pub(super) fn use_counts(graph: &Graph, cfg: &Cfg) -> Vec<u32> {
     let mut counts = vec![0; graph.value_count()];
     let mut seen = vec![false; graph.state_count()];
     for &block in &cfg.order {
-        let BlockData { nodes, exit, .. } = &graph[block];
-        let args = nodes.iter().flat_map(|&node| &graph[node].args).chain(exit.args());
-        args.for_each(|value| counts[value.index()] += 1);
-        for state in nodes.iter().filter_map(|&node| graph[node].state).chain(exit.state()) {
-            let unseen = graph.chain(state).take_while(|state| !std::mem::replace(&mut seen[state.index()], true));
-            unseen.flat_map(|state| graph[state].values()).for_each(|value| counts[value.index()] += 1);
-        }
+        let is_new = |state: State| !std::mem::replace(&mut seen[state.index()], true);
+        graph.visit_uses(block, is_new, |value| counts[value.index()] += 1);
     }
     counts
 }

@@ -1,5 +1,8 @@
 package cupping;
 
+import java.io.FilterOutputStream;
+import java.io.IOException;
+import java.io.PrintStream;
 import java.util.SplittableRandom;
 import java.util.concurrent.atomic.AtomicInteger;
 
@@ -11,6 +14,17 @@ public final class Jitter {
 
     private final SplittableRandom random = new SplittableRandom();
     private long steps;
+
+    // A thread may print through a method reference, and so run none of the program's code.
+    static {
+        System.setOut(new PrintStream(new FilterOutputStream(System.out) {
+            @Override
+            public void write(byte[] bytes, int from, int length) throws IOException {
+                step();
+                out.write(bytes, from, length);
+            }
+        }, true));
+    }
 
     public static void step() {
         if (PAUSES_LEFT.get() > 0) OWN.get().mayPause();

@@ -17,9 +17,9 @@ impl Liveness {
         let mut users: FxHashMap<Value, Vec<Block>> = FxHashMap::default();
         let mut seen_in = vec![None; graph.state_count()];
         for &block in &cfg.order {
-            let BlockData { params, nodes, exit, .. } = &graph[block];
+            let BlockData { params, nodes, .. } = &graph[block];
             params.iter().chain(nodes).for_each(|value| homes[value.index()] = block);
-            let mut note = |value: Value| {
+            let note = |value: Value| {
                 let may_be_tracked =
                     matches!(graph[value].op, Op::New | Op::NewArray(_) | Op::Box | Op::Param | Op::Load(_));
                 if may_be_tracked && graph[value].ty == Type::Ref && homes[value.index()] != block {
@@ -29,12 +29,7 @@ impl Liveness {
                     }
                 }
             };
-            nodes.iter().flat_map(|&node| &graph[node].args).chain(exit.args()).copied().for_each(&mut note);
-            for state in nodes.iter().filter_map(|&node| graph[node].state).chain(exit.state()) {
-                let unseen =
-                    graph.chain(state).take_while(|state| seen_in[state.index()].replace(block) != Some(block));
-                unseen.flat_map(|state| graph[state].values()).for_each(&mut note);
-            }
+            graph.visit_uses(block, |state| seen_in[state.index()].replace(block) != Some(block), note);
         }
         Liveness { homes, users, live_in: FxHashSet::default() }
     }

@@ -183,13 +183,10 @@ fn used_elsewhere(
     let mut values = Vec::new();
     let mut seen_in = vec![None; graph.state_count()];
     for &block in &cfg.order {
-        let BlockData { nodes, exit, .. } = &graph[block];
-        let states = nodes.iter().filter_map(|&node| graph[node].state).chain(exit.state());
-        let frames = states.flat_map(|state| graph.chain(state));
-        let unseen = frames.filter(|state| seen_in[state.index()].replace(block) != Some(block));
-        let args = nodes.iter().flat_map(|&node| &graph[node].args).chain(exit.args()).copied();
-        let used = args.chain(unseen.flat_map(|state| graph[state].values()));
-        values.extend(used.filter(|value| is_elsewhere(homes[value.index()], block)));
+        let is_new = |state: State| seen_in[state.index()].replace(block) != Some(block);
+        graph.visit_uses(block, is_new, |value| {
+            values.extend(is_elsewhere(homes[value.index()], block).then_some(value))
+        });
     }
     values.sort_unstable();
     values.dedup();
