@@ -99,7 +99,8 @@ impl Campaign {
         let summary =
             Summary { seed, jdk, target: name(&*rig.target), reference: name(&rig.reference), ..Summary::default() };
         let output = Output::create(options.out.as_deref(), summary)?;
-        let start = Instant::now();
+        // `cargo run` turns into this process, which so inherits the time that it spent building.
+        let (start, inherited_cpu) = (Instant::now(), process::cpu_time());
         let running = Running {
             rig: &rig,
             options: &options,
@@ -119,7 +120,7 @@ impl Campaign {
         let mut output = running.output.into_inner()?;
         // The servers' time counts once they have ended.
         drop(rig);
-        output.summary.cpu_seconds = process::cpu_time().as_secs_f64();
+        output.summary.cpu_seconds = (process::cpu_time() - inherited_cpu).as_secs_f64();
         output.summary.seconds = start.elapsed().as_secs_f64();
         output.summary.finished = outcomes.iter().all(Result::is_ok);
         let saved = output.save();
