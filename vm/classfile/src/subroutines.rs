@@ -40,7 +40,7 @@ pub(crate) fn inline(method: MethodView, lines: Table<LineNumber>) -> Result<Inl
     copier.emit(lines)
 }
 
-const TOO_LARGE: &str = "Method is too large once its subroutines are inlined";
+pub(crate) const TOO_LARGE: &str = "Method is too large once its subroutines are inlined";
 
 /// The pairs of index and local from which a `ret` of that local can be reached without a store to it.
 fn awaited_addresses(method: MethodView) -> Result<FxHashSet<(u32, u16)>, String> {

@@ -125,7 +125,7 @@ impl Machine<'_, '_> {
             locals: target.locals.to_vec(),
             stack: target.stack.clone(),
             this_uninitialized,
-            visits: Vec::new(),
+            ..Frame::default()
         };
         let current = shown.as_ref().unwrap_or(&self.frame);
         let mismatch = |part: &str, index: usize, slots: [&[Type]; 2]| {

@@ -1,7 +1,7 @@
 //! The types in the locals and on the operand stack, and the machine's checked access to them.
 
 use super::execute::Machine;
-use super::subroutines::Visit;
+use super::subroutines::Visits;
 use super::types::Type;
 use super::{Checked, Reason, reject_for, require};
 use crate::{Kind, StackOp};
@@ -14,8 +14,7 @@ pub(super) struct Frame {
     pub stack: Vec<Type>,
     /// A constructor has yet to call another one.
     pub this_uninitialized: bool,
-    /// Outermost first.
-    pub visits: Vec<Visit>,
+    pub visits: Visits,
 }
 
 /// Appends a value's slots.
@@ -46,7 +45,7 @@ impl Frame {
         for index in 0..self.locals.len() {
             if self.locals[index] == old {
                 self.locals[index] = new;
-                self.note_access(index..index + 1);
+                self.visits.note_access(index..index + 1);
             }
         }
     }

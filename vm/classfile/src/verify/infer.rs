@@ -6,7 +6,7 @@ use super::subroutines::Calls;
 use super::types::{Type, Types};
 use super::{Checked, Classes, Fault, reject, require};
 use crate::analysis::MethodView;
-use crate::{FrameType, InlinedCode, Instruction, InvokeKind, Kind, Table, decode, subroutines};
+use crate::{FrameType, Instruction, InvokeKind, Kind, Table, decode, subroutines};
 use std::collections::{BTreeMap, BTreeSet};
 
 const FALLS_OFF: &str = "Falling off the end of the code";
@@ -28,17 +28,21 @@ struct Solution {
 impl Machine<'_, '_> {
     pub fn verify_by_inference(&mut self) -> Checked {
         let has_subroutines = self.check_constraints()?;
-        self.solve(false)?;
-        if has_subroutines { self.inlined().map(drop) } else { Ok(()) }
-    }
-
-    fn inlined(&self) -> Checked<InlinedCode> {
-        subroutines::inline(self.method, Table::default()).or_else(reject)
+        let inlining = if has_subroutines { subroutines::inline(self.method, Table::default()).err() } else { None };
+        // Inference names the other faults as HotSpot does, but would be slow to get through that much.
+        if inlining.as_deref() != Some(subroutines::TOO_LARGE) {
+            self.solve(false)?;
+        }
+        inlining.map_or(Ok(()), reject)
     }
 
     /// Calls `proceed` on a machine whose code meets the static constraints and has no subroutines.
     fn with_plain_code<T>(&mut self, proceed: impl FnOnce(&mut Machine) -> Checked<T>) -> Checked<T> {
-        match self.check_constraints()?.then(|| self.inlined()).transpose()? {
+        match self
+            .check_constraints()?
+            .then(|| subroutines::inline(self.method, Table::default()).or_else(reject))
+            .transpose()?
+        {
             Some(inlined) => proceed(&mut self.with_code(&inlined.bytecode, inlined.handlers())),
             None => proceed(self),
         }
@@ -152,14 +156,14 @@ impl Machine<'_, '_> {
     }
 
     fn note_access(&mut self, kind: Kind, local: u16) {
-        self.frame.note_access(local.into()..usize::from(local) + kind.slots());
+        self.frame.visits.note_access(local.into()..usize::from(local) + kind.slots());
     }
 
     fn call_subroutine(&mut self, solution: &mut Solution, entry: u32, next: u32) -> Checked {
         solution.pending.extend(solution.calls.reach(entry, next, &self.frame));
         self.frame.lose_new_objects();
         self.flow_into_handlers(solution, true)?;
-        let address = self.frame.enter_subroutine(entry)?;
+        let address = self.frame.visits.enter(entry)?;
         self.push(address)?;
         self.flow_into(solution, entry, None)
     }
@@ -218,7 +222,7 @@ impl Machine<'_, '_> {
             changed = true;
         }
         changed |= merge_slots(self.types, &mut known.locals, &self.frame.locals)?;
-        changed |= known.merge_visits(&self.frame);
+        changed |= known.visits.merge(&self.frame.visits);
         if changed {
             solution.pending.insert(target);
         }

@@ -6,50 +6,75 @@
 use super::frame::Frame;
 use super::types::Type;
 use super::{Checked, reject, require};
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeMap;
 
-/// A subroutine that a frame is inside of, on all paths.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub(super) struct Visit {
-    entry: u32,
-    accessed: BTreeSet<usize>,
+/// The subroutines that a frame is inside of, on all paths.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(super) struct Visits {
+    /// Outermost first.
+    entries: Vec<u16>,
+    /// For each local, how many of them, from the outermost on, have accessed it. Zero past the end.
+    depths: Vec<u16>,
+}
+
+impl Visits {
+    pub fn is_empty(&self) -> bool {
+        self.entries.is_empty()
+    }
+
+    /// Gives the return address.
+    pub fn enter(&mut self, entry: u32) -> Checked<Type> {
+        require(!self.entries.contains(&(entry as u16)), "Recursive call to jsr entry")?;
+        self.entries.push(entry as u16);
+        Ok(Type::ReturnAddress(entry as u16))
+    }
+
+    pub fn note_access(&mut self, locals: std::ops::Range<usize>) {
+        if !self.is_empty() {
+            self.depths.resize(self.depths.len().max(locals.end), 0);
+            self.depths[locals].fill(self.entries.len() as u16);
+        }
+    }
+
+    fn depth(&self, local: usize) -> usize {
+        self.depths.get(local).map_or(0, |&depth| depth.into())
+    }
+
+    /// Keeps the subroutines that both have in the same order. Returns whether anything has changed.
+    pub fn merge(&mut self, other: &Visits) -> bool {
+        // Their positions in both lists.
+        let mut shared: Vec<(usize, usize)> = Vec::new();
+        for (own, entry) in self.entries.iter().enumerate() {
+            let start = shared.last().map_or(0, |last| last.1 + 1);
+            shared.extend(other.entries[start..].iter().position(|it| it == entry).map(|at| (own, start + at)));
+        }
+        let depth = |local| shared.partition_point(|at| at.0 < self.depth(local) || at.1 < other.depth(local)) as u16;
+        let depths: Vec<u16> = (0..self.depths.len().max(other.depths.len())).map(depth).collect();
+        let changed = shared.len() < self.entries.len()
+            || depths.iter().enumerate().any(|(local, &depth)| usize::from(depth) != self.depth(local));
+        *self = Visits { entries: shared.iter().map(|at| self.entries[at.0]).collect(), depths };
+        changed
+    }
+
+    fn outermost(&self, count: usize) -> Visits {
+        let depths = self.depths.iter().map(|&depth| depth.min(count as u16)).collect();
+        Visits { entries: self.entries[..count].to_vec(), depths }
+    }
 }
 
 impl Frame {
-    pub fn note_access(&mut self, locals: std::ops::Range<usize>) {
-        self.visits.iter_mut().for_each(|visit| visit.accessed.extend(locals.clone()));
-    }
-
-    /// Keeps the visits that both frames have in the same order. Returns whether that is news.
-    pub fn merge_visits(&mut self, incoming: &Frame) -> bool {
-        let (before, mut rest) = (self.visits.clone(), &incoming.visits[..]);
-        self.visits.retain_mut(|visit| {
-            let Some(at) = rest.iter().position(|other| other.entry == visit.entry) else { return false };
-            visit.accessed.extend(&rest[at].accessed);
-            rest = &rest[at + 1..];
-            true
-        });
-        self.visits != before
-    }
-
     /// No uninitialized object goes into a subroutine or comes out of one.
     pub fn lose_new_objects(&mut self) {
         let slots = self.locals.iter_mut().chain(&mut self.stack);
         slots.filter(|slot| matches!(slot, Type::Uninitialized(_))).for_each(|slot| *slot = Type::Lost);
     }
 
-    pub fn enter_subroutine(&mut self, entry: u32) -> Checked<Type> {
-        require(self.visits.iter().all(|visit| visit.entry != entry), "Recursive call to jsr entry")?;
-        self.visits.push(Visit { entry, accessed: BTreeSet::new() });
-        Ok(Type::ReturnAddress(entry as u16))
-    }
-
     /// This frame as it is back at a `jsr` that had the locals `outside`.
     fn returned(&self, entry: u32, outside: &[Type]) -> Checked<Frame> {
-        let Some(depth) = self.visits.iter().rposition(|visit| visit.entry == entry) else {
+        let Some(depth) = self.visits.entries.iter().rposition(|&other| u32::from(other) == entry) else {
             return reject("Illegal return from subroutine");
         };
-        let slot = |index: usize| match self.visits[depth].accessed.contains(&index) {
+        let slot = |index: usize| match self.visits.depth(index) > depth {
             true => self.local(index),
             false => outside.get(index).copied().unwrap_or(Type::Top),
         };
@@ -59,7 +84,7 @@ impl Frame {
             value => value,
         };
         let locals = (0..self.locals.len().max(outside.len())).map(whole).collect();
-        Ok(Frame { locals, stack: self.stack.clone(), visits: self.visits[..depth].to_vec(), ..*self })
+        Ok(Frame { locals, stack: self.stack.clone(), visits: self.visits.outermost(depth), ..*self })
     }
 }
 

@@ -3,7 +3,7 @@
 mod clock;
 mod threads;
 
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
@@ -72,7 +72,8 @@ impl Inquiry<'_> {
         }
         let [steady, jittery] = threads::steady_and_jittery(self.rig, self.program)?;
         let steady = self.on_reference(&steady)?;
-        for _ in 0..SCHEDULES {
+        let start = Instant::now();
+        for _ in (0..SCHEDULES).take_while(|_| start.elapsed() < self.limit) {
             let run = self.on_reference(&jittery)?;
             match rules::difference(&steady, &run).map(|symptom| symptom.kind) {
                 None => {}
