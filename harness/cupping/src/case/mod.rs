@@ -111,14 +111,15 @@ impl Case {
         files
     }
 
-    /// The lines of its sources that are not blank.
+    /// The lines of its sources that are not blank, or without any, those of its classes' text form.
     pub fn lines(&self) -> usize {
         let files = self.readable_files();
         let sources = files.iter().filter(|(path, _)| files::is_source(path));
-        sources
-            .flat_map(|(_, text)| text.split(|&byte| byte == b'\n'))
-            .filter(|line| !line.trim_ascii().is_empty())
-            .count()
+        let mut texts: Vec<String> = sources.map(|(_, text)| String::from_utf8_lossy(text).into_owned()).collect();
+        if texts.is_empty() {
+            texts.extend(files::with_extension(&files, ".class").filter_map(|(_, it)| build::classes::disassemble(it)));
+        }
+        texts.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty()).count()
     }
 
     /// Writes a folder that `javac` and `java` alone can run.

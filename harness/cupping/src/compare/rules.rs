@@ -11,6 +11,7 @@ use crate::engine::{End, Run};
 
 /// `Math` may differ from `StrictMath` in the last place; with this flag it does not, on HotSpot and on ijen.
 pub const STRICT_MATH: &str = "-XX:-UseLibmIntrinsic";
+pub const LOOSE_MATH: &str = "-XX:+UseLibmIntrinsic";
 
 pub const HOTSPOT_FLAGS: [&str; 4] = [
     // Older releases lack some of these flags and some of the stress flags.

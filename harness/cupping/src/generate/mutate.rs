@@ -7,6 +7,7 @@ use crate::build::Program;
 use crate::build::classes::{self, Site};
 use crate::case::files::Files;
 use crate::case::{Case, Settings};
+use crate::compare::rules::LOOSE_MATH;
 
 /// The start of each mutant's name.
 pub const PREFIX: &str = "mutant-";
@@ -52,7 +53,10 @@ pub fn mutant(parents: &[Program], seed: u64) -> Case {
     });
     let files = patch(&parent.files, changes);
     // A mutant may never end, and waiting for it must not take over the run.
-    let settings =
+    let mut settings =
         Settings { main: Some(parent.main.clone()), timeout_seconds: Some(1), seed, ..parent.settings.clone() };
+    // The parent may have allowed for the last bit of `Math`'s results, but its mutant need not.
+    settings.flags.retain(|flag| flag != LOOSE_MATH);
+    settings.ijen_flags.retain(|flag| flag != LOOSE_MATH);
     Case { name: format!("{PREFIX}{seed}"), files, settings, tree: None }
 }

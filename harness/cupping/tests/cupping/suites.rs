@@ -47,6 +47,12 @@ fn mutants_agree() {
 }
 
 #[test]
+fn a_mutant_that_has_lost_its_parents_tolerance_for_math_agrees() {
+    let parent = repository("jtests/arithmetic/Elementary.java");
+    passes("tolerance", &format!("fuzz --mutate {parent:?} --modes interp --seed 14 --cases 1"));
+}
+
+#[test]
 fn generated_cases_agree_and_each_mode_does_what_it_is_for() {
     let modes = &passes("generated", "fuzz --seed 1 --cases 60")["modes"];
     let count = |mode: &str, counter: &str| modes[mode][counter].as_u64().unwrap();
