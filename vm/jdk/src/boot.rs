@@ -21,7 +21,6 @@ pub fn create(config: Config) -> Result<Created, BootError> {
     if LIBRARY.get().is_some() {
         return Err(BootError("A process can have only one VM".into()));
     }
-    let started = system::nano_time();
     // The region comes first, while the low addresses are sure to be free.
     Vm::create(ijen_runtime::Config {
         max_heap: properties::max_heap(&config),
@@ -40,7 +39,7 @@ pub fn create(config: Config) -> Result<Created, BootError> {
     let boot_path = BootPath::open(&config).map_err(BootError)?;
     cache::open(&config);
     let (main_group, booted) = Default::default();
-    LIBRARY.get_or_init(|| ClassLibrary { config, boot_path, libjava, started, main_group, booted });
+    LIBRARY.get_or_init(|| ClassLibrary { config, boot_path, libjava, main_group, booted });
     crash::install();
     signals::survive_failed_writes();
     Ok(Created(()))

@@ -40,8 +40,6 @@ struct ClassLibrary {
     config: Config,
     boot_path: loading::BootPath,
     libjava: SharedLibrary,
-    /// By `System.nanoTime`.
-    started: i64,
     main_group: OnceLock<Global>,
     booted: OnceLock<()>,
 }

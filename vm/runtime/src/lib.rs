@@ -24,7 +24,7 @@ pub use errors::{JResult, Raise, Thrown};
 pub use invoke::{Arguments, invoke_native};
 pub use loading::{BootClass, BootField, BootMethod, CodeConstants, Cohort, Loader, Module, Unloaded};
 pub use log::{LogSwitch, log, log_error, log_tagged, warn};
-pub use memory::{Arena, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
+pub use memory::{Arena, Collected, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
 pub use profile::{Heat, Profile};
 pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};
 pub use threads::{RESERVED_STACK, Thread, ThreadState, ThreadStatus, World};

@@ -32,6 +32,11 @@ fn jni_monitors_and_local_references_have_lives_of_their_own() {
 }
 
 #[test]
+fn daemons_stop_before_exit_handlers_run() {
+    run("Leaving");
+}
+
+#[test]
 fn closing_an_arena_stops_a_compiled_reader() {
     agree(0, &["-Xbatch", "Closing"]);
 }

@@ -1,10 +1,16 @@
+import com.sun.management.GarbageCollectionNotificationInfo;
+import com.sun.management.GarbageCollectorMXBean;
 import com.sun.management.HotSpotDiagnosticMXBean;
 import java.lang.management.ManagementFactory;
 import java.nio.file.Files;
 import java.nio.file.Path;
 import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.LinkedBlockingQueue;
 import java.util.concurrent.locks.ReentrantLock;
+import javax.management.NotificationEmitter;
+import javax.management.NotificationListener;
 import javax.management.ObjectName;
+import javax.management.openmbean.CompositeData;
 
 /** Prints what must hold of the management beans on any VM. */
 public class Beans {
@@ -26,6 +32,9 @@ public class Beans {
         System.out.println(ManagementFactory.getMemoryPoolMXBeans().stream().allMatch(pool -> pool.getUsage() != null));
         var system = new ObjectName(ManagementFactory.OPERATING_SYSTEM_MXBEAN_NAME);
         System.out.println(ManagementFactory.getPlatformMBeanServer().getAttribute(system, "Name"));
+
+        hearOfCollection();
+        hearOfCollection();
 
         var threads = ManagementFactory.getThreadMXBean();
         System.out.println(threads.getThreadCpuTime(Thread.currentThread().threadId()) > 0);
@@ -72,6 +81,29 @@ public class Beans {
     }
 
     static Object kept;
+
+    static void hearOfCollection() throws Exception {
+        var heard = new LinkedBlockingQueue<GarbageCollectionNotificationInfo>();
+        NotificationListener listener =
+                (note, unused) -> heard.add(GarbageCollectionNotificationInfo.from((CompositeData) note.getUserData()));
+        var collectors = ManagementFactory.getPlatformMXBeans(GarbageCollectorMXBean.class);
+        collectors.forEach(collector -> ((NotificationEmitter) collector).addNotificationListener(listener, null, null));
+        System.gc();
+        var full = heard.take();
+        while (!full.getGcAction().equals("end of major GC")) {
+            full = heard.take();
+        }
+        var info = full.getGcInfo();
+        System.out.println(info.getEndTime() <= ManagementFactory.getRuntimeMXBean().getUptime() && info.getDuration() >= 0);
+        System.out.println(info.getMemoryUsageAfterGc().values().stream().anyMatch(usage -> usage.getUsed() > 0));
+        for (var collector : collectors) {
+            ((NotificationEmitter) collector).removeNotificationListener(listener);
+            if (collector.getName().equals(full.getGcName())) {
+                var last = (CompositeData) ManagementFactory.getPlatformMBeanServer().getAttribute(collector.getObjectName(), "LastGcInfo");
+                System.out.println((long) last.get("id") >= info.getId() && info.getId() > 0);
+            }
+        }
+    }
 
     static Thread lock(ReentrantLock first, ReentrantLock second, CyclicBarrier barrier) {
         return Thread.ofPlatform().daemon().start(() -> {

@@ -1,9 +1,12 @@
-// The C half of Natives.java, Lifetimes.java and Foreign.java.
+// The C half of Natives.java, Lifetimes.java, Leaving.java and Foreign.java.
 
 #include <errno.h>
 #include <jni.h>
 #include <pthread.h>
+#include <stdatomic.h>
 #include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
 
 #define JNI(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
 
@@ -196,6 +199,28 @@ jboolean Java_Lifetimes_freesAroundAbandonedFrame(JNIEnv *env, jclass class) {
     JNI(CallStaticVoidMethod, system, JNI(GetStaticMethodID, system, "gc", "()V"));
     return JNI(IsSameObject, lost, NULL);
 }
+
+static atomic_int works;
+
+void Java_Leaving_work(JNIEnv *env, jclass class, jint microseconds) {
+    usleep(microseconds);
+    works++;
+}
+
+static void *attaching_late(void *unused) {
+    JNIEnv *env;
+    printf("attached: %d\n", (*vm)->AttachCurrentThread(vm, (void **) &env, NULL) == JNI_OK);
+    return NULL;
+}
+
+static void watch_work(void) {
+    int before = works;
+    usleep(50000);
+    printf("late work: %d\n", works - before);
+    on_thread(attaching_late);
+}
+
+void Java_Leaving_watchExit(JNIEnv *env, jclass class) { atexit(watch_work); }
 
 struct pair { double real; long whole; };
 

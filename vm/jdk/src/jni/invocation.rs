@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use ijen_runtime::Thread;
+use ijen_runtime::{Thread, vm};
 
 use super::env::{Buffer, Env, Object, Text};
 use super::{ERROR, OK, VERSIONS};
@@ -71,6 +71,10 @@ extern "C" fn get_env(_: usize, result: Buffer<u64>, version: i32) -> i32 {
 extern "C" fn attach<const DAEMON: bool>(_: usize, result: Buffer<Env>, arguments: Option<&AttachArguments>) -> i32 {
     let arguments = arguments.filter(|arguments| VERSIONS[1..].contains(&arguments.version));
     let env = current_env().or_else(|| {
+        // An exit handler may be waiting for this thread.
+        if vm().has_ended() {
+            return None;
+        }
         let attached = attach_current(DAEMON, |thread| {
             let name =
                 arguments.and_then(|arguments| thread.new_string_mutf8(arguments.name.as_c_str()?.to_bytes()).ok());
@@ -103,7 +107,7 @@ pub fn attach_current(daemon: bool, describe: impl FnOnce(&mut Thread) -> GroupA
 pub extern "C" fn detach() -> i32 {
     // SAFETY: C code is running, so the thread has been lent to it.
     let Some(mut thread) = (unsafe { Thread::current() }) else { return OK };
-    if thread.header.exit_frame.get() != 0 {
+    if thread.header.exit_frame.get() != 0 || vm().has_ended() {
         return ERROR;
     }
     thread.resume();

@@ -5,10 +5,10 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 
 use ijen_runtime::{Global, Handle, JResult, Thread, Value, vm};
 
+use super::collector::managers;
 use crate::natives::{Natives, natives, nothing};
 use crate::{java, library};
 
-const HELPER: &str = "sun/management/ManagementFactoryHelper";
 const UNDEFINED: i64 = -1;
 
 /// The most that has been seen in use since the last reset.
@@ -29,44 +29,31 @@ pub const NATIVES: Natives = natives! {
         "getUsage0" => |thread: &mut Thread, this: Handle| usage(thread, this, true),
         "getPeakUsage0" => peak_usage,
         "resetPeakUsage0" => |_: &mut Thread| PEAK.store(0, Ordering::Relaxed),
-        "getCollectionUsage0" => |_: &mut Thread| Value::NULL,
+        "getCollectionUsage0" => usage_after_collection,
         "setPoolUsageSensor" => nothing,
         "setPoolCollectionSensor" => nothing,
-    }
-    "sun/management/GarbageCollectorImpl" {
-        "getCollectionCount" => |_: &mut Thread| vm().collections() as i64,
-        "getCollectionTime" => |_: &mut Thread| vm().time_in_collections().as_millis() as i64,
     }
 };
 
 /// An array that holds the one bean of a kind.
-fn only(
+pub(super) fn only(
     thread: &mut Thread,
     kind: &str,
     bean: &OnceLock<Global>,
-    factory: &str,
-    arguments: &[Value],
+    make: fn(&mut Thread) -> JResult<Handle>,
 ) -> JResult<Handle> {
     if bean.get().is_none() {
-        let made = java::call(thread, HELPER, factory, arguments)?;
-        let _ = bean.set(Global::new(thread.non_null(made.object())?));
+        let _ = bean.set(Global::new(make(thread)?));
     }
     java::array(thread, kind, &[bean.get()], |_, bean| Ok(bean.map(Global::handle)))
 }
 
 fn pools(thread: &mut Thread) -> JResult<Handle> {
     static POOL: OnceLock<Global> = OnceLock::new();
-    let factory = "createMemoryPool(Ljava/lang/String;ZJJ)Ljava/lang/management/MemoryPoolMXBean;";
-    let arguments = [thread.new_string("Heap")?.into(), true.into(), UNDEFINED.into(), UNDEFINED.into()];
-    only(thread, "java/lang/management/MemoryPoolMXBean", &POOL, factory, &arguments)
-}
-
-fn managers(thread: &mut Thread) -> JResult<Handle> {
-    static COLLECTOR: OnceLock<Global> = OnceLock::new();
-    let factory =
-        "createGarbageCollector(Ljava/lang/String;Ljava/lang/String;)Ljava/lang/management/GarbageCollectorMXBean;";
-    let arguments = [thread.new_string("Generational")?.into(), Value::NULL];
-    only(thread, "java/lang/management/MemoryManagerMXBean", &COLLECTOR, factory, &arguments)
+    only(thread, "java/lang/management/MemoryPoolMXBean", &POOL, |thread| {
+        let arguments = [thread.new_string("Heap")?.into(), true.into(), UNDEFINED.into(), UNDEFINED.into()];
+        java::construct(thread, "sun/management/MemoryPoolImpl", "(Ljava/lang/String;ZJJ)V", &arguments)
+    })
 }
 
 fn usage(thread: &mut Thread, _: Handle, of_heap: bool) -> JResult<Handle> {
@@ -75,17 +62,22 @@ fn usage(thread: &mut Thread, _: Handle, of_heap: bool) -> JResult<Handle> {
     }
     let used = vm().heap.used();
     PEAK.fetch_max(used, Ordering::Relaxed);
-    heap_usage(thread, used)
+    heap_usage(thread, used, vm().heap.committed())
 }
 
 fn peak_usage(thread: &mut Thread) -> JResult<Handle> {
     let used = vm().heap.used();
-    heap_usage(thread, PEAK.fetch_max(used, Ordering::Relaxed).max(used))
+    heap_usage(thread, PEAK.fetch_max(used, Ordering::Relaxed).max(used), vm().heap.committed())
 }
 
-fn heap_usage(thread: &mut Thread, used: usize) -> JResult<Handle> {
+fn usage_after_collection(thread: &mut Thread) -> JResult<Handle> {
+    let (used, committed) = vm().last_collection().map_or((0, 0), |last| (last.heap.used_after, last.heap.committed));
+    heap_usage(thread, used, committed)
+}
+
+pub(super) fn heap_usage(thread: &mut Thread, used: usize, committed: usize) -> JResult<Handle> {
     let initial = library().config.initial_heap.map_or(UNDEFINED, |bytes| bytes as i64);
-    let committed = vm().heap.committed().max(used);
+    let committed = committed.max(used);
     new_usage(thread, [initial, used as i64, committed as i64, vm().heap.max().max(committed) as i64])
 }
 

@@ -1,5 +1,6 @@
 //! The common beans of `java.lang.management`.
 
+mod collector;
 mod memory;
 mod thread_info;
 
@@ -9,8 +10,9 @@ use ijen_runtime::{BootField, Handle, JResult, Thread, vm};
 
 use crate::jni::env::Env;
 use crate::natives::{Natives, natives, no, nothing, yes};
-use crate::{java, library, system, threads};
+use crate::{java, system, threads};
 
+pub use collector::NATIVES as COLLECTOR_NATIVES;
 pub use memory::NATIVES as MEMORY_NATIVES;
 pub use thread_info::NATIVES as THREAD_NATIVES;
 
@@ -53,7 +55,7 @@ pub const NATIVES: Natives = natives! {
 static START_TIME: LazyLock<i64> = LazyLock::new(|| system::nanos_since_epoch() / 1_000_000 - uptime());
 
 fn uptime() -> i64 {
-    (system::nano_time() - library().started) / 1_000_000
+    vm().uptime().as_millis() as i64
 }
 
 fn daemon_count(_: &mut Thread) -> i32 {

@@ -33,6 +33,7 @@ const TABLES: &[Natives] = &[
     traces::walker::NATIVES,
     foreign::NATIVES,
     management::NATIVES,
+    management::COLLECTOR_NATIVES,
     management::MEMORY_NATIVES,
     management::THREAD_NATIVES,
     loading::NATIVES,

@@ -21,6 +21,7 @@ pub fn halt(thread: &mut Thread, status: i32) -> ! {
     // The lock is never released, so a second thread that halts waits here for the end.
     let mut actions = ACTIONS.lock();
     actions.drain(..).for_each(|action| action(status));
+    thread.end_the_world();
     std::process::exit(status)
 }
 

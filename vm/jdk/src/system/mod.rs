@@ -67,7 +67,7 @@ pub const NATIVES: Natives = natives! {
     "jdk/internal/perf/Perf" {
         "createLong" => new_counter,
         "createByteArray" => new_byte_counter,
-        "highResCounter" => |_: &mut Thread| nano_time() - library().started,
+        "highResCounter" => |_: &mut Thread| vm().uptime().as_nanos() as i64,
         "highResFrequency" => |_: &mut Thread| 1_000_000_000_i64,
     }
     "jdk/internal/vm/VMSupport" {

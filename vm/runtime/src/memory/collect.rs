@@ -2,13 +2,12 @@
 
 use std::cell::Cell;
 use std::sync::atomic::Ordering;
-use std::time::{Duration, Instant};
 
 use ijen_abi::Ref;
 use ijen_heap::Roots;
 
 use crate::stack::continuation;
-use crate::{ClassRef, Collection, Frame, Handle, Thread, Vm, World, vm};
+use crate::{ClassRef, Collected, Collection, Frame, Handle, Thread, Vm, World, vm};
 
 /// The head of the list of references that the collector has cleared, chained through `discovered`.
 #[derive(Default)]
@@ -48,7 +47,7 @@ impl Roots for AllRoots<'_> {
 
 impl World<'_> {
     fn collect(&self, kind: Collection, needed: usize) {
-        let (memory, started) = (&vm().memory, Instant::now());
+        let (memory, start) = (&vm().memory, vm().uptime());
         self.threads().for_each(|thread| thread.give_up_tlab());
         // SAFETY: the world is stopped and these are all its roots.
         let report = unsafe { vm().heap.collect(kind, needed, &mut AllRoots(self)) };
@@ -57,32 +56,12 @@ impl World<'_> {
         if report.full {
             vm().loaders.unload(self);
         }
-        let pause = started.elapsed();
-        memory.paused_nanos.fetch_add(pause.as_nanos() as u64, Ordering::Relaxed);
-        if vm().config.verbose_gc.is_on() {
-            let line = format!(
-                "GC({number}) Pause {} ({}) {}M->{}M({}M) {:.3}ms",
-                if report.full { "Full" } else { "Young" },
-                if needed > 0 { "Allocation Failure" } else { "Requested" },
-                report.used_before >> 20,
-                report.used_after >> 20,
-                report.committed >> 20,
-                pause.as_secs_f64() * 1e3,
-            );
-            crate::log_tagged("info", "gc", line);
-        }
+        let cause = if needed > 0 { "Allocation Failure" } else { "Requested" };
+        vm().record(Collected { number, cause, start, end: vm().uptime(), heap: report });
     }
 }
 
 impl Vm {
-    pub fn collections(&self) -> u64 {
-        self.memory.collections.load(Ordering::Relaxed)
-    }
-
-    pub fn time_in_collections(&self) -> Duration {
-        Duration::from_nanos(self.memory.paused_nanos.load(Ordering::Relaxed))
-    }
-
     /// Turns on [`crate::Executor::stress`], and with it checks of the heap after collections it asks for.
     pub fn set_stressed(&self, stressed: bool) {
         self.memory.stressed.store(stressed, Ordering::Relaxed);

@@ -4,6 +4,7 @@ mod allocate;
 mod arena;
 mod collect;
 mod handle;
+mod history;
 mod jni_locals;
 mod roots;
 mod strings;
@@ -15,6 +16,7 @@ use parking_lot::Mutex;
 
 pub use arena::Arena;
 pub use handle::{Handle, Primitive, Raw};
+pub use history::Collected;
 pub(crate) use jni_locals::JniLocals;
 pub(crate) use roots::Slots;
 pub use roots::{ConstantSlot, Global, Weak};
@@ -30,7 +32,7 @@ pub(crate) struct Memory {
     pub(crate) root_maps: Mutex<crate::stack::RootMaps>,
     pub(crate) spare_errors: OnceLock<SpareErrors>,
     collections: AtomicU64,
-    paused_nanos: AtomicU64,
+    history: Mutex<history::History>,
     stressed: AtomicBool,
 }
 

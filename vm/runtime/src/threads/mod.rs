@@ -1,5 +1,6 @@
 //! Java threads: their records, safepoints, parking and monitors.
 
+mod ending;
 mod jni_monitors;
 mod monitor;
 mod park;
@@ -33,6 +34,8 @@ pub(crate) struct Threads {
     /// Records are reused and never freed, so that a late `unpark` is only a spurious wake-up.
     spare: Mutex<Vec<&'static ThreadState>>,
     stopping: AtomicBool,
+    /// The id of the thread that has ended the world, or zero.
+    last: AtomicU32,
     started: AtomicU32,
     monitors: monitor::Queues,
     unblocked: virtual_threads::Unblocked,
@@ -55,6 +58,7 @@ pub struct ThreadState {
     /// `stack_limit` when no safepoint is wanted.
     overflow_limit: AtomicUsize,
     has_faulted: AtomicBool,
+    has_halted: AtomicBool,
     extra_stack: Cell<bool>,
     locks: RefCell<Vec<LockEntry>>,
     jni_locks: RefCell<Vec<Global>>,

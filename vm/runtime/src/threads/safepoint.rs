@@ -6,7 +6,11 @@
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
+use parking_lot::MutexGuard;
+
 use crate::{JResult, Thread, ThreadState, vm};
+
+type Attached = MutexGuard<'static, Vec<&'static ThreadState>>;
 
 /// Proof that no other thread is running.
 pub struct World<'a>(&'a [&'static ThreadState]);
@@ -54,12 +58,30 @@ impl Thread {
     pub fn resume(&mut self) {
         loop {
             self.running.store(true, SeqCst);
-            if !vm().threads.stopping.load(SeqCst) {
+            if !vm().threads.stopping.load(SeqCst) || self.is_last() {
                 return;
             }
-            self.suspend();
-            drop(vm().threads.attached.lock());
+            drop(self.await_world());
         }
+    }
+
+    /// Suspends the thread until no other one has the world stopped.
+    #[cold]
+    fn await_world(&mut self) -> Attached {
+        self.suspend();
+        let attached = vm().threads.attached.lock();
+        if vm().has_ended() && !self.is_last() {
+            drop(attached);
+            self.halt();
+        }
+        attached
+    }
+
+    pub(super) fn request_stop(&mut self) -> Attached {
+        let attached = self.await_world();
+        vm().threads.stopping.store(true, SeqCst);
+        attached.iter().for_each(|thread| thread.request_poll());
+        attached
     }
 
     /// Runs `body`, which may block but must not touch the heap or a handle, without holding up safepoints.
@@ -101,11 +123,7 @@ impl Thread {
 
     /// Runs `body` while every other thread is suspended.
     pub fn stop_the_world<T>(&mut self, body: impl FnOnce(&World) -> T) -> T {
-        let threads = &vm().threads;
-        self.suspend();
-        let attached = threads.attached.lock();
-        threads.stopping.store(true, SeqCst);
-        attached.iter().for_each(|thread| thread.request_poll());
+        let attached = self.request_stop();
         for thread in attached.iter() {
             let mut rounds = 0_u32;
             while thread.running.load(SeqCst) {
@@ -118,11 +136,13 @@ impl Thread {
             }
         }
         let result = body(&World(&attached));
-        for thread in attached.iter().filter(|thread| !thread.has_faulted.load(Relaxed)) {
-            thread.header.stack_limit.store(thread.overflow_limit.load(Relaxed), Relaxed);
-        }
         self.running.store(true, SeqCst);
-        threads.stopping.store(false, SeqCst);
+        if !vm().has_ended() {
+            for thread in attached.iter().filter(|thread| !thread.has_faulted.load(Relaxed)) {
+                thread.header.stack_limit.store(thread.overflow_limit.load(Relaxed), Relaxed);
+            }
+            vm().threads.stopping.store(false, SeqCst);
+        }
         result
     }
 }
