@@ -11,7 +11,7 @@ public class Main {
 
     public static void main(String[] args) {
         long sum = 0;
-        for (int i = 0; i < 100_000; i++) {
+        for (int i = 0; i < 1_000_000; i++) {
             sum = sum * 31 + hashThenStore();
         }
         System.out.println(sum);

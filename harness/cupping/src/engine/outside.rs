@@ -24,7 +24,12 @@ const RUNNER: (&str, &str) = ("Runner.java", include_str!("Runner.java"));
 /// Bisection tries many sets of flags once each; past this many, the servers start afresh.
 const SERVERS_PER_WORKER: usize = 16;
 
-const C2_SWITCHES: [&str; 13] = [
+const C2_SWITCHES: [&str; 21] = [
+    "-XX:DisableIntrinsic=_vectorizedHashCode",
+    "-XX:-UseVectorizedMismatchIntrinsic",
+    "-XX:-SpecialArraysEquals",
+    "-XX:-SpecialStringCompareTo",
+    "-XX:-SpecialStringIndexOf",
     "-XX:-UseSuperWord",
     "-XX:-OptimizeStringConcat",
     "-XX:-OptimizeFill",
@@ -34,9 +39,12 @@ const C2_SWITCHES: [&str; 13] = [
     "-XX:-DoEscapeAnalysis",
     "-XX:-RangeCheckElimination",
     "-XX:-UseLoopPredicate",
+    "-XX:-LoopUnswitching",
     "-XX:-PartialPeelLoop",
     "-XX:-SplitIfBlocks",
     "-XX:LoopUnrollLimit=0",
+    "-XX:-InlineArrayCopy",
+    "-XX:-InlineNatives",
     "-XX:-Inline",
 ];
 
@@ -222,7 +230,12 @@ impl Engine for Outside {
     }
 
     fn optimization_switches(&self) -> &'static [&'static str] {
-        if self.dialect == Dialect::HotSpot { &C2_SWITCHES } else { &[] }
+        match (self.dialect, self.release) {
+            (Dialect::HotSpot, 21..) => &C2_SWITCHES,
+            // These refuse to start with the name of an intrinsic that they lack.
+            (Dialect::HotSpot, _) => &C2_SWITCHES[1..],
+            _ => &[],
+        }
     }
 }
 

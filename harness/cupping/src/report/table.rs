@@ -67,7 +67,7 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
         ));
     }
     let setup = finding.blame.as_ref().map_or(&finding.setup, |blame| &blame.setup);
-    facts.push(("flags", setup.flags.join(" ")));
+    facts.push(("flags", if setup.flags.is_empty() { "none".to_owned() } else { setup.flags.join(" ") }));
     if let Scope::Methods(methods) = &setup.scope {
         facts.push(("compiled", methods.join(", ")));
     }

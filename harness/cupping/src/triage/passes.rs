@@ -78,6 +78,12 @@ pub fn all_off(probe: &Probe) -> Setup {
     without(&probe.failure.setup, &candidates(probe))
 }
 
+/// Where compilations race with the program, a failure comes and goes whichever passes are off.
+fn without_race(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -> Result<Option<Setup>> {
+    let blocking = setup.with_flag("-Xbatch".to_owned());
+    Ok((probe.failure.mode == Mode::Default && probe.fails(program, expected, &blocking)?).then_some(blocking))
+}
+
 /// `setups` start with one in which the program fails. The others can only clear passes.
 pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setup]) -> Result<Option<Involved>> {
     let (passes, is_ijen) = (candidates(probe), probe.rig.target.is_ijen());
@@ -94,6 +100,8 @@ pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setu
         }
         Ok(most)
     };
+    let steadied = if passes.is_empty() { None } else { without_race(probe, program, expected, &setups[0])? };
+    let setups = steadied.as_ref().map_or(setups, std::slice::from_ref);
     let (mut setup, mut on) = (&setups[0], fewest(&setups[0], passes.len())?);
     for other in &setups[1..] {
         if on > 0 && fails_with_first(on - 1, other)? {
