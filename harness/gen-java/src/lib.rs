@@ -55,6 +55,12 @@ impl Case {
         self.features.clone()
     }
 
+    /// Library methods that stand between this case and an intrinsic, and are too large for the usual inlining.
+    pub fn methods_to_inline(&self) -> impl Iterator<Item = &'static str> {
+        let ways = generate::WAYS_TO_INTRINSICS.iter().filter(|(shape, _)| self.features.contains(shape));
+        ways.flat_map(|(_, methods)| methods.iter().copied())
+    }
+
     /// Shrinks the case for as long as `still_fails` accepts a smaller one. Every candidate compiles and terminates.
     pub fn reduce(self, still_fails: &mut dyn FnMut(&Case) -> bool) -> Case {
         reduce::reduce(self, still_fails)

@@ -6,8 +6,10 @@ use crate::tree::{Arm, Class, Head, Jump, LoopForm, Member, Method, Pattern, Stm
 /// A package is imported when the program mentions one of its marks.
 const IMPORTS: &[(&str, &[&str])] = &[
     ("java.lang.invoke", &["MethodHandle", "VarHandle"]),
+    ("java.math", &["BigInteger"]),
     ("java.nio", &["ByteBuffer"]),
-    ("java.util", &["Arrays.", "Objects.", "List<", "Map<", "Deque<"]),
+    ("java.nio.charset", &["StandardCharsets"]),
+    ("java.util", &["Arrays.", "Base64.", "Objects.", "List<", "Map<", "Deque<"]),
     ("java.util.concurrent.atomic", &["Atomic"]),
     ("java.util.function", &["Operator"]),
 ];

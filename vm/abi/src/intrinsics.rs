@@ -11,6 +11,12 @@ macro_rules! intrinsics {
         }
 
         impl Intrinsic {
+            pub const ALL: &[Intrinsic] = &[$($(Intrinsic::$variant,)*)*];
+
+            pub fn name(self) -> &'static str {
+                [$($(stringify!($variant),)*)*][self as usize]
+            }
+
             /// The intrinsics of a boot class, with their names and descriptors. An empty descriptor matches any.
             pub fn of_class(class: &[u8]) -> &'static [(Intrinsic, &'static [u8], &'static [u8])] {
                 match class {
@@ -23,6 +29,17 @@ macro_rules! intrinsics {
 }
 
 impl Intrinsic {
+    /// Whether level 4 builds operations for it. The others have a stub or a native that every level calls, or link.
+    pub fn is_expanded(self) -> bool {
+        use Intrinsic::*;
+        let is_in_a_stub =
+            matches!(self, ScopedValueCache | SetScopedValueCache | LetEscape | NotifyDebugger | Sin | Cos | Exp | Log);
+        let is_in_a_native = matches!(self, Montgomery | Cryptography | CompileForm | BuildClass);
+        let links =
+            matches!(self, InvokeBasic | LinkToVirtual | LinkToStatic | LinkToSpecial | LinkToInterface | LinkToNative);
+        !(is_in_a_stub || is_in_a_native || links)
+    }
+
     /// Whether no level may run the method's bytecode, since its replacement can give another result.
     pub fn replaces_bytecode(self) -> bool {
         matches!(self, Self::Sin | Self::Cos | Self::Exp | Self::Log | Self::Pow)

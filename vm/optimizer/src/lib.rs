@@ -34,13 +34,22 @@ pub struct Options {
     pub max_inline_size: u32,
     /// The largest method that is inlined where it is hot.
     pub freq_inline_size: u32,
+    /// Inline a hot call of a method without a profile too. Much of the library, and so most intrinsics, cannot be
+    /// reached otherwise where only the program's own classes are compiled.
+    pub inlines_unprofiled: bool,
     /// Whether the machine can run a [`Program`](ir::Program).
     pub wide_vectors: bool,
 }
 
 impl Default for Options {
     fn default() -> Options {
-        Options { verify: false, max_inline_size: 35, freq_inline_size: 325, wide_vectors: false }
+        Options {
+            verify: false,
+            max_inline_size: 35,
+            freq_inline_size: 325,
+            inlines_unprofiled: false,
+            wide_vectors: false,
+        }
     }
 }
 

@@ -84,6 +84,9 @@ pub struct TypeCounts {
     pub null_seen: bool,
 }
 
+/// The reason that [`Inlining`] gives for a call that an intrinsic has replaced.
+pub const INTRINSIC: &str = "(intrinsic)";
+
 /// A decision about one call, for `-XX:+PrintInlining`.
 #[derive(Clone, Copy, Debug)]
 pub struct Inlining {

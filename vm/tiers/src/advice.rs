@@ -1,5 +1,6 @@
 //! Answers the optimizer's questions from the flags and the policy.
 
+use ijen_optimizer::INTRINSIC;
 use ijen_optimizer::ir::Graph;
 use ijen_runtime::{Activation, MethodRef};
 
@@ -41,6 +42,10 @@ impl Advice for Advisor {
         forced.or_else(|| self.regime.policy.should_inline(self.task.method, Activation { method, bci }))
     }
 
+    fn inlines_unprofiled(&self) -> bool {
+        self.regime.policy.inlines_unprofiled(self.task.method)
+    }
+
     fn should_run(&self, pass: &'static str, method: MethodRef) -> bool {
         if self.options().disabled_passes.iter().any(|name| name == pass)
             || !self.regime.policy.should_run(method, pass)
@@ -60,6 +65,9 @@ impl Advice for Advisor {
     }
 
     fn note_inlining(&self, site: Activation, callee: MethodRef, depth: usize, inlined: bool, why: &'static str) {
+        if let Some(intrinsic) = callee.intrinsic.filter(|_| why == INTRINSIC) {
+            self.tiers.statistics.lock().cover("intrinsic", intrinsic.name(), 1);
+        }
         self.regime.views.inlining(self.task, site, callee, depth, if inlined { Ok(why) } else { Err(why) });
     }
 

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use ijen_abi::Intrinsic;
 use ijen_optimizer::{PASS_NAMES, REWRITE_NAMES};
 
 use crate::optimized;
@@ -48,6 +49,8 @@ impl Statistics {
         let levels = levels.chain(callers.filter(|(_, calls)| *calls > 0));
         let mut all = self.clone();
         optimized::reason_names().for_each(|name| all.cover("deopt", name, 0));
+        let expanded = Intrinsic::ALL.iter().filter(|intrinsic| intrinsic.is_expanded());
+        expanded.for_each(|intrinsic| all.cover("intrinsic", intrinsic.name(), 0));
         OSR_SITUATIONS.iter().for_each(|name| all.cover("osr", name, 0));
         PASS_NAMES.iter().for_each(|name| all.cover("pass", name, 0));
         REWRITE_NAMES.iter().for_each(|name| all.cover("rewrite", name, 0));

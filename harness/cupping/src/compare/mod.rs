@@ -11,7 +11,7 @@ use anyhow::{Result, ensure};
 
 use crate::build::Program;
 use crate::case::Case;
-use crate::engine::{Counters, Mode, Run, Setup};
+use crate::engine::{Counters, End, Mode, Run, Setup};
 use crate::interrupt;
 use nondeterminism::Inquiry;
 use rig::Rig;
@@ -19,6 +19,8 @@ use rules::{Kind, Symptom};
 
 /// A run that timed out gets this many times longer before it counts as a hang and not as slow.
 const PATIENCE: u32 = 4;
+/// With this many more deoptimizations in the longer run, a program is not stuck in one place.
+const MANY_DEOPTS: u64 = 10;
 /// How often a failure gets to repeat in a fresh process before it counts as flaky.
 const ATTEMPTS: usize = 2;
 
@@ -89,11 +91,7 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
     for &mode in &rig.modes {
         let wanted = program.settings.modes.is_empty() || program.settings.modes.contains(&mode);
         let Some(setup) = rig.target.setup(mode, program).filter(|_| wanted) else { continue };
-        let limit = rig.limit(program, expected.elapsed);
-        let mut actual = rig.target.run(program, &setup, limit)?;
-        if rules::difference(&expected, &actual).is_some_and(|symptom| symptom.kind == Kind::Hang) {
-            actual = rig.target.run_alone(program, &setup, limit * PATIENCE)?;
-        }
+        let (setup, mut actual) = run_patiently(rig, program, &expected, setup)?;
         runs.push(ModeRun { mode, counters: std::mem::take(&mut actual.counters), elapsed: actual.elapsed });
         if let Some(symptom) = rules::difference(&expected, &actual) {
             let hangs = symptom.kind == Kind::Hang;
@@ -134,6 +132,24 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
         confirm(rig, program, &expected, suspects)?
     };
     Ok(Judgement { verdict, runs })
+}
+
+/// Tells a slow run from one that never ends. Gives the last run, with its setup.
+fn run_patiently(rig: &Rig, program: &Program, expected: &Run, setup: Setup) -> Result<(Setup, Run)> {
+    let limit = rig.limit(program, expected.elapsed);
+    let first = rig.target.run(program, &setup, limit)?;
+    if first.end != End::Timeout {
+        return Ok((setup, first));
+    }
+    let longer = rig.target.run_alone(program, &setup, limit * PATIENCE)?;
+    let [early, late] = [&first, &longer].map(|run| run.counters.get("deopts").copied().unwrap_or(0));
+    if longer.end != End::Timeout || late < 2 * early + MANY_DEOPTS {
+        return Ok((setup, longer));
+    }
+    // A program that keeps changing a call site has HotSpot compile it again each time, and waits for each compilation.
+    let setup = setup.with_flag(rules::BACKGROUND_COMPILATION.to_owned());
+    let run = rig.target.run_alone(program, &setup, limit * PATIENCE)?;
+    Ok((setup, run))
 }
 
 /// Repeats the reference and the suspects in fresh processes. The first that fails again is the finding.

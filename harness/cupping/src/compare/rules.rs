@@ -13,6 +13,9 @@ use crate::engine::{End, Run};
 pub const STRICT_MATH: &str = "-XX:-UseLibmIntrinsic";
 pub const LOOSE_MATH: &str = "-XX:+UseLibmIntrinsic";
 
+/// Undoes the waiting of `-Xbatch` and `-Xcomp`.
+pub const BACKGROUND_COMPILATION: &str = "-XX:+BackgroundCompilation";
+
 pub const HOTSPOT_FLAGS: [&str; 4] = [
     // Older releases lack some of these flags and some of the stress flags.
     "-XX:+IgnoreUnrecognizedVMOptions",

@@ -50,7 +50,10 @@ impl Generator {
             Generator::Bytecode => bytecode(cupping_gen_bytecode::generate(choices, options.release)),
             Generator::Linkage => bytecode(cupping_gen_bytecode::generate_linkage(choices, options.release)),
         };
-        let (main, ijen_flags) = (Some("Main".to_owned()), self.ijen_flags(seed));
+        let (main, mut ijen_flags) = (Some("Main".to_owned()), self.ijen_flags(seed));
+        if let Tree::Java(case) = &tree {
+            ijen_flags.extend(case.methods_to_inline().map(|method| format!("-XX:CompileCommand=inline,{method}")));
+        }
         let settings = Settings { main, ijen_flags, contained: true, release, seed, ..Settings::default() };
         Case { name: format!("{self}-{seed}"), files: tree.files(), settings, tree: Some(tree) }
     }

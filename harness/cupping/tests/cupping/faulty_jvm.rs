@@ -58,3 +58,11 @@ fn merged_shards_have_the_findings_of_one_run() {
     let hits = |finding: &Value| finding["count"].as_u64().unwrap();
     assert!(sandbox.findings("whole").iter().any(|finding| hits(finding) > 1), "{:#}", whole["findings"]);
 }
+
+#[test]
+fn a_jvm_that_keeps_recompiling_does_not_hang() {
+    let sandbox = Sandbox::new();
+    sandbox.write("Main.java", include_str!("../../../../corpus/call-site-changes-in-every-round/Main.java"));
+    let check = format!("check Main.java --out out --target-java '{}' --modes tier4 --timeout 500ms --strict", java());
+    sandbox.cupping(&check).exits(0);
+}

@@ -154,8 +154,10 @@ impl Builder<'_, '_> {
         let (ty, field) = (Ty::of(declared), |opcode| member(opcode, "Base", name.clone(), descriptor(declared)));
         self.some_variable(|_, each| each.ty == Ty::Object)?;
         let depth = self.target_depth();
-        let operands = [self.receiver(depth), self.value(ty, 2)];
-        if ty.is_number() && self.draw.percent(50) {
+        // A compiler truncates a constant by itself.
+        let is_constant = ty == Ty::Int && declared != BasicType::Int && self.draw.percent(30);
+        let operands = [self.receiver(depth), if is_constant { self.literal(ty) } else { self.value(ty, 2) }];
+        if ty.is_number() && !is_constant && self.draw.percent(50) {
             // Brings the object above the value, to read the old one.
             let fetch = if ty.kind().slots() == 1 { plain(&[Swap, DupX1]) } else { plain(&[Dup2X1, Pop2, DupX2]) };
             let update = [field(Getfield), ops::typed(Iadd, ty.kind()), field(Putfield)];

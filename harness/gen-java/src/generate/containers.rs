@@ -243,18 +243,4 @@ impl Generator<'_, '_> {
         self.observe_all(vec![equal, before.invoke(Int, "compareTo", [after])]);
         Some(())
     }
-
-    /// A cyclic redundancy check of any part of an array.
-    pub(super) fn redundancy_check(&mut self) -> Option<()> {
-        self.afford(800)?;
-        let class = if self.since(9) && self.percent(50) { "java.util.zip.CRC32C" } else { "java.util.zip.CRC32" };
-        let (bytes, check) = (self.static_array("static final", Prim::Byte, 72), Expr::new(class, Op::New, []));
-        let check = self.temporary(check);
-        let update = check.clone().invoke(Type::Void, "update", [bytes, self.small(7), self.small(63)]);
-        self.eval(update);
-        let byte = self.value(Int, 1);
-        self.eval(check.clone().invoke(Type::Void, "update", [byte]));
-        self.observe(check.invoke(Long, "getValue", []));
-        Some(())
-    }
 }

@@ -15,6 +15,8 @@ const COMBINATORS: &[&str] = &[
     "MethodHandles.filterReturnValue($, MethodHandles.insertArguments($, 1, 7L))",
     "MethodHandles.filterArguments($, 0, MethodHandles.insertArguments($, 1, -3L))",
     "MethodHandles.foldArguments(MethodHandles.dropArguments($, 2, long.class), $)",
+    "MethodHandles.guardWithTest(MethodHandles.explicitCastArguments($, MethodType.methodType(boolean.class, long.class, \
+        long.class)), $, MethodHandles.dropArguments(MethodHandles.identity(long.class), 1, long.class))",
 ];
 
 /// A static method that returns `result` and needs no `throws` clause.

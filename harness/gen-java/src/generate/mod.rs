@@ -20,6 +20,7 @@ mod loops;
 mod methods;
 mod objects;
 mod program;
+mod routines;
 mod scope;
 mod shapes;
 mod values;
@@ -30,6 +31,7 @@ use std::rc::Rc;
 use arbitrary::Unstructured;
 
 pub use self::program::case;
+pub use self::routines::WAYS_TO_INTRINSICS;
 use self::scope::{Frame, Var};
 pub use self::shapes::shape_names;
 use crate::Options;

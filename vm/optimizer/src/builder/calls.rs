@@ -189,7 +189,7 @@ impl Parser<'_, '_> {
         }
         if let Some(intrinsic) = self.runtime.method(method).intrinsic
             && let Some(result) = self.call_handle(intrinsic, call).or_else(|| {
-                self.intrinsic(intrinsic, method, call).inspect(|_| self.note_call(method, true, "(intrinsic)"))
+                self.intrinsic(intrinsic, method, call).inspect(|_| self.note_call(method, true, crate::INTRINSIC))
             })
         {
             return result;

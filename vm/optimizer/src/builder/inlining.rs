@@ -111,7 +111,8 @@ fn judge(
         // A new object, such as the lambda of `computeIfAbsent`, may vanish along with the call of its method.
         let most = compilation.options.freq_inline_size as usize;
         refuse(size > if new_objects > 0 { most + most / 4 } else { most }, "hot method too big")?;
-        refuse(!runtime.is_profiled(callee), "executed < MinInliningThreshold times")?;
+        let needs_profile = !compilation.options.inlines_unprofiled;
+        refuse(needs_profile && !runtime.is_profiled(callee), "executed < MinInliningThreshold times")?;
     }
     Ok(if is_hot { "inline (hot)" } else { "inline" })
 }

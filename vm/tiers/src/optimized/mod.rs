@@ -35,6 +35,7 @@ pub trait Advice {
     fn is_profiled(&self, method: MethodRef) -> bool;
     /// Overrides the optimizer's heuristics.
     fn should_inline(&self, caller: MethodRef, bci: u32, callee: MethodRef) -> Option<bool>;
+    fn inlines_unprofiled(&self) -> bool;
     /// Asked before an optional pass runs on the compiled method.
     fn should_run(&self, pass: &'static str, method: MethodRef) -> bool;
     fn note_inlining(
@@ -96,6 +97,7 @@ pub fn compile(
         verify,
         max_inline_size,
         freq_inline_size,
+        inlines_unprofiled: advice.inlines_unprofiled(),
         wide_vectors: is_x86_feature_detected!("avx2"),
     };
 

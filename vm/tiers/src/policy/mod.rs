@@ -100,6 +100,10 @@ pub trait Policy: Send + Sync {
         None
     }
 
+    fn inlines_unprofiled(&self, _root: MethodRef) -> bool {
+        false
+    }
+
     fn should_run(&self, _root: MethodRef, _pass: &str) -> bool {
         true
     }

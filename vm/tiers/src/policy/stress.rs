@@ -199,6 +199,11 @@ impl Policy for Stress {
         (self.is_scheduled && roll < 2 && self.steers(root) && self.steers(call.method)).then_some(roll == 0)
     }
 
+    fn inlines_unprofiled(&self, root: MethodRef) -> bool {
+        let retirements = Progress(root).retirements();
+        self.deoptimizes() && self.steers(root) && self.dice.one_in(2, "unprofiled", start_of(root), retirements)
+    }
+
     fn should_run(&self, root: MethodRef, pass: &str) -> bool {
         !(self.is_scheduled
             && self.steers(root)

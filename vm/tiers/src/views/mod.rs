@@ -18,6 +18,7 @@ use std::io::{self, BufWriter, Write};
 use std::ops::Range;
 
 use ijen_abi::region;
+use ijen_optimizer::INTRINSIC;
 use ijen_optimizer::ir::Graph;
 use ijen_runtime::{Activation, MethodRef};
 use ijen_templates::{MethodCode, Watch};
@@ -33,7 +34,6 @@ use crate::progress::Progress;
 use crate::{Directive, Options};
 
 /// The verdict on a call that is replaced without its bytecode.
-const INTRINSIC: &str = "(intrinsic)";
 
 /// The flags that turn views on.
 #[derive(Clone, Debug, Default)]

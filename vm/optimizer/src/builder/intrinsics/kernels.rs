@@ -82,6 +82,7 @@ impl Parser<'_, '_> {
             }
             (Intrinsic::EncodeBase64, &[_, bytes, from, end, text, to, is_url]) => {
                 let operands = self.base64_groups([(bytes, from, 3), (text, to, 4)], end, slow);
+                let is_url = if planted("intrinsics.base64-has-one-alphabet") { self.e.int(0) } else { is_url };
                 self.e.op(Op::Kernel(Kernel::EncodeBase64), Type::Void, &[&operands[..], &[is_url]].concat())
             }
             (Intrinsic::DecodeBase64, &[_, text, from, end, bytes, to, is_url, is_mime]) => {
