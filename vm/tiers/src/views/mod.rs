@@ -33,8 +33,6 @@ use crate::log::{self, Task};
 use crate::progress::Progress;
 use crate::{Directive, Options};
 
-/// The verdict on a call that is replaced without its bytecode.
-
 /// The flags that turn views on.
 #[derive(Clone, Debug, Default)]
 pub struct ViewOptions {
