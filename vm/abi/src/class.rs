@@ -53,9 +53,12 @@ pub struct ClassHeader {
     /// The class's own index in displays, or `DISPLAY_DEPTH` if it is a secondary supertype.
     pub depth: u32,
     /// A collision-free hash table of [`SecondarySuper`]s, the class itself included if it is one. The only slot that
-    /// can hold `id` is `id.wrapping_mul(secondary_multiplier) >> secondary_shift`.
+    /// can hold `id` is `id.wrapping_mul(multiplier) >> secondary_shift`. One multiplier for all ids would need a table
+    /// that grows with their square, so ids fall into groups, whose multipliers lie just below the table.
     pub secondary_supers: u32,
-    pub secondary_multiplier: u32,
+    /// Where the multipliers start, relative to the table: minus a power of two. That of `id` lies at
+    /// `SecondarySuper::group(id) | secondary_groups`.
+    pub secondary_groups: i32,
     pub secondary_shift: u32,
     /// The id of what `Class.getSuperclass` gives, or zero.
     pub superclass: u32,
@@ -85,4 +88,16 @@ pub struct SecondarySuper {
     /// For an interface, the offset of an array of method ids, by the interface method's `dispatch_index`. Every entry
     /// can be called: one that selection fails for is a method that throws the error.
     pub itable: u32,
+}
+
+impl SecondarySuper {
+    pub const GROUP_MULTIPLIER: u32 = 0x9E37_79B9;
+    pub const GROUP_SHIFT: u32 = 16;
+    pub const GROUP_SCALE: u32 = size_of::<u32>().ilog2();
+
+    /// The bits that choose the multiplier of a supertype in any class's table.
+    #[inline]
+    pub const fn group(id: u32) -> i32 {
+        (id.wrapping_mul(Self::GROUP_MULTIPLIER) >> Self::GROUP_SHIFT << Self::GROUP_SCALE) as i32
+    }
 }

@@ -1,10 +1,11 @@
 //! Calls from Rust to Java, and from Java to methods without bytecode.
 
-use ijen_classfile::{BasicType, MethodDescriptor};
+use ijen_classfile::BasicType;
 use smallvec::SmallVec;
 
-use crate::errors::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, NO_SUCH_METHOD};
-use crate::{ClassRef, Handle, JResult, MethodFlags, MethodRef, Raise, TemplateFrame, Thread, Thrown, Value, vm};
+use crate::errors::NO_SUCH_METHOD;
+use crate::resolve::uncallable;
+use crate::{ClassRef, Handle, JResult, MethodRef, TemplateFrame, Thread, Value, vm};
 
 impl Thread {
     /// Calls exactly `method`, whose class is initialized or being initialized. The receiver comes first.
@@ -116,7 +117,7 @@ pub fn invoke_native(thread: &mut Thread, frame: TemplateFrame) -> JResult<u64> 
     let receiver = move || { arguments }.object().expect("the caller has checked the receiver");
     thread.scope(|thread| {
         if !method.access.is_native() {
-            return Err(throw_uncallable(thread, method, receiver().class()));
+            return Err(thread.raise(uncallable::explain(thread, method, receiver().class())));
         }
         let run = |thread: &mut Thread| vm().library().call_native(thread, method, arguments);
         let result = if method.access.is_synchronized() {
@@ -127,34 +128,4 @@ pub fn invoke_native(thread: &mut Thread, frame: TemplateFrame) -> JResult<u64> 
         };
         result.map(Value::to_bits)
     })
-}
-
-#[cold]
-fn throw_uncallable(thread: &mut Thread, method: MethodRef, receiver: ClassRef) -> Thrown {
-    let holder = method.holder();
-    if method.flags.has(MethodFlags::CONFLICT) {
-        return thread.raise(conflicting_defaults(receiver, method));
-    }
-    if method.flags.has(MethodFlags::NOT_PUBLIC) {
-        return thread.throw(ILLEGAL_ACCESS, format_args!("'{}'", method.external_name()));
-    }
-    let descriptor = MethodDescriptor(&method.descriptor);
-    let parameters: Vec<String> = descriptor.parameters().map(|parameter| parameter.source_name()).collect();
-    let message = format!(
-        "Receiver class {receiver} does not define or inherit an implementation of the resolved method \
-         'abstract {} {}({})' of {} {holder}.",
-        descriptor.return_type().source_name(),
-        method.name_text(),
-        parameters.join(", "),
-        holder.external_kind(),
-    );
-    thread.throw(ABSTRACT_METHOD, message)
-}
-
-pub(crate) fn conflicting_defaults(class: ClassRef, method: MethodRef) -> Raise {
-    let candidates = class.maximally_specific(&method.name, &method.descriptor);
-    let defaults = candidates.iter().filter(|candidate| !candidate.access.is_abstract());
-    let names: Vec<String> =
-        defaults.map(|each| format!("{}.{}", each.holder().name_text(), each.name_text())).collect();
-    Raise::new(INCOMPATIBLE_CLASS_CHANGE, format!("Conflicting default methods: {}", names.join(" ")))
 }

@@ -34,8 +34,11 @@ impl Step {
 #[derive(Clone, PartialEq, Eq, Hash, Debug)]
 pub enum Op {
     Nop,
-    /// Stands for an instruction whose constant is not resolved yet.
-    Unresolved,
+    /// Stands for an instruction whose constant is not resolved yet. A cast or a type test `passes_null`: it leaves
+    /// null as it is, which also reads as false, and does not resolve its class for it (JVMS 6.5).
+    Unresolved {
+        passes_null: bool,
+    },
     /// Stands for a call that has no opcode of its own. The argument is its index in this table of handlers.
     FarCall(u32),
     /// A constant that is part of the opcode.

@@ -87,14 +87,31 @@ impl<'a> Lowering<'a> {
     /// The one [`SecondarySuper`] of `class` that can be for `wanted`, and whether it is.
     pub(super) fn find_secondary(&mut self, class: clif::Value, wanted: clif::Value) -> (clif::Value, clif::Value) {
         let class = self.out.widen(class);
-        let multiplier = self.out.load_int(class, offset_of!(ClassHeader, secondary_multiplier) as i32);
+        let table = self.out.load_word(class, offset_of!(ClassHeader, secondary_supers) as i32);
+        let multiplier = self.secondary_multiplier(class, table, wanted);
         let hash = self.out.ins().imul(multiplier, wanted);
         let shift = self.out.load_int(class, offset_of!(ClassHeader, secondary_shift) as i32);
         let index = self.out.ins().ushr(hash, shift);
-        let table = self.out.load_word(class, offset_of!(ClassHeader, secondary_supers) as i32);
         let entry = self.element(table, index, size_of::<SecondarySuper>());
         let found = self.out.load_int(entry, offset_of!(SecondarySuper, class) as i32);
         (entry, self.out.ins().icmp(IntCC::Equal, found, wanted))
+    }
+
+    fn secondary_multiplier(&mut self, class: clif::Value, table: clif::Value, wanted: clif::Value) -> clif::Value {
+        let group = match self.out.known(wanted) {
+            Some(id) => self.out.int(SecondarySuper::group(id as u32) as u32),
+            None => {
+                let mixed = self.out.ins().imul_imm_u(wanted, i64::from(SecondarySuper::GROUP_MULTIPLIER));
+                let group = self.out.ins().ushr_imm_u(mixed, i64::from(SecondarySuper::GROUP_SHIFT));
+                self.out.ins().ishl_imm_u(group, i64::from(SecondarySuper::GROUP_SCALE))
+            }
+        };
+        let groups = self.out.load_int(class, offset_of!(ClassHeader, secondary_groups) as i32);
+        let distance = self.out.ins().bor(group, groups);
+        let table = self.out.ins().ireduce(clif::types::I32, table);
+        let place = self.out.ins().iadd(table, distance);
+        let place = self.out.widen(place);
+        self.out.load_int(place, 0)
     }
 
     pub(super) fn new_instance(&mut self, node: &Node) -> clif::Value {

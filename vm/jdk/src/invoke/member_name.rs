@@ -3,7 +3,7 @@
 use ijen_abi::object::invoke::{VMINDEX_OFFSET, VMTARGET_OFFSET};
 use ijen_classfile::{BasicType, InvokeKind, ReferenceKind};
 use ijen_runtime::errors::{ILLEGAL_ARGUMENT, INTERNAL, NO_SUCH_FIELD, NO_SUCH_METHOD};
-use ijen_runtime::loading::constraints::require_same_classes;
+use ijen_runtime::loading::constraints;
 use ijen_runtime::resolve::Dispatch;
 use ijen_runtime::{ClassRef, FieldRef, Handle, JResult, MethodFlags, MethodRef, Thread, Value, vm};
 
@@ -128,8 +128,7 @@ pub(super) fn link(
         _ => {
             // The library checks access to fields itself.
             let field = thread.link_field(None, class, name, descriptor)?;
-            let doing = || format!("resolving field \"{}\"", field.name_text());
-            let checked = caller.map(|caller| require_same_classes(descriptor, caller, field.holder(), doing));
+            let checked = caller.map(|caller| constraints::for_field(caller, field));
             checked.transpose().map_err(|raise| thread.raise(raise))?;
             return Ok(Target::Field(field));
         }

@@ -2,11 +2,11 @@
 
 pub mod member_name;
 
-use ijen_classfile::{BootstrapMethod, Constant, DynamicRef, FieldType, ReferenceKind, Tag};
+use ijen_classfile::{BootstrapMethod, Constant, DynamicRef, FieldType, ReferenceKind, Tag, mutf8};
 use ijen_runtime::errors::{ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE};
 use ijen_runtime::loading::access;
 use ijen_runtime::resolve::Loadable;
-use ijen_runtime::{BootMethod, ClassRef, Handle, JResult, Linked, MethodRef, Thread, Value};
+use ijen_runtime::{BootMethod, ClassRef, Handle, JResult, Linked, MethodRef, Thread, Value, as_in_source};
 
 use crate::boxes::boxed;
 use crate::cache::lambdas;
@@ -68,7 +68,7 @@ pub fn link_polymorphic(
 pub fn link_constant(thread: &mut Thread, class: ClassRef, index: u16) -> JResult<Option<Handle>> {
     let value = match class.pool().get(index) {
         Constant::MethodType(descriptor) => type_of(thread, class, descriptor)?,
-        Constant::MethodHandle { kind, reference } => method_handle(thread, class, kind, reference)?,
+        Constant::MethodHandle { kind, reference } => method_handle(thread, class, index, kind, reference)?,
         Constant::Dynamic(dynamic) => {
             let arguments = bootstrap_arguments(thread, class, dynamic, bootstrap_of(class, dynamic))?;
             thread.call_static(LINK_DYNAMIC_CONSTANT.get(), &arguments)?
@@ -106,16 +106,29 @@ fn type_of(thread: &mut Thread, caller: ClassRef, descriptor: &[u8]) -> JResult<
     thread.call_static(FIND_TYPE.get(), &[result.mirror().into(), parameters.into()])
 }
 
-fn method_handle(thread: &mut Thread, caller: ClassRef, kind: ReferenceKind, reference: u16) -> JResult<Value> {
+fn method_handle(
+    thread: &mut Thread,
+    caller: ClassRef,
+    index: u16,
+    kind: ReferenceKind,
+    reference: u16,
+) -> JResult<Value> {
     let (member, tag) = (caller.pool().member_ref(reference), caller.pool().tag(reference));
     let class = thread.resolve_class(caller, member.class)?;
     if tag != Tag::Fieldref && (tag == Tag::InterfaceMethodref) != class.is_interface() {
-        let message = format!("Inconsistent constant pool data in classfile for class {caller} at index {reference}");
+        let tags = ["CONSTANT_MethodRef", "CONSTANT_InterfaceMethodRef"];
+        let [found, wanted] = if class.is_interface() { tags } else { [tags[1], tags[0]] };
+        let message = format!(
+            "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is {found} and \
+             should be {wanted}",
+            class.name_text(),
+            as_in_source(&mutf8::to_str(member.name), member.descriptor),
+        );
         return Err(thread.throw(INCOMPATIBLE_CLASS_CHANGE, message));
     }
-    let of = type_of(thread, caller, member.descriptor)?;
-    // Resolving here first gives the errors that an instruction would.
+    // The member resolves as for an instruction, and before the classes of its descriptor do (JVMS 5.4.3.5).
     member_name::link(thread, Some(caller), kind, class, member.name, member.descriptor)?;
+    let of = type_of(thread, caller, member.descriptor)?;
     let name = thread.intern_mutf8(member.name)?;
     let arguments = [caller.mirror().into(), Value::Int(kind as i32), class.mirror().into(), name.into(), of];
     thread.call_static(LINK_HANDLE.get(), &arguments)

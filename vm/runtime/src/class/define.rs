@@ -141,14 +141,18 @@ impl Thread {
         name: &[u8],
         load: impl FnOnce(&mut Thread) -> JResult<T>,
     ) -> JResult<T> {
-        if self.defining.borrow().iter().any(|(id, other)| *id == loader.id() && **other == *name) {
-            return Err(self.throw(CLASS_CIRCULARITY, file::mutf8::to_str(name)));
-        }
+        self.check_not_defining(loader, name)?;
         self.check_stack_for(loader)?;
         self.defining.borrow_mut().push((loader.id(), name.into()));
         let supertypes = load(self);
         self.defining.borrow_mut().pop();
         supertypes
+    }
+
+    /// A class that is needed while this thread loads its supertypes is one of them.
+    pub(crate) fn check_not_defining(&mut self, loader: &Loader, name: &[u8]) -> JResult<()> {
+        let is_defining = self.defining.borrow().iter().any(|(id, other)| *id == loader.id() && **other == *name);
+        if is_defining { Err(self.throw(CLASS_CIRCULARITY, file::mutf8::to_str(name))) } else { Ok(()) }
     }
 
     /// Before a recursion over supertypes. The boot library's are few, and must load while an overflow is reported.
@@ -204,15 +208,8 @@ impl Thread {
         }
         // In HotSpot's order, which decides the error of a class with several faults.
         for supertype in class.superclass.into_iter().chain(class.direct_interfaces.iter().rev().copied()) {
-            if supertype.is_sealed && !permits(supertype, class) {
-                let relation = match (supertype.is_interface(), class.is_interface()) {
-                    (false, _) => "inherit from sealed class",
-                    (true, true) => "extend sealed interface",
-                    (true, false) => "implement sealed interface",
-                };
-                return Err(
-                    self.throw(INCOMPATIBLE_CLASS_CHANGE, format!("class {class} cannot {relation} {supertype}"))
-                );
+            if let Some(objection) = sealed_objection(supertype, class) {
+                return Err(self.throw(INCOMPATIBLE_CLASS_CHANGE, objection));
             }
             if let Err(denial) = access::check_class(class, supertype) {
                 let message = denial.for_supertype(self, class, supertype);
@@ -232,11 +229,29 @@ fn dotted(name: &[u8]) -> String {
     file::mutf8::to_str(name).replace('/', ".")
 }
 
-fn permits(sealed: ClassRef, class: ClassRef) -> bool {
+/// Why `sealed` does not permit `class`, if it is sealed and does not.
+fn sealed_objection(sealed: ClassRef, class: ClassRef) -> Option<String> {
     let is_listed = |file: ClassFile| {
         file.permitted_subclasses.is_some_and(|all| all.iter().any(|index| *file.class_name(index) == *class.name))
     };
-    sealed.same_module(&class)
-        && (class.access.is_public() || sealed.same_package(&class))
-        && sealed.class_attributes().is_some_and(is_listed)
+    let module = |class: ClassRef| {
+        let name = class.module().name.as_deref().unwrap_or("unnamed module");
+        format!("{class} is in module '{name}' with loader {}", class.loader())
+    };
+    let package = |class: ClassRef| {
+        let name = if class.package().is_empty() { b"unnamed" } else { class.package() };
+        format!("{class} is in package '{}' with classloader {}", file::mutf8::to_str(name), class.loader())
+    };
+    if !sealed.is_sealed {
+        None
+    } else if !sealed.same_module(&class) {
+        Some(format!("Failed same module check: subclass {}, and sealed class {}", module(class), module(sealed)))
+    } else if !class.access.is_public() && !sealed.same_package(&class) {
+        let (class, sealed) = (package(class), package(sealed));
+        Some(format!("Failed same package check: non-public subclass {class}, and sealed class {sealed}"))
+    } else if !sealed.class_attributes().is_some_and(is_listed) {
+        Some(format!("Failed listed permitted subclass check: class {class} is not a permitted subclass of {sealed}"))
+    } else {
+        None
+    }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use ijen_abi::InitState;
 
 use crate::loading::constraints;
-use crate::{ClassRef, JResult, MethodRef, Raise, Thread, vm};
+use crate::{ClassRef, JResult, MethodFlags, MethodRef, Raise, Thread, vm};
 
 impl Thread {
     /// Threads may link a class at the same time: each step can be repeated, and a failure fails the same way again.
@@ -33,13 +33,19 @@ fn constrain_overrides(class: ClassRef) -> Result<(), Raise> {
     if class.is_boot() {
         return Ok(());
     }
-    let overridden = class.superclass.into_iter().flat_map(|superclass| superclass.get().vtable()).zip(class.vtable());
-    let foreign =
-        class.interfaces().flat_map(|interface| interface.methods.links()).filter(|method| method.is_virtual());
-    let implemented = foreign.filter_map(|method| Some((method, class.select(method)?)));
-    overridden.chain(implemented).try_for_each(|(declared, selected): (MethodRef, MethodRef)| {
-        constraints::require_same_classes(&declared.descriptor, declared.holder(), selected.holder(), || {
-            format!("selecting overriding method '{}' for class {class}", selected.external_name())
-        })
-    })
+    // Where selection fails, no method runs that could confuse two classes.
+    let is_selectable = |method: MethodRef| !(method.access.is_abstract() && method.holder().is_interface());
+    let inherited = class.superclass.into_iter().flat_map(|superclass| superclass.get().vtable());
+    for (overridden, selected) in inherited.zip(class.vtable()) {
+        if is_selectable(selected) && !overridden.flags.has(MethodFlags::CONFLICT) {
+            constraints::for_override(class, overridden, selected)?;
+        }
+    }
+    let declared = class.interfaces().flat_map(|interface| interface.methods.links());
+    for method in declared.filter(|method| method.is_virtual()) {
+        if let Some(selected) = class.select(method).filter(|selected| !selected.access.is_abstract()) {
+            constraints::for_implementation(class, method, selected)?;
+        }
+    }
+    Ok(())
 }

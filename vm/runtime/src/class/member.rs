@@ -295,12 +295,22 @@ impl Method {
     pub fn external_name(&self) -> String {
         external_name(self.holder(), &self.name, &self.descriptor)
     }
+
+    /// The same without the class: `int m(java.lang.String)`.
+    pub(crate) fn unqualified_name(&self) -> String {
+        as_in_source(&self.name_text(), &self.descriptor)
+    }
 }
 
 pub(crate) fn external_name(class: ClassRef, name: &[u8], descriptor: &[u8]) -> String {
+    as_in_source(&format!("{class}.{}", mutf8::to_str(name)), descriptor)
+}
+
+/// A method's name and descriptor as Java source would declare them.
+pub fn as_in_source(name: &str, descriptor: &[u8]) -> String {
     let descriptor = MethodDescriptor(descriptor);
     let parameters: Vec<String> = descriptor.parameters().map(|parameter| parameter.source_name()).collect();
-    format!("{} {class}.{}({})", descriptor.return_type().source_name(), mutf8::to_str(name), parameters.join(", "))
+    format!("{} {name}({})", descriptor.return_type().source_name(), parameters.join(", "))
 }
 
 impl fmt::Debug for Method {

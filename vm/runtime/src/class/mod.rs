@@ -23,7 +23,7 @@ use ijen_classfile::{Access, BasicType, ClassFile, ConstantPool, ParseOptions, m
 pub(crate) use arrays::Primitives;
 pub use define::Definition;
 pub(crate) use init::Initializations;
-pub use member::{Field, FieldFlags, Method, MethodFlags};
+pub use member::{Field, FieldFlags, Method, MethodFlags, as_in_source};
 pub(crate) use member::{external_name, hash as signature_hash};
 pub(crate) use mirror::Mirrors;
 
@@ -191,6 +191,10 @@ impl Class {
     /// Every interface implemented, at any remove.
     pub fn interfaces(&self) -> impl Iterator<Item = ClassRef> + Clone + use<> {
         self.all_interfaces.as_slice().iter().copied()
+    }
+
+    pub(crate) fn inherits_defaults(&self) -> bool {
+        self.interfaces().any(|interface| interface.declares_defaults)
     }
 
     pub fn extends_boot_class(&self, name: &str) -> bool {

@@ -51,7 +51,7 @@ impl Class {
         } = self;
         let ClassHeader {
             array_class, mirror,
-            state: _, layout: _, display: _, depth: _, secondary_supers: _, secondary_multiplier: _, secondary_shift: _,
+            state: _, layout: _, display: _, depth: _, secondary_supers: _, secondary_groups: _, secondary_shift: _,
             component: _, superclass: _, has_finalizer: _,
         } = header;
         (*loader, *cohort, *module, *mirror) = (new_loader, new_loader, new_module, Ref::NULL);

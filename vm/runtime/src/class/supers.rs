@@ -19,8 +19,11 @@ impl Class {
 
     #[inline]
     pub(super) fn secondary_slot(&self, other: ClassRef) -> *mut SecondarySuper {
-        let index = other.id().wrapping_mul(self.header.secondary_multiplier) >> self.header.secondary_shift;
-        (region::address(self.header.secondary_supers) as *mut SecondarySuper).wrapping_add(index as usize)
+        let table = region::address(self.header.secondary_supers) as *mut SecondarySuper;
+        let distance = SecondarySuper::group(other.id()) | self.header.secondary_groups;
+        // SAFETY: the multipliers lie just below the table.
+        let multiplier = unsafe { table.byte_offset(distance as isize).cast::<u32>().read() };
+        table.wrapping_add((other.id().wrapping_mul(multiplier) >> self.header.secondary_shift) as usize)
     }
 
     pub(super) fn is_secondary(&self) -> bool {
@@ -45,15 +48,18 @@ pub(super) fn new_header(
         Some(slot) => *slot = id,
         None => ids.push(id),
     }
-    let (table, secondary_multiplier, secondary_shift) = perfect_hash(&ids);
+    let hash = PerfectHash::of(&ids);
+    let slots = hash.slots.iter().flat_map(|&class| [class, 0]);
+    let words: Vec<u32> = hash.multipliers.iter().copied().chain(slots).collect();
+    let multiplier_bytes = size_of_val(&hash.multipliers[..]) as u32;
     ClassHeader {
         layout,
         display,
         depth: depth as u32,
         superclass: parent.filter(|_| !is_interface_like).map_or(0, |parent| parent.id()),
-        secondary_supers: arena.copy(&table).start(),
-        secondary_multiplier,
-        secondary_shift,
+        secondary_supers: arena.copy(&words).start() + multiplier_bytes,
+        secondary_groups: -(multiplier_bytes as i32),
+        secondary_shift: hash.shift,
         component: 0,
         array_class: AtomicU32::new(0),
         mirror: Ref::NULL,
@@ -62,23 +68,61 @@ pub(super) fn new_header(
     }
 }
 
-/// Tries multipliers until the distinct `ids` do not collide, doubling the table now and then.
-fn perfect_hash(ids: &[u32]) -> (Vec<SecondarySuper>, u32, u32) {
-    const TRIES_PER_SIZE: u32 = 64;
-    let mut multiplier = 0x9E37_79B9_u32;
-    for bits in ids.len().next_power_of_two().ilog2().max(1)..u32::BITS {
-        let (mut table, shift) = (vec![SecondarySuper::default(); 1 << bits], u32::BITS - bits);
-        for _ in 0..TRIES_PER_SIZE {
-            let claim =
-                |&id: &u32| std::mem::replace(&mut table[(id.wrapping_mul(multiplier) >> shift) as usize].class, id);
-            if ids.iter().map(claim).all(|before| before == 0) {
-                return (table, multiplier, shift);
-            }
-            table.fill(SecondarySuper::default());
-            multiplier = multiplier.wrapping_mul(0x2C92_77B5).wrapping_add(0xAC56_4B06) | 1;
-        }
+/// Distinct ids, each in a slot of its own. It takes room in proportion to their number.
+struct PerfectHash {
+    /// By group.
+    multipliers: Vec<u32>,
+    /// An id, or zero.
+    slots: Vec<u32>,
+    shift: u32,
+}
+
+impl PerfectHash {
+    const SLOTS_PER_GROUP: usize = 4;
+    const TRIES_PER_GROUP: usize = 64;
+
+    fn of(ids: &[u32]) -> PerfectHash {
+        let smallest = ids.len().next_power_of_two().ilog2().max(1);
+        let found = (smallest..u32::BITS).find_map(|bits| PerfectHash::with_size(ids, bits));
+        found.expect("a large enough table separates distinct ids")
     }
-    unreachable!("a large enough table separates distinct ids")
+
+    fn with_size(ids: &[u32], bits: u32) -> Option<PerfectHash> {
+        // Two multipliers keep the slots above them aligned.
+        let groups = ((1 << bits) / Self::SLOTS_PER_GROUP).max(2);
+        let mut hash = PerfectHash { multipliers: vec![0; groups], slots: vec![0; 1 << bits], shift: u32::BITS - bits };
+        let mut ids = ids.to_vec();
+        ids.sort_unstable_by_key(|&id| group_index(id, groups));
+        let mut members: Vec<&[u32]> =
+            ids.chunk_by(|&a, &b| group_index(a, groups) == group_index(b, groups)).collect();
+        // The large groups are the hard ones to place, so they get the empty table.
+        members.sort_by_key(|group| std::cmp::Reverse(group.len()));
+        for group in members {
+            let next = |multiplier: &u32| Some(multiplier.wrapping_mul(0x2C92_77B5).wrapping_add(0xAC56_4B06) | 1);
+            let mut candidates = std::iter::successors(Some(0x85EB_CA6B), next).take(Self::TRIES_PER_GROUP);
+            let multiplier = candidates.find(|&multiplier| hash.try_place(group, multiplier))?;
+            hash.multipliers[group_index(group[0], groups)] = multiplier;
+        }
+        Some(hash)
+    }
+
+    /// Places all of the ids or none.
+    fn try_place(&mut self, ids: &[u32], multiplier: u32) -> bool {
+        let shift = self.shift;
+        let slot_of = |id: u32| (id.wrapping_mul(multiplier) >> shift) as usize;
+        for (placed, &id) in ids.iter().enumerate() {
+            if self.slots[slot_of(id)] != 0 {
+                ids[..placed].iter().for_each(|&id| self.slots[slot_of(id)] = 0);
+                return false;
+            }
+            self.slots[slot_of(id)] = id;
+        }
+        true
+    }
+}
+
+fn group_index(id: u32, groups: usize) -> usize {
+    (SecondarySuper::group(id) as usize >> SecondarySuper::GROUP_SCALE) % groups
 }
 
 /// The classes in order, each once.
@@ -89,13 +133,20 @@ pub(super) fn distinct(classes: impl IntoIterator<Item = ClassRef>) -> Vec<Class
 
 #[cfg(test)]
 mod tests {
+    use super::{PerfectHash, group_index};
+
     #[test]
-    fn every_id_gets_a_slot_of_its_own() {
-        for count in [0, 1, 2, 7, 40, 300] {
-            let ids: Vec<u32> = (0..count).map(|index| 0x1800_0000 + 8 * index * (index + 31)).collect();
-            let (table, multiplier, shift) = super::perfect_hash(&ids);
-            assert!(ids.iter().all(|&id| table[(id.wrapping_mul(multiplier) >> shift) as usize].class == id));
-            assert_eq!(table.iter().filter(|slot| slot.class != 0).count(), ids.len());
+    fn every_id_gets_a_slot_of_its_own_in_a_table_of_linear_size() {
+        let spacings: [fn(u32) -> u32; 3] =
+            [|index| 8 * index * (index + 31), |index| 4096 * index, |index| 264 * index];
+        for (count, spacing) in [0, 1, 2, 7, 40, 300, 5000].into_iter().flat_map(|count| spacings.map(|it| (count, it)))
+        {
+            let ids: Vec<u32> = (0..count).map(|index| 0x1800_0000 + spacing(index)).collect();
+            let PerfectHash { multipliers, slots, shift } = PerfectHash::of(&ids);
+            let slot_of = |id: u32| id.wrapping_mul(multipliers[group_index(id, multipliers.len())]) >> shift;
+            assert!(ids.iter().all(|&id| slots[slot_of(id) as usize] == id));
+            assert_eq!(slots.iter().filter(|&&id| id != 0).count(), ids.len());
+            assert!(slots.len() <= 4 * ids.len().max(1), "{} slots for {count} ids", slots.len());
         }
     }
 }

@@ -63,7 +63,7 @@ impl Denial {
 
 fn with_identity(thread: &Thread, module: &Module) -> String {
     match (&module.name, module.object()) {
-        (None, Some(object)) => format!("{module} @0x{:08x}", thread.identity_hash(object)),
+        (None, Some(object)) => format!("{module} @0x{:x}", thread.identity_hash(object)),
         _ => module.to_string(),
     }
 }
@@ -78,6 +78,14 @@ fn place(class: ClassRef) -> String {
 /// `p.A is in unnamed module of loader 'app'`
 pub fn describe_location(class: ClassRef) -> String {
     format!("{class} is in {}", place(class))
+}
+
+/// The same with the parent of the class's loader, for the errors that come of delegation.
+pub(crate) fn describe_delegation(class: ClassRef) -> String {
+    match class.loader().parent_name() {
+        Some(parent) => format!("{}, parent loader {parent}", describe_location(class)),
+        None => describe_location(class),
+    }
 }
 
 pub fn describe_locations(first: ClassRef, second: ClassRef) -> String {

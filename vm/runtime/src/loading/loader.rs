@@ -12,7 +12,10 @@ use crate::{BootField, ClassRef, Cohort, Global, Handle, Module, Raise, Thread, 
 
 static ID: BootField = BootField::new("java/lang/ClassLoader", "vmloader");
 static UNNAMED_MODULE: BootField = BootField::new("java/lang/ClassLoader", "unnamedModule");
+static PARENT: BootField = BootField::new("java/lang/ClassLoader", "parent");
 static NAME_AND_ID: BootField = BootField::new("java/lang/ClassLoader", "nameAndId");
+
+const BOOT_NAME: &str = "'bootstrap'";
 
 /// The loaders that every run has.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -27,6 +30,8 @@ pub struct Loader {
     object: Option<Weak>,
     /// As messages name it: `'app'`.
     name_and_id: String,
+    /// The same of its parent. `None` for the JDK's own loaders, whose parents messages leave out.
+    parent_name: Option<String>,
     unnamed_module: u32,
     /// The classes that the loader has defined or been asked for.
     initiated: RwLock<FxHashMap<&'static [u8], ClassRef>>,
@@ -39,14 +44,22 @@ pub struct Loader {
 impl Loader {
     pub(crate) const BOOT: u32 = 0;
 
-    pub(super) fn leak(
-        cohort: &'static Cohort,
-        object: Option<Handle>,
-        unnamed_module: u32,
-        name_and_id: String,
-    ) -> &'static Loader {
-        let (object, (initiated, packages, was_refused)) = (object.map(Weak::new), Default::default());
-        Box::leak(Box::new(Loader { cohort, object, name_and_id, unnamed_module, initiated, packages, was_refused }))
+    pub(super) fn leak_boot(cohort: &'static Cohort) -> &'static Loader {
+        Box::leak(Box::new(Loader::new(cohort, Module::BOOT_UNNAMED, BOOT_NAME.into())))
+    }
+
+    fn new(cohort: &'static Cohort, unnamed_module: u32, name_and_id: String) -> Loader {
+        let (initiated, packages, was_refused) = Default::default();
+        Loader {
+            cohort,
+            object: None,
+            name_and_id,
+            parent_name: None,
+            unnamed_module,
+            initiated,
+            packages,
+            was_refused,
+        }
     }
 
     #[inline]
@@ -59,8 +72,8 @@ impl Loader {
         let (loaders, Some(object)) = (&vm().loaders, object) else { return Loader::boot() };
         let id_offset = ID.offset();
         if object.get::<u32>(id_offset) == Loader::BOOT {
-            let name = object.get_ref(thread, NAME_AND_ID.offset());
-            let name = name.map_or_else(|| object.class().to_string(), Handle::to_rust_string);
+            let name = name_of(thread, Some(object));
+            let parent_name = name_of(thread, object.get_ref(thread, PARENT.offset()));
             let unnamed = object.get_ref(thread, UNNAMED_MODULE.offset());
             let module_id_offset = super::modules::ID.offset();
             let mut all = loaders.all.write();
@@ -70,7 +83,10 @@ impl Loader {
                 let cohort = loaders.add_cohort((!is_permanent).then_some(object));
                 let id = cohort.id;
                 let module = loaders.modules.add_unnamed(id, unnamed, module_id_offset);
-                all.insert(id, Loader::leak(cohort, Some(object), module, name));
+                let parent_name = (!is_permanent).then_some(parent_name);
+                let loader =
+                    Loader { object: Some(Weak::new(object)), parent_name, ..Loader::new(cohort, module, name) };
+                all.insert(id, Box::leak(Box::new(loader)));
                 if object.class().extends_boot_class("jdk/internal/loader/ClassLoaders$PlatformClassLoader") {
                     loaders.platform.get_or_init(|| id);
                 }
@@ -106,6 +122,10 @@ impl Loader {
 
     pub fn object(&self) -> Option<Handle> {
         self.object.as_ref()?.handle()
+    }
+
+    pub(super) fn parent_name(&self) -> Option<&str> {
+        self.parent_name.as_deref()
     }
 
     pub fn cohort(&self) -> &'static Cohort {
@@ -159,7 +179,7 @@ impl Loader {
     }
 
     fn duplicate(&self, class: ClassRef) -> Raise {
-        let (kind, place) = (class.external_kind(), super::access::describe_location(class));
+        let (kind, place) = (class.external_kind(), super::access::describe_delegation(class));
         Raise::new(LINKAGE, format!("loader {self} attempted duplicate {kind} definition for {class}. ({place})"))
     }
 
@@ -175,6 +195,11 @@ impl Loader {
         self.initiated.write().insert(class.name.as_slice(), class);
         Ok(class)
     }
+}
+
+fn name_of(thread: &Thread, loader: Option<Handle>) -> String {
+    let Some(loader) = loader else { return BOOT_NAME.into() };
+    loader.get_ref(thread, NAME_AND_ID.offset()).map_or_else(|| loader.class().to_string(), Handle::to_rust_string)
 }
 
 impl fmt::Display for Loader {

@@ -58,7 +58,7 @@ pub(crate) struct Loaders {
 impl Loaders {
     pub(crate) fn new() -> Loaders {
         let cohort: &'static Cohort = Box::leak(Box::new(Cohort::new(Loader::BOOT, None)));
-        let boot = Loader::leak(cohort, None, Module::BOOT_UNNAMED, "'bootstrap'".into());
+        let boot = Loader::leak_boot(cohort);
         Loaders {
             boot,
             all: RwLock::default(),
@@ -187,6 +187,7 @@ impl Thread {
         if let Some(class) = loader.find_initiated(name) {
             return Ok(Some(class));
         }
+        self.check_not_defining(loader, name)?;
         self.scope(|thread| match loader.object() {
             None => thread.load_boot_class(name),
             Some(object) if object.get_ref(thread, PARALLEL_LOCKS.offset()).is_some() => {

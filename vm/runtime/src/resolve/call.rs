@@ -8,7 +8,8 @@ use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
 use super::{Linker, Linking, Outcome, Site};
-use crate::errors::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
+use crate::errors::{ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
+use crate::loading::constraints;
 use crate::{
     ClassRef, ConstantSlot, JResult, Linked, Loader, Method, MethodFlags, MethodRef, Raise, Thread, Thrown, vm,
 };
@@ -80,8 +81,8 @@ pub(super) fn bind(
     if method.access.is_static() == has_receiver {
         let expected = match kind {
             InvokeKind::Static => "Expected static method",
-            InvokeKind::Virtual => "Expecting non-static method",
-            _ => "Expected instance not static method",
+            InvokeKind::Virtual | InvokeKind::Special => "Expecting non-static method",
+            InvokeKind::Interface => "Expected instance not static method",
         };
         return incompatible(format!("{expected} '{}'", method.external_name()));
     }
@@ -128,7 +129,7 @@ fn select_special(caller: Option<ClassRef>, class: ClassRef, resolved: MethodRef
     {
         let name = resolved.external_name();
         return incompatible(format!(
-            "Interface method reference: '{name}', is not a direct superinterface of {caller}"
+            "Interface method reference: '{name}', is not in a direct superinterface of {caller}"
         ));
     }
     let is_upward = |caller: &ClassRef| !class.is_interface() && *caller != class && caller.is_subtype_of(class);
@@ -142,11 +143,14 @@ fn select_special(caller: Option<ClassRef>, class: ClassRef, resolved: MethodRef
         let mut defaults = candidates.iter().filter(|method| !method.access.is_abstract());
         selected = *defaults.next().or(candidates.first()).unwrap_or(&selected);
         if defaults.next().is_some() {
-            return Err(crate::invoke::conflicting_defaults(start, selected).into());
+            return Err(super::uncallable::conflicting_defaults(start, selected).into());
         }
     }
     if selected.access.is_abstract() {
-        return Err(Raise::new(ABSTRACT_METHOD, format!("'{}'", selected.external_name())).into());
+        return Err(super::uncallable::abstract_super_call(class, start, selected).into());
+    }
+    if let Some(caller) = caller.filter(|_| selected != resolved) {
+        constraints::for_call(caller, class, selected)?;
     }
     Ok(selected)
 }

@@ -4,11 +4,11 @@ use std::sync::atomic::Ordering;
 
 use ijen_classfile::{Access, FieldType, mutf8};
 
+use super::nest::failed_claim;
 use super::{Linker, Linking};
 use crate::class::{external_name, signature_hash};
 use crate::errors::{ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, NO_SUCH_FIELD, NO_SUCH_METHOD};
-use crate::loading::constraints::require_same_classes;
-use crate::loading::describe_locations;
+use crate::loading::{constraints, describe_locations};
 use crate::{Class, ClassRef, FieldRef, MethodRef, Raise};
 
 /// The four field instructions.
@@ -51,10 +51,17 @@ impl Class {
     }
 }
 
-fn modifiers_in_message(access: Access) -> String {
+fn refusal(caller: ClassRef, holder: ClassRef, access: Access, member: &str) -> Raise {
     let words =
         [(access.is_abstract(), "abstract "), (access.is_protected(), "protected "), (access.is_private(), "private ")];
-    words.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect()
+    let modifiers: String = words.iter().filter(|(applies, _)| *applies).map(|(_, word)| *word).collect();
+    let mut message =
+        format!("class {caller} tried to access {modifiers}{member} ({})", describe_locations(caller, holder));
+    let failed_claims: Vec<String> = [caller, holder].into_iter().filter_map(failed_claim).collect();
+    if access.is_private() && !failed_claims.is_empty() {
+        message += &format!(", ({})", failed_claims.join(", "));
+    }
+    Raise::new(ILLEGAL_ACCESS, message)
 }
 
 impl Linker<'_> {
@@ -63,7 +70,7 @@ impl Linker<'_> {
         Ok(if access.is_public() || caller == holder {
             true
         } else if access.is_private() {
-            caller.same_package(&holder) && self.nest_host(caller)? == self.nest_host(holder)?
+            self.nest_host(caller)? == self.nest_host(holder)?
         } else {
             let related = || access.is_static() || caller.is_subtype_of(named) || named.is_subtype_of(caller);
             caller.same_package(&holder) || access.is_protected() && caller.is_subtype_of(holder) && related()
@@ -83,11 +90,9 @@ impl Linker<'_> {
         })?;
         let (Some(caller), holder) = (caller, field.holder()) else { return Ok(field) };
         if !self.can_access(caller, class, holder, field.access)? {
-            let (modifiers, places) = (modifiers_in_message(field.access), describe_locations(caller, holder));
-            let message = format!("class {caller} tried to access {modifiers}field {field:?} ({places})");
-            return Err(Raise::new(ILLEGAL_ACCESS, message).into());
+            return Err(refusal(caller, holder, field.access, &format!("field {field:?}")).into());
         }
-        require_same_classes(descriptor, caller, holder, || format!("resolving field \"{}\"", field.name_text()))?;
+        constraints::for_field(caller, field)?;
         Ok(field)
     }
 
@@ -98,21 +103,19 @@ impl Linker<'_> {
         name: &[u8],
         descriptor: &[u8],
     ) -> Linking<MethodRef> {
-        let is_own_constructor = |method: &MethodRef| !method.is_constructor() || method.holder() == class;
-        let method = class.find_method(name, descriptor).filter(is_own_constructor);
+        let method = class.find_method(name, descriptor);
         let method = method
             .ok_or_else(|| Raise::new(NO_SUCH_METHOD, format!("'{}'", external_name(class, name, descriptor))))?;
+        if method.is_constructor() && method.holder() != class {
+            let message = format!("{class}: method '{}' not found", method.unqualified_name());
+            return Err(Raise::new(NO_SUCH_METHOD, message).into());
+        }
         let (Some(caller), holder) = (caller, method.holder()) else { return Ok(method) };
         let is_array_clone = class.is_array() && name == b"clone";
         if !is_array_clone && !self.can_access(caller, class, holder, method.access)? {
-            let (modifiers, places) = (modifiers_in_message(method.access), describe_locations(caller, holder));
-            let message =
-                format!("class {caller} tried to access {modifiers}method '{}' ({places})", method.external_name());
-            return Err(Raise::new(ILLEGAL_ACCESS, message).into());
+            return Err(refusal(caller, holder, method.access, &format!("method '{}'", method.external_name())).into());
         }
-        require_same_classes(&method.descriptor, caller, holder, || {
-            format!("resolving method '{}'", method.external_name())
-        })?;
+        constraints::for_call(caller, class, method)?;
         Ok(method)
     }
 

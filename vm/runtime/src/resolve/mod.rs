@@ -6,10 +6,12 @@
 mod call;
 mod constant;
 mod member;
+mod nest;
+pub(crate) mod uncallable;
 
 use std::sync::atomic::Ordering;
 
-use ijen_classfile::{InvokeKind, Table};
+use ijen_classfile::InvokeKind;
 use rustc_hash::FxHashMap;
 
 pub(crate) use call::PolymorphicStubs;
@@ -41,7 +43,11 @@ enum Outcome {
 
 /// The outcomes that do not fit a class's links. The first to be recorded stands.
 #[derive(Default)]
-pub(crate) struct Sites(FxHashMap<Site, Outcome>);
+pub(crate) struct Sites {
+    outcomes: FxHashMap<Site, Outcome>,
+    /// Why a class is not in the nest that it claims.
+    failed_claims: FxHashMap<ClassRef, String>,
+}
 
 impl Site {
     fn class(self) -> ClassRef {
@@ -52,11 +58,11 @@ impl Site {
     }
 
     fn outcome(self) -> Option<Outcome> {
-        self.class().cohort().sites.lock().0.get(&self).copied()
+        self.class().cohort().sites.lock().outcomes.get(&self).copied()
     }
 
     fn record(self, outcome: Outcome) -> Outcome {
-        *self.class().cohort().sites.lock().0.entry(self).or_insert(outcome)
+        *self.class().cohort().sites.lock().outcomes.entry(self).or_insert(outcome)
     }
 }
 
@@ -125,28 +131,6 @@ impl Linker<'_> {
         })?;
         from.links[usize::from(index)].store(class.id(), Ordering::Release);
         Ok(class)
-    }
-
-    /// JVMS 5.4.4: a class whose claim fails is its own host.
-    fn nest_host(&mut self, class: ClassRef) -> Linking<ClassRef> {
-        if let Some(host) = class.nest_host.load() {
-            return Ok(host);
-        }
-        let claimed = match (class.nest_host_index != 0).then(|| self.class(class, class.nest_host_index)) {
-            Some(Err(Failure::Thrown(thrown))) if !self.thread()?.is_pending("java/lang/VirtualMachineError") => {
-                self.thread()?.catch(thrown);
-                None
-            }
-            claimed => claimed.transpose()?,
-        };
-        let lists_class = |host: &ClassRef| {
-            Table::<u16>::from_bytes(&host.nest_members)
-                .iter()
-                .any(|index| *host.pool().class_name(index) == *class.name)
-        };
-        Ok(class
-            .nest_host
-            .publish(claimed.filter(|host| host.same_package(&class)).filter(lists_class).unwrap_or(class)))
     }
 }
 

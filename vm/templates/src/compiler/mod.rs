@@ -25,7 +25,6 @@ use crate::masm::{Address, Label, Width};
 use crate::method::{self, CODE};
 use crate::ops::Prologue;
 use crate::select::{self, Epilogue, Selected};
-use crate::step::Op;
 
 /// A generous guess at the bytes of machine code per byte of bytecode.
 const EXPANSION: usize = 16;
@@ -127,7 +126,7 @@ impl Emitter<Constants> {
             let Selected { step, arguments } = self.select(decode(bytecode, bci), epilogue, watch.tracer.is_none());
             (self.source.arguments, self.source.length) = (arguments, step.length);
             self.emit(&step);
-            if !step.op.falls_through() && step.op != Op::Unresolved {
+            if !step.op.falls_through() && !step.op.is_unresolved() {
                 return;
             }
             bci += u32::from(step.length);
@@ -187,6 +186,6 @@ impl Emitter<Constants> {
             return merged;
         }
         let selected = select::unlinked(bci, (instruction, next), epilogue);
-        if selected.step.op == Op::Unresolved { select::peek(method, bci).unwrap_or(selected) } else { selected }
+        if selected.step.op.is_unresolved() { select::peek(method, bci).unwrap_or(selected) } else { selected }
     }
 }

@@ -9,12 +9,12 @@ use super::Level;
 use super::source::Constants;
 use crate::code::{METHOD_SPACE, record_piece};
 use crate::emitter::{Emitter, Source, Value};
-use crate::masm::Masm;
+use crate::masm::{Address, Masm, Test, Width};
 use crate::select::{self, Selected};
 use crate::slow_paths::SlowPath;
 
 impl Emitter<Constants> {
-    pub(super) fn emit_unresolved_site(&mut self) {
+    pub(super) fn emit_unresolved_site(&mut self, unless_null: Option<Address>) {
         let (method, bci) = (self.source.method, self.source.bci);
         let (after, end) = (self.masm.label(), self.temporary());
         let link = self.cold(|e| {
@@ -23,6 +23,9 @@ impl Emitter<Constants> {
             Constants::record_position(e, 0);
             e.call_stub(SlowPath::LinkSite, &[Value::Reg(end), Value::Constant(depth), Value::Constant(level)]);
         });
+        if let Some(operand) = unless_null {
+            self.masm.branch(Test::Equal, Width::W32, operand, 0, after);
+        }
         self.masm.redirectable_jump(link);
         self.masm.bind(after);
         self.reload_copies();

@@ -105,8 +105,8 @@ impl Source for Constants {
         e.emit_switch(key);
     }
 
-    fn resolve(e: &mut Emitter<Self>) {
-        e.emit_unresolved_site();
+    fn resolve(e: &mut Emitter<Self>, unless_null: Option<Address>) {
+        e.emit_unresolved_site(unless_null);
     }
 
     fn likely_accessor(&self) -> Option<Accessor> {

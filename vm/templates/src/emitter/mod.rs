@@ -53,8 +53,8 @@ pub trait Source: Sized {
     /// The operand stack is in its slots, and `key` may be overwritten.
     fn switch(e: &mut Emitter<Self>, key: Reg, table: bool);
 
-    /// Resolves the current instruction's constant, then runs it.
-    fn resolve(e: &mut Emitter<Self>);
+    /// Resolves the current instruction's constant, then runs it. Skips both if the slot `unless_null` holds null.
+    fn resolve(e: &mut Emitter<Self>, unless_null: Option<Address>);
 
     /// For a virtual call: the method that it names, if that only reads a field.
     fn likely_accessor(&self) -> Option<Accessor> {

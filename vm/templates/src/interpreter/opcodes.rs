@@ -94,7 +94,7 @@ impl Opcodes {
     pub fn followed_by(&mut self, opcode: u16, next: u16, in_loop: bool) -> u16 {
         let (run, rest) = (self.runs[usize::from(opcode)], self.runs[usize::from(next)]);
         let (op, next_op) = (&self.first_step(opcode).op, &self.first_step(next).op);
-        let fits = usize::from(rest.length) < LONGEST_RUN && !matches!(next_op, Op::Unresolved | Op::FarCall(_));
+        let fits = usize::from(rest.length) < LONGEST_RUN && !matches!(next_op, Op::Unresolved { .. } | Op::FarCall(_));
         let end = match fits {
             true if joins(op, next_op, rest.leading_pushes) => MAX_RUNS,
             true if in_loop && joins_in_loops(op) => LONG_RUNS_END,

@@ -258,7 +258,16 @@ impl Source for Cells {
         e.arrive(Edge::Forward);
     }
 
-    fn resolve(e: &mut Emitter<Self>) {
+    fn resolve(e: &mut Emitter<Self>, unless_null: Option<Address>) {
+        if let Some(operand) = unless_null {
+            let (floor, offset) = (e.stack.floor, e.source.offset);
+            let skip = e.cold(|e| {
+                e.advance(e.source.length);
+                e.dispatch_next();
+            });
+            (e.stack.floor, e.source.offset) = (floor, offset);
+            e.masm.branch(Test::Equal, W32, operand, 0, skip);
+        }
         e.call_runtime(SlowPath::Quicken, &[]);
         e.dispatch_next();
     }

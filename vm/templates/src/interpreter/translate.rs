@@ -133,7 +133,7 @@ fn translate_one(code: Code, opcodes: &mut Opcodes, bytecode: &[u8], bci: u32, e
     let (instruction, next) = decode(bytecode, bci);
     let selected = select::unlinked(bci, (instruction, next), epilogue);
     let is_fixed =
-        selected.step.op == Op::Unresolved || next == bci + 1 && !matches!(instruction, Instruction::Return(_));
+        selected.step.op.is_unresolved() || next == bci + 1 && !matches!(instruction, Instruction::Return(_));
     code.write(opcodes, bci, selected);
     match instruction {
         Instruction::Switch(switch) => code.write_cases(bci, switch),
@@ -187,7 +187,7 @@ pub fn settle(method: MethodRef) {
                 (*edge, has_counted) = (Edge::Polled, true);
             }
             // The short argument tells `quicken` how far back, plus one, the runs that may take it in can start.
-            Op::Unresolved => {
+            Op::Unresolved { .. } => {
                 let earlier = &starts[index.saturating_sub(LONGEST_RUN - 1)..=index];
                 let reach = earlier.iter().map(|start| bci - start + 1).find(|&reach| reach < IN_LOOP.into());
                 let mark = if in_loop[bci as usize] { IN_LOOP } else { 0 };
@@ -217,7 +217,7 @@ pub fn quicken(thread: &mut Thread, method: MethodRef, bci: u32) -> JResult<()> 
     let mut selected = select::resolve(thread, method, bci)?;
     let (code, next) = (Code::of(method), bci + u32::from(selected.step.length));
     let opcodes = &mut *OPCODES.lock();
-    let &Step { op: Op::Unresolved, profiled, .. } = opcodes.first_step(code.opcode(bci)) else { return Ok(()) };
+    let &Step { op: Op::Unresolved { .. }, profiled, .. } = opcodes.first_step(code.opcode(bci)) else { return Ok(()) };
     let note = code.halves(bci)[1].load(Ordering::Relaxed);
     selected.step.profiled = profiled;
     code.write(opcodes, bci, selected);

@@ -26,11 +26,15 @@ use crate::slow_paths::SlowPath;
 use crate::step::{GUARDED_CLASS, Op, Step};
 
 impl Op {
+    pub fn is_unresolved(&self) -> bool {
+        matches!(self, Op::Unresolved { .. })
+    }
+
     /// Whether the code after the template can be reached from it.
     pub fn falls_through(&self) -> bool {
         !matches!(
             self,
-            Op::Unresolved | Op::FarCall(_) | Op::Goto { .. } | Op::Switch { .. } | Op::Return(..) | Op::Throw
+            Op::Unresolved { .. } | Op::FarCall(_) | Op::Goto { .. } | Op::Switch { .. } | Op::Return(..) | Op::Throw
         )
     }
 }
@@ -43,9 +47,10 @@ impl<S: Source> Emitter<S> {
         }
         match step.op {
             Op::Nop => {}
-            Op::Unresolved => {
+            Op::Unresolved { passes_null } => {
                 self.flush();
-                S::resolve(self);
+                let tested = passes_null.then(|| S::slot(self.stack.floor - 1));
+                S::resolve(self, tested);
             }
             Op::FarCall(_) => unreachable!("only the interpreter has opcodes to run out of"),
             Op::Literal(width, bits) => self.push(width, Value::Constant(bits)),

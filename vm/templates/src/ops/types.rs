@@ -15,7 +15,17 @@ use crate::stubs::stubs;
 
 /// The only [`SecondarySuper`] of `class` that can be `supertype`. Overwrites `spare`, which the address uses.
 pub(super) fn secondary_super(masm: &mut Masm, class: Reg, supertype: Operand, spare: Reg) -> Address {
-    masm.load(W32, spare, Address::meta(class, offset_of!(ClassHeader, secondary_multiplier)));
+    if let Operand::Immediate(id) = supertype {
+        masm.load(W32, spare, SecondarySuper::group(id as u32));
+    } else {
+        masm.load(W32, spare, SecondarySuper::GROUP_MULTIPLIER as i32);
+        masm.binary(BinaryOp::Mul, W32, spare, supertype);
+        masm.binary(BinaryOp::Ushr, W32, spare, SecondarySuper::GROUP_SHIFT as i32);
+        masm.binary(BinaryOp::Shl, W32, spare, SecondarySuper::GROUP_SCALE as i32);
+    }
+    masm.binary(BinaryOp::Or, W32, spare, Address::meta(class, offset_of!(ClassHeader, secondary_groups)));
+    masm.add(W32, spare, Address::meta(class, offset_of!(ClassHeader, secondary_supers)));
+    masm.load(W32, spare, Address::meta(spare, 0));
     masm.binary(BinaryOp::Mul, W32, spare, supertype);
     masm.binary(BinaryOp::Ushr, W32, spare, Address::meta(class, offset_of!(ClassHeader, secondary_shift)));
     masm.binary(BinaryOp::Shl, W32, spare, size_of::<SecondarySuper>().ilog2() as i32);

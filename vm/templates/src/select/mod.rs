@@ -70,9 +70,8 @@ pub fn unlinked(bci: u32, (instruction, next): (Instruction, u32), epilogue: Epi
         | New(_)
         | NewArray(_)
         | NewRefArray(_)
-        | NewMultiArray { .. }
-        | CheckCast(_)
-        | InstanceOf(_) => (Op::Unresolved, 0),
+        | NewMultiArray { .. } => (Op::Unresolved { passes_null: false }, 0),
+        CheckCast(_) | InstanceOf(_) => (Op::Unresolved { passes_null: true }, 0),
     };
     let second = if let Increment { delta, .. } = instruction { delta.into() } else { 0 };
     let length = if matches!(op, Op::Switch { .. }) { 1 } else { (next - bci) as u8 };
