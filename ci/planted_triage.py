@@ -109,6 +109,7 @@ def triage(subject: Subject, fault: str, out: Path, extent: list[str]) -> Triage
     patience = 600 if "--cases" in extent else 30
     subject.run(fault, *FUZZ, *subject.options(fault), "-j1", "--seed", "1", *extent, "--out", out)
     if not read(out / "summary.json")["findings"]:
+        out = out / "longer"
         subject.run(fault, *FUZZ, *subject.options(fault), "-j1", "--seed", "2", "--time", f"{patience}s", "--max-findings", "1", "--out", out)
     summary = read(out / "summary.json")
     findings = sorted(heads(summary), key=lambda finding: -finding["count"])

@@ -12,6 +12,7 @@ use indicatif::ProgressBar;
 
 use crate::build::Program;
 use crate::case::files;
+use crate::console;
 use crate::engine::{self, End, Run};
 use crate::process::{self, janitor};
 
@@ -79,7 +80,9 @@ pub fn measure(jvms: &Jvms, programs: &[Program], timing: &Timing) -> Result<Vec
         progress.tick();
         match measure_one(jvms, program, timing) {
             Ok(row) => rows.push(row),
-            Err(error) => progress.suspend(|| eprintln!("{} ({}): {error:#}", program.main, timing.title)),
+            Err(error) => {
+                progress.suspend(|| console::note(&format!("{} ({}): {error:#}", program.main, timing.title)))
+            }
         }
         progress.inc(1);
     }

@@ -7,8 +7,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
-use anstream::{eprintln, print};
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use clap::Args;
 use ijen_classfile::Opcode;
 use indicatif::{ProgressBar, ProgressStyle};
@@ -17,6 +16,7 @@ use crate::build::{self, Program, classes};
 use crate::case::{Case, files};
 use crate::compare::rig::{Rig, RigOptions};
 use crate::compare::{self, Failure, Judgement, Verdict};
+use crate::console;
 use crate::engine::{Engine, Mode};
 use crate::report::finding::Finding;
 use crate::report::output::Output;
@@ -33,13 +33,13 @@ const REASON_LINES: usize = 15;
 
 #[derive(Args)]
 pub struct CampaignOptions {
-    /// Modes to run, separated by commas [default: all but `default`]
+    /// Modes to run, separated by commas [default: all but `default`, and those of --mode-flags]
     #[arg(long, value_name = "LIST", value_delimiter = ',')]
     modes: Vec<Mode>,
     /// Cases to run side by side [default: one per processor]
     #[arg(long, short, value_name = "N")]
     jobs: Option<NonZero<usize>>,
-    /// Folder for the summary and the findings [default: cupping-out, or cupping-out-2 if that holds findings, ...]
+    /// Folder for the summary and the findings [default: cupping-out, or cupping-out-2 if that is taken, ...]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
     /// Neither reduce nor bisect findings
@@ -125,10 +125,12 @@ impl Campaign {
         output.summary.finished = outcomes.iter().all(Result::is_ok);
         let saved = output.save();
         if output.summary.cases > 0 || output.summary.finished {
-            print!("{}", table::closing(&output.summary, &output.findings, &output.folder));
+            console::print(&table::closing(&output.summary, &output.findings, &output.folder))?;
         }
         outcomes.into_iter().chain([saved]).collect::<Result<()>>()?;
 
+        let Summary { cases, invalid, .. } = output.summary;
+        ensure!(cases == 0 || invalid < cases, "none of the programs could be run");
         let skipped = output.summary.invalid + output.summary.not_comparable;
         let failed = !output.findings.is_empty() || options.strict && skipped > 0;
         Ok((output.summary, ExitCode::from(u8::from(failed))))
@@ -153,7 +155,7 @@ impl Running<'_> {
     }
 
     fn say(&self, line: &str) {
-        self.progress.suspend(|| eprintln!("{line}"));
+        self.progress.suspend(|| console::note(line));
     }
 
     fn work(&self, extent: Extent, next: &AtomicU64, case: impl Fn(u64) -> Case) -> Result<()> {

@@ -9,6 +9,7 @@ pub mod campaign;
 pub mod case;
 pub mod cli;
 pub mod compare;
+mod console;
 pub mod engine;
 pub mod generate;
 mod interrupt;

@@ -22,7 +22,7 @@ pub struct Program {
 }
 
 impl Program {
-    fn new(files: Files, main: String, settings: Settings) -> Program {
+    pub fn new(files: Files, main: String, settings: Settings) -> Program {
         static NEXT_ID: AtomicU64 = AtomicU64::new(0);
         Program { id: NEXT_ID.fetch_add(1, Ordering::Relaxed), files, main, settings }
     }

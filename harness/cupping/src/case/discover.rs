@@ -1,6 +1,5 @@
 //! Finds the cases in the files and folders that a user names.
 
-use std::collections::BTreeSet;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
@@ -9,7 +8,7 @@ use ijen::Jar;
 use regex_lite::Regex;
 
 use super::files::{self, Files};
-use super::{Case, SETTINGS_FILE};
+use super::{Case, SETTINGS_FILE, jtreg, sources};
 use crate::build::classes;
 
 /// A folder that holds one of these is one case, with everything under it.
@@ -23,7 +22,7 @@ pub fn cases(paths: &[PathBuf]) -> Result<Vec<Case>> {
             search(path, &mut cases)?;
             ensure!(cases.len() > before, "{} holds no program with a `main` method", path.display());
         } else {
-            cases.push(from_file(path)?);
+            cases.extend(from_file(path)?);
         }
     }
     // `check *.java` names a program's helpers along with it.
@@ -39,20 +38,35 @@ fn search(folder: &Path, cases: &mut Vec<Case>) -> Result<()> {
     while let Some(entry) = entries.next() {
         let path = entry?.into_path();
         if path.is_dir() {
-            if FOLDER_MARKS.iter().any(|mark| path.join(mark).is_file()) {
+            if is_one_case(&path)? {
                 cases.push(from_folder(&path)?);
                 entries.skip_current_dir();
             }
         } else if is_entry_point(&path)? {
-            cases.push(from_file(&path)?);
+            cases.extend(from_file(&path)?);
         }
     }
     Ok(())
 }
 
+fn is_one_case(folder: &Path) -> Result<bool> {
+    let main = folder.join("Main.java");
+    if main.is_file() && !folder.join(SETTINGS_FILE).is_file() && is_jtreg_test(&files::read(&main)?) {
+        return Ok(false);
+    }
+    Ok(FOLDER_MARKS.iter().any(|mark| folder.join(mark).is_file()))
+}
+
+fn is_jtreg_test(source: &[u8]) -> bool {
+    !jtreg::actions(&String::from_utf8_lossy(source), "Main").is_empty()
+}
+
 fn is_entry_point(path: &Path) -> Result<bool> {
     Ok(match extension(path) {
-        "java" | "jasm" => declares_main(&files::read(path)?),
+        "java" | "jasm" => {
+            let source = files::read(path)?;
+            declares_main(&source) || is_jtreg_test(&source)
+        }
         "class" => {
             let has_source = ["java", "jasm"].iter().any(|source| path.with_extension(source).exists());
             !has_source && classes::may_have_main(&files::read(path)?)
@@ -71,7 +85,9 @@ fn declares_main(source: &[u8]) -> bool {
 }
 
 fn may_run(case: &Case) -> bool {
-    !case.name.ends_with(".java") || case.files.values().any(|source| declares_main(source))
+    !case.name.ends_with(".java")
+        || case.settings.main.is_some()
+        || case.files.values().any(|source| declares_main(source))
 }
 
 fn is_helper(case: &Case, programs: &[Files]) -> bool {
@@ -88,9 +104,9 @@ fn from_folder(folder: &Path) -> Result<Case> {
     Ok(case)
 }
 
-fn from_file(path: &Path) -> Result<Case> {
-    match extension(path) {
-        "java" => from_java(path),
+fn from_file(path: &Path) -> Result<Vec<Case>> {
+    let case = match extension(path) {
+        "java" => return from_java(path),
         "jasm" => Case::from_files(path.display().to_string(), Files::from([(file_name(path), files::read(path)?)])),
         "class" => from_class(path),
         "jar" => from_jar(path),
@@ -100,7 +116,8 @@ fn from_file(path: &Path) -> Result<Case> {
             bytes if bytes.starts_with(b"PK") || Jar::parse(bytes.clone()).is_ok() => from_jar(path),
             _ => bail!("{} is not a .java, .jasm, .class or .jar file", path.display()),
         },
-    }
+    };
+    Ok(vec![case?])
 }
 
 /// A class that need not be well-formed or have a `main` method, with a program that loads and links it.
@@ -120,47 +137,34 @@ fn root_of(path: &Path, relative: &str) -> Result<Option<PathBuf>> {
     Ok(path.ancestors().nth(relative.split('/').count()).filter(|_| path.ends_with(relative)).map(Path::to_owned))
 }
 
-/// A source with the sources that it refers to, directly or not.
-fn from_java(path: &Path) -> Result<Case> {
-    let text = String::from_utf8(files::read(path)?)?;
-    let in_package = format!("{}{}", package_folder(&text), file_name(path));
+/// A source with the sources that it refers to. A `jtreg` test gives a case for each of its runs.
+fn from_java(path: &Path) -> Result<Vec<Case>> {
+    let source = files::read(path)?;
+    let folder = path.canonicalize()?.parent().map(Path::to_owned).unwrap_or_default();
+    let in_package = sources::path_in_package(&file_name(path), &source);
+    let own_class = in_package.trim_end_matches(".java").replace('/', ".");
+    let actions = jtreg::actions(&String::from_utf8_lossy(&source), &own_class);
     let (root, name) = match root_of(path, &in_package)? {
         Some(root) => (root, in_package),
         None => (path.parent().unwrap_or(path).to_owned(), file_name(path)),
     };
-    let mut files = Files::new();
-    let mut pending = vec![name];
-    while let Some(name) = pending.pop() {
-        if files.contains_key(&name) {
-            continue;
-        }
-        let source = if files.is_empty() { text.clone().into() } else { files::read(&root.join(&name))? };
+    let mut files = Files::from([(name, source)]);
+    if actions.is_empty() {
         // Another program in the same folder is not part of this one, even if it is called `Arrays`.
-        if files.is_empty() || !declares_main(&source) {
-            let folder = name.rfind('/').map_or("", |slash| &name[..=slash]);
-            let mentioned = mentioned_sources(&String::from_utf8_lossy(&source), folder);
-            pending.extend(mentioned.into_iter().filter(|name| root.join(name).is_file()));
-            files.insert(name, source);
-        }
+        sources::gather(&mut files, &[], &[root], |source| !declares_main(source))?;
+        return Ok(vec![Case::from_files(path.display().to_string(), files)?]);
     }
-    Case::from_files(path.display().to_string(), files)
-}
 
-fn package_folder(source: &str) -> String {
-    static PACKAGE: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"(?m)^\s*package\s+([^\s;]+)\s*;").unwrap());
-    PACKAGE.captures(source).map_or_else(String::new, |found| format!("{}/", found[1].replace('.', "/")))
-}
-
-/// Every path at which a class that `source` names could be declared.
-fn mentioned_sources(source: &str, own_folder: &str) -> BTreeSet<String> {
-    let names = source.split(|letter: char| !(letter.is_alphanumeric() || "_$.".contains(letter)));
-    let names: BTreeSet<String> = names.map(|name| name.replace('.', "/")).collect();
-    let imported = source.lines().filter_map(|line| Some(line.trim().strip_prefix("import ")?.split_once("*;")?.0));
-    let mut folders = vec![own_folder.to_owned(), String::new()];
-    folders.extend(imported.map(|package| package.trim().replace('.', "/")));
-    let prefixes = names.iter().flat_map(|name| name.match_indices('/').map(|(end, _)| &name[..end]).chain([&**name]));
-    let prefixes = prefixes.filter(|prefix| !prefix.is_empty() && !prefix.starts_with('/'));
-    prefixes.flat_map(|prefix| folders.iter().map(move |folder| format!("{folder}{prefix}.java"))).collect()
+    let mut cases = Vec::new();
+    for (index, action) in actions.into_iter().enumerate() {
+        let roots = [vec![root.clone(), folder.clone()], action.library_folders(&folder)?].concat();
+        let mut files = files.clone();
+        sources::gather(&mut files, &action.sources, &roots, |_| true)?;
+        let number = if index == 0 { String::new() } else { format!("#{}", index + 1) };
+        let name = format!("{}{number}", path.display());
+        cases.push(Case::with_settings(name, files, action.settings)?);
+    }
+    Ok(cases)
 }
 
 /// A class with the classes of its class path that it refers to, directly or not.

@@ -3,6 +3,8 @@
 pub mod directives;
 pub mod discover;
 pub mod files;
+mod jtreg;
+mod sources;
 
 use std::path::Path;
 
@@ -42,6 +44,9 @@ pub struct Settings {
     pub flags: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ijen_flags: Vec<String>,
+    /// A test's own way to have its code compiled. These flags are for the mode `default` alone.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub tier_flags: Vec<String>,
     /// The only modes that it runs in; all if empty.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub modes: Vec<Mode>,
@@ -66,26 +71,36 @@ impl Settings {
     }
 
     pub fn javac_options(&self) -> Vec<String> {
-        let preview = self
-            .flags
-            .iter()
-            .filter(|flag| *flag == "--enable-preview")
-            .flat_map(|flag| [flag.clone(), "--source=25".to_owned()]);
-        let modules =
-            self.flags.iter().filter(|flag| flag.starts_with("--add-exports=") || flag.starts_with("--add-modules="));
-        let release = self.release.map(|release| format!("--release={release}"));
-        preview.chain(modules.cloned()).chain(release).collect()
+        let is_for_javac = |flag: &&String| {
+            *flag == "--enable-preview" || flag.starts_with("--add-exports=") || flag.starts_with("--add-modules=")
+        };
+        let mut options: Vec<String> = self.flags.iter().filter(is_for_javac).cloned().collect();
+        match self.release {
+            // `--release` hides the packages that a module does not export.
+            Some(release) if options.iter().any(|option| option.starts_with("--add-exports=")) => {
+                options.extend([format!("--source={release}"), format!("--target={release}")]);
+            }
+            Some(release) => options.push(format!("--release={release}")),
+            None if options.iter().any(|option| option == "--enable-preview") => options.push("--source=25".to_owned()),
+            None => {}
+        }
+        options
     }
 }
 
 impl Case {
     pub fn from_files(name: String, mut files: Files) -> Result<Case> {
-        let mut settings = match files.remove(SETTINGS_FILE) {
+        let settings = match files.remove(SETTINGS_FILE) {
             Some(json) => {
                 serde_json::from_str(&files::decode(&json)).with_context(|| format!("{name}: bad {SETTINGS_FILE}"))?
             }
             None => Settings::default(),
         };
+        Case::with_settings(name, files, settings)
+    }
+
+    /// The comments of the sources take precedence over `settings`.
+    fn with_settings(name: String, files: Files, mut settings: Settings) -> Result<Case> {
         directives::apply(&files, &mut settings).with_context(|| name.clone())?;
         Ok(Case { name, files, settings, tree: None })
     }

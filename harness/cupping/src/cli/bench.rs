@@ -5,7 +5,6 @@ use std::path::PathBuf;
 use std::process::ExitCode;
 use std::time::Duration;
 
-use anstream::{eprintln, print, println};
 use anyhow::Result;
 use clap::{Args, ValueEnum};
 use ijen::Jdk;
@@ -15,6 +14,7 @@ use crate::bench::{self, Jvms, Timing, heaps};
 use crate::build;
 use crate::build::javac::Javac;
 use crate::case::{Case, discover, files};
+use crate::console;
 use crate::report::{store, table};
 
 const HELLO: &str =
@@ -85,12 +85,12 @@ impl Bench {
         // Its compiler threads would compete with the first benchmark.
         drop(javac);
 
-        println!("ijen against JDK {} at {}", jdk.version(), jdk.home().display());
+        console::print_line(&format!("ijen against JDK {} at {}", jdk.version(), jdk.home().display()))?;
         if needs_cases {
-            println!("Times are in ms. A ratio is java's time over ijen's: above 1, ijen is faster.");
+            console::print_line("Times are in ms. A ratio is java's time over ijen's: above 1, ijen is faster.")?;
         }
         if cfg!(debug_assertions) && self.ijen.is_none() {
-            println!("This is a debug build; build with --release for figures that count.");
+            console::print_line("This is a debug build; build with --release for figures that count.")?;
         }
         let jvms = Jvms { jdk, ijen: self.ijen.as_deref().map(std::path::absolute).transpose()? };
         let mut results = serde_json::Map::from_iter([("format".to_owned(), u32::from(store::Format).into())]);
@@ -102,7 +102,7 @@ impl Bench {
             if wants(comparison) {
                 let rows = bench::measure(&jvms, programs, &timing)?;
                 all_ran &= rows.len() == programs.len();
-                print!("\n{}", table::align(&bench::table(&timing, &rows)));
+                console::print(&format!("\n{}", table::align(&bench::table(&timing, &rows))))?;
                 results.insert(timing.title.to_owned(), bench::json(&timing, &rows));
             }
         }
@@ -113,17 +113,21 @@ impl Bench {
         ] {
             if wants(comparison) && !applications.is_empty() {
                 let measured = applications.iter().map(|one| whole_runs::Row::measure(&jvms, one, rounds));
-                let rows: Vec<_> =
-                    measured.filter_map(|row| row.inspect_err(|error| eprintln!("{error:#}")).ok()).collect();
+                let rows: Vec<_> = measured
+                    .filter_map(|row| row.inspect_err(|error| console::note(&format!("{error:#}"))).ok())
+                    .collect();
                 all_ran &= rows.len() == applications.len();
-                print!("\n{title}, as shares of java's figure\n{}", table::align(&whole_runs::table(&rows)));
+                console::print(&format!(
+                    "\n{title}, as shares of java's figure\n{}",
+                    table::align(&whole_runs::table(&rows))
+                ))?;
                 results.insert(title.to_owned(), whole_runs::json(&rows));
             }
         }
         if self.only.contains(&Comparison::Heaps) {
             let rows = programs.iter().map(|program| heaps::measure(&jvms, program)).collect::<Result<Vec<_>>>()?;
             let rows: Vec<_> = rows.into_iter().flatten().collect();
-            print!("\n{}", table::align(&heaps::table(&rows)));
+            console::print(&format!("\n{}", table::align(&heaps::table(&rows))))?;
             results.insert("heaps".to_owned(), serde_json::to_value(rows)?);
         }
         if let Some(path) = &self.json {

@@ -29,7 +29,7 @@ impl Check {
         let campaign = Campaign::new(self.campaign)?;
         for case in &mut cases {
             case.settings.seed = self.seed.unwrap_or(case.settings.seed);
-            case.settings.release = campaign.rig.release.or(case.settings.release);
+            campaign.rig.adapt(case);
         }
         let extent = Extent::Cases(cases.len() as u64);
         let (summary, status) = campaign.run(self.seed.unwrap_or(0), extent, |index| cases[index as usize].clone())?;

@@ -90,7 +90,7 @@ impl Fuzz {
         }
 
         let mut parents = discover::cases(&self.mutate)?;
-        parents.iter_mut().for_each(|case| case.settings.release = release.or(case.settings.release));
+        parents.iter_mut().for_each(|case| campaign.rig.adapt(case));
         let parents = build::build_all(&parents, &campaign.rig.javac)?;
         let defaults = self.generators.is_empty() && parents.is_empty();
         let generators = if defaults { vec![Generator::Java, Generator::Bytecode] } else { self.generators };

@@ -9,12 +9,12 @@ mod triage;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::eprintln;
 use anyhow::Result;
 use clap::{Parser, Subcommand};
 use ijen::Jdk;
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 
+use crate::console;
 use crate::engine::fork_server;
 use crate::process::janitor;
 
@@ -67,8 +67,13 @@ pub fn main() -> ExitCode {
     if arguments.next().is_some_and(|command| command == "ijen") {
         ijen::main(arguments);
     }
-    run(Cli::parse().command).unwrap_or_else(|error| {
-        eprintln!("cupping: {error:#}");
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(cli.command),
+        Err(usage) if usage.use_stderr() => usage.exit(),
+        Err(help) => console::print(&help.to_string()).map(|()| ExitCode::SUCCESS),
+    };
+    outcome.unwrap_or_else(|error| {
+        console::note(&format!("cupping: {error:#}"));
         ExitCode::from(TROUBLE)
     })
 }

@@ -5,11 +5,11 @@ use std::fs;
 use std::path::PathBuf;
 use std::process::ExitCode;
 
-use anstream::{print, println};
 use anyhow::{Result, ensure};
 use clap::Args;
 
 use crate::case::files;
+use crate::console;
 use crate::report::output::{Output, SavedRun};
 use crate::report::{finding, html, junit, store, table};
 
@@ -45,7 +45,7 @@ impl Merge {
             })?;
         }
         self.shards.iter().try_for_each(|shard| output.copy_skipped(shard))?;
-        print!("{}", table::closing(&output.summary, &output.findings, &output.folder));
+        console::print(&table::closing(&output.summary, &output.findings, &output.folder))?;
         Ok(())
     }
 }
@@ -66,7 +66,7 @@ impl Report {
         let run = SavedRun::read(&self.folder)?;
         for (name, text) in [("report.html", html::render(&run)?), ("junit.xml", junit::render(&run))] {
             store::write_file(&self.folder.join(name), text.as_bytes())?;
-            println!("{}", self.folder.join(name).display());
+            console::print_line(&self.folder.join(name).display().to_string())?;
         }
         let Some(known) = &self.known else { return Ok(ExitCode::SUCCESS) };
         let known = files::decode(&files::read(known)?);
@@ -79,7 +79,7 @@ impl Report {
         let mut new: Vec<String> = run.findings.iter().map(|(_, finding)| finding.cause.to_string()).collect();
         new.retain(|signature| !is_known(signature));
         for signature in &new {
-            println!("new: {signature}");
+            console::print_line(&format!("new: {signature}"))?;
         }
         Ok(ExitCode::from(u8::from(!new.is_empty())))
     }

@@ -4,7 +4,6 @@ use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
-use anstream::{print, println};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::{Args, ValueEnum};
 
@@ -12,6 +11,7 @@ use crate::build::{self, Program};
 use crate::case::{Case, SETTINGS_FILE, files};
 use crate::compare::rig::{Rig, RigOptions};
 use crate::compare::{self, Failure, Verdict};
+use crate::console;
 use crate::engine::Scope;
 use crate::generate::Generator;
 use crate::interrupt;
@@ -40,6 +40,7 @@ impl Reopened {
         let rig = Rig::new(&options, vec![finding.mode], 1)?;
         let mut case = Case::read_folder(case_folder)?;
         case.name = finding.cases.first().cloned().unwrap_or(case.name);
+        rig.adapt(&mut case);
         let program = build::build(&case, &rig.javac)?.map_err(|reason| anyhow!(reason))?;
         Ok(Reopened { finding, rig, case, program })
     }
@@ -58,7 +59,7 @@ impl Reopened {
         let probe = Probe::new(&self.rig, &self.program, &failure)?.context("the failure does not repeat reliably")?;
         let mut finding = self.finding.clone();
         work(&probe, &mut finding)?;
-        print!("{}", table::finding(&finding, folder));
+        console::print(&table::finding(&finding, folder))?;
         Ok(())
     }
 }
@@ -86,13 +87,23 @@ impl Replay {
                 let case_folder =
                     if self.original { folder.join(finding::ORIGINAL) } else { Finding::smallest(&folder) };
                 let Some(failure) = Reopened::new(&folder, &case_folder, &self.rig)?.failure()? else {
-                    println!("{}: agrees with the reference", folder.display());
+                    console::print_line(&format!("{}: agrees with the reference", folder.display()))?;
                     continue;
                 };
                 any_fails = true;
-                println!("{}: {} in {}: {}", folder.display(), failure.symptom.kind, failure.mode, failure.describe());
+                console::print_line(&format!(
+                    "{}: {} in {}: {}",
+                    folder.display(),
+                    failure.symptom.kind,
+                    failure.mode,
+                    failure.describe()
+                ))?;
                 let [expected, actual] = [&failure.expected, &failure.actual].map(|run| run.transcript());
-                print!("{}{}", finding::diff(["expected", "actual"], &expected, &actual), failure.actual.stderr);
+                console::print(&format!(
+                    "{}{}",
+                    finding::diff(["expected", "actual"], &expected, &actual),
+                    failure.actual.stderr
+                ))?;
             }
         }
         Ok(ExitCode::from(u8::from(any_fails)))
@@ -120,7 +131,7 @@ impl Reduce {
         reopened.investigate(&self.folder, |probe, finding| {
             let start = Instant::now();
             let Some(reduced) = reduce::reduce(probe, &reopened.case, &reopened.program, start + self.time)? else {
-                println!("found no smaller case");
+                console::print_line("found no smaller case")?;
                 return Ok(());
             };
             finding.add_reduction(&self.folder, probe.rig, &reduced, start.elapsed().as_secs_f64())?;
@@ -188,7 +199,7 @@ impl Promote {
         files.retain(|path, _| !derived.contains_key(path));
         files.insert(SETTINGS_FILE.to_owned(), store::json(&settings));
         store::create_folder(&entry, |folder| files::write(folder, &files))?;
-        println!("{}", entry.display());
+        console::print_line(&entry.display().to_string())?;
         Ok(())
     }
 }

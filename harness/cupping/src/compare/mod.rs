@@ -4,14 +4,15 @@ mod assertions;
 mod nondeterminism;
 pub mod rig;
 pub mod rules;
+mod start;
 
 use std::time::Duration;
 
-use anyhow::{Result, ensure};
+use anyhow::Result;
 
 use crate::build::Program;
 use crate::case::Case;
-use crate::engine::{Counters, End, Mode, Run, Setup};
+use crate::engine::{Counters, End, Engine, Mode, Run, Setup};
 use crate::interrupt;
 use nondeterminism::Inquiry;
 use rig::Rig;
@@ -26,7 +27,7 @@ const ATTEMPTS: usize = 2;
 
 pub enum Verdict {
     Agree,
-    /// The case does not build, or the reference refuses it.
+    /// The case does not build, or it never started.
     Invalid(String),
     NotComparable(String),
     Failed(Box<Failure>),
@@ -65,6 +66,7 @@ pub struct Judgement {
 
 pub struct ModeRun {
     pub mode: Mode,
+    pub flags: Vec<String>,
     pub counters: Counters,
     pub elapsed: Duration,
 }
@@ -76,8 +78,6 @@ impl From<Verdict> for Judgement {
 }
 
 pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
-    let has_a_mode = rig.modes.iter().any(|&mode| rig.target.setup(mode, program).is_some());
-    ensure!(has_a_mode, "no flags of the target are known for these modes; give them with --mode-flags");
     let expected = rig.run_reference(program, rig.limit(program, Duration::ZERO) * PATIENCE)?;
     if let Some(reason) = rules::unusable(&expected) {
         return Ok(Verdict::NotComparable(reason).into());
@@ -85,14 +85,21 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
     if rules::is_rejection(&expected.end) && case.tree.is_some() {
         return Ok(Verdict::Invalid(format!("the reference refuses it: {}", expected.stderr.trim_end())).into());
     }
+    if let Some(refusal) = refusal(&rig.reference, program, &rig.reference_setup(), &expected)? {
+        return Ok(Verdict::Invalid(format!("the reference {refusal}")).into());
+    }
 
     let mut runs = Vec::new();
     let mut suspects = Vec::new();
-    for &mode in &rig.modes {
-        let wanted = program.settings.modes.is_empty() || program.settings.modes.contains(&mode);
-        let Some(setup) = rig.target.setup(mode, program).filter(|_| wanted) else { continue };
+    for (mode, setup) in rig.setups(program) {
         let (setup, mut actual) = run_patiently(rig, program, &expected, setup)?;
-        runs.push(ModeRun { mode, counters: std::mem::take(&mut actual.counters), elapsed: actual.elapsed });
+        if actual.end != expected.end
+            && let Some(refusal) = refusal(&*rig.target, program, &setup, &actual)?
+        {
+            return Ok(Verdict::Invalid(format!("in mode {mode}, the target {refusal}")).into());
+        }
+        let flags = rig.target.flags(program, &setup);
+        runs.push(ModeRun { mode, flags, counters: std::mem::take(&mut actual.counters), elapsed: actual.elapsed });
         if let Some(symptom) = rules::difference(&expected, &actual) {
             let hangs = symptom.kind == Kind::Hang;
             suspects.push(Failure {
@@ -117,7 +124,9 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
         actual.end == expected.end
             && case.tree.as_ref().is_some_and(|tree| tree.refutes(&expected.stdout, &actual.stdout))
     };
-    let verdict = if suspects.is_empty() {
+    let verdict = if suspects.is_empty() && expected.never_started() {
+        Verdict::Invalid(format!("it never started: {}", expected.stderr.trim_end()))
+    } else if suspects.is_empty() {
         match assertions::check(rig, case, program, &expected)? {
             Verdict::Agree if runs.is_empty() => {
                 Verdict::NotComparable("its `// modes:` has none of this run's".into())
@@ -132,6 +141,11 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
         confirm(rig, program, &expected, suspects)?
     };
     Ok(Judgement { verdict, runs })
+}
+
+/// Why a JVM did not start, if that is why a run failed.
+fn refusal(engine: &dyn Engine, program: &Program, setup: &Setup, run: &Run) -> Result<Option<String>> {
+    if matches!(run.end, End::Exit(1..)) { start::refusal(engine, &program.settings, setup) } else { Ok(None) }
 }
 
 /// Tells a slow run from one that never ends. Gives the last run, with its setup.

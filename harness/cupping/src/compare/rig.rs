@@ -1,17 +1,18 @@
 //! The compiler and the two JVMs that a comparison needs.
 
-use std::path::PathBuf;
+use std::collections::BTreeSet;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow};
+use anyhow::{Result, anyhow, bail};
 use clap::{Args, ValueEnum};
 use ijen::Jdk;
 
-use super::rules;
+use super::{rules, start};
 use crate::build::Program;
 use crate::build::javac::Javac;
-use crate::case::directives;
+use crate::case::{Case, Settings, directives};
 use crate::engine::ijen::Ijen;
 use crate::engine::outside::Outside;
 use crate::engine::{Engine, Mode, Run, Setup};
@@ -50,7 +51,10 @@ pub struct Rig {
     pub javac: Arc<Javac>,
     pub reference: Outside,
     pub target: Box<dyn Engine>,
-    pub modes: Vec<Mode>,
+    /// The first mode that fails names the suspect, so the simplest goes first.
+    modes: BTreeSet<Mode>,
+    /// The user has named the modes, so no program adds one.
+    modes_are_fixed: bool,
     /// The Java release of a target that is older than the JDK.
     pub release: Option<u8>,
     timeout: Duration,
@@ -59,7 +63,7 @@ pub struct Rig {
 impl Rig {
     /// Without modes, it takes the standard ones.
     pub fn new(options: &RigOptions, asked: Vec<Mode>, workers: usize) -> Result<Rig> {
-        let mut modes = if asked.is_empty() { Mode::standard() } else { asked.clone() };
+        let mut modes = BTreeSet::from_iter(if asked.is_empty() { Mode::standard() } else { asked.clone() });
         let jdk = Jdk::find(options.jdk.as_deref())?;
         let javac = Arc::new(Javac::new(&jdk, workers)?);
         let (mut reference_java, mut release) = (jdk.tool("java"), None);
@@ -72,17 +76,64 @@ impl Rig {
                     reference_java.clone_from(java);
                     release = Some(target.release).filter(|&release| release < RELEASE);
                 }
-                // Its compilers would otherwise go untested.
-                modes.extend((asked.is_empty() && target.has_no_forced_modes()).then_some(Mode::Default));
+                if asked.is_empty() {
+                    modes.extend(options.mode_flags.iter().map(|(mode, _)| mode));
+                    // Its compilers would otherwise go untested.
+                    modes.extend(target.has_no_forced_modes().then_some(Mode::Default));
+                }
                 Box::new(target)
             }
         };
-        // The first mode that fails names the suspect, so the simplest goes first.
-        modes.sort();
-        modes.dedup();
         let reference = Outside::new(&reference_java, Default::default(), javac.clone(), workers)?;
         let timeout = options.timeout.unwrap_or(Duration::from_secs(5));
-        Ok(Rig { jdk, javac, reference, target, modes, release, timeout })
+        let rig = Rig { jdk, javac, reference, target, modes, modes_are_fixed: !asked.is_empty(), release, timeout };
+        if let Some(java) = &options.target_java {
+            rig.check_that_target_starts(java, options)?;
+        }
+        Ok(rig)
+    }
+
+    /// Tries each mode before the first case, also one that has `--mode-flags` and is not to run.
+    fn check_that_target_starts(&self, java: &Path, options: &RigOptions) -> Result<()> {
+        let canary = start::canary(&Settings::default());
+        let own_modes = options.mode_flags.iter().map(|(mode, _)| mode);
+        for &mode in self.modes.iter().chain(own_modes).collect::<BTreeSet<_>>() {
+            match self.target.setup(mode, &canary) {
+                Some(setup) => {
+                    if let Some(refusal) = start::refusal(&*self.target, &canary.settings, &setup)? {
+                        bail!("in mode {mode}, {} {refusal}", java.display());
+                    }
+                }
+                None if self.modes_are_fixed => {
+                    bail!("no flags of the target are known for mode {mode}; give them with --mode-flags")
+                }
+                None => {}
+            }
+        }
+        Ok(())
+    }
+
+    /// Has a case's sources compiled for a target that is older than the JDK.
+    pub fn adapt(&self, case: &mut Case) {
+        case.settings.release = self.release.or(case.settings.release);
+    }
+
+    /// The modes that a program runs in, with the target's setup for each.
+    pub fn setups(&self, program: &Program) -> Vec<(Mode, Setup)> {
+        let Settings { modes: wanted, tier_flags, .. } = &program.settings;
+        let mut modes = self.modes.clone();
+        if !self.modes_are_fixed && !tier_flags.is_empty() {
+            modes.insert(Mode::Default);
+        }
+        modes.retain(|mode| wanted.is_empty() || wanted.contains(mode));
+        let setup = |mode| {
+            let mut setup = self.target.setup(mode, program)?;
+            if mode == Mode::Default {
+                setup.flags.extend_from_slice(tier_flags);
+            }
+            Some((mode, setup))
+        };
+        modes.into_iter().filter_map(setup).collect()
     }
 
     /// The time for one run of a program that took `reference` on the reference.

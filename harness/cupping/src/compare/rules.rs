@@ -16,9 +16,7 @@ pub const LOOSE_MATH: &str = "-XX:+UseLibmIntrinsic";
 /// Undoes the waiting of `-Xbatch` and `-Xcomp`.
 pub const BACKGROUND_COMPILATION: &str = "-XX:+BackgroundCompilation";
 
-pub const HOTSPOT_FLAGS: [&str; 4] = [
-    // Older releases lack some of these flags and some of the stress flags.
-    "-XX:+IgnoreUnrecognizedVMOptions",
+pub const HOTSPOT_FLAGS: [&str; 3] = [
     "-XX:+UnlockDiagnosticVMOptions",
     STRICT_MATH,
     // Hot code may throw exceptions that have no message.

@@ -17,29 +17,36 @@ public final class Runner {
             Deque<byte[]> request = wire.receive();
             Capture out = new Capture();
             System.setOut(new PrintStream(out, false, "UTF-8"));
-            Throwable thrown = run(request);
-            String errors = thrown == null ? ""
-                    : "Exception in thread \"main\" " + thrown.getClass().getName() + ": " + thrown.getMessage();
+            String errors = run(request);
             wire.send(Arrays.asList(out.toByteArray(), Wire.bytes(errors)));
         }
     }
 
-    private static Throwable run(Deque<byte[]> request) {
+    /** Returns the error output that the launcher would give. */
+    private static String run(Deque<byte[]> request) {
         String mainClass = Wire.text(request.remove());
         String[] args = new String[Integer.parseInt(Wire.text(request.remove()))];
         for (int i = 0; i < args.length; i++) {
             args[i] = Wire.text(request.remove());
         }
+        Method main;
         try {
-            Method main = Class.forName(mainClass, true, new Loader(request)).getMethod("main", String[].class);
+            main = Class.forName(mainClass, false, new Loader(request)).getMethod("main", String[].class);
+        } catch (Throwable thrown) {
+            return "Error: Unable to initialize main class " + mainClass + "\nCaused by: " + describe(thrown);
+        }
+        try {
             main.setAccessible(true);
             main.invoke(null, (Object) args);
-            return null;
-        } catch (InvocationTargetException wrapped) {
-            return wrapped.getCause();
+            return "";
         } catch (Throwable thrown) {
-            return thrown;
+            boolean isWrapped = thrown instanceof InvocationTargetException;
+            return "Exception in thread \"main\" " + describe(isWrapped ? thrown.getCause() : thrown);
         }
+    }
+
+    private static String describe(Throwable thrown) {
+        return thrown.getClass().getName() + ": " + thrown.getMessage();
     }
 
     private static final class Loader extends ClassLoader {

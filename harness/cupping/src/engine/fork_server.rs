@@ -16,6 +16,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 use serde::{Deserialize, Serialize};
 
 use super::ijen::STATISTICS_FLAG;
+use crate::console;
 use crate::process::server::{receive, send};
 use crate::process::watch::{Captured, Stop, watch};
 
@@ -38,12 +39,15 @@ pub fn serve(jdk: &Jdk, options: &[String]) -> Result<()> {
     // It stays open until the exit: the harness ends a server that hangs up, which would cut off its error message.
     let mut socket = ManuallyDrop::new(BufReader::new(UnixStream::from(io::stdin().as_fd().try_clone_to_owned()?)));
     rustix::stdio::dup2_stdin(File::open("/dev/null")?)?;
+    let working_folder = std::env::current_dir()?;
     let mut vm = Vm::boot(jdk, options)?;
     vm.checkpoint()?;
     send(socket.get_mut(), &[])?;
 
     while let Ok(message) = receive(&mut *socket) {
         let request: Request = serde_json::from_slice(message.first().context("an empty request")?)?;
+        // The harness replaces the folder after a program that may have written to it.
+        std::env::set_current_dir(&working_folder)?;
         let captured;
         (vm, captured) = run_forked(vm, request)?;
         let answer = serde_json::to_vec(&Answer { stop: captured.stop, elapsed: captured.elapsed })?;
@@ -58,7 +62,7 @@ pub fn run_forked(vm: Vm, request: Request) -> Result<(Vm, Captured)> {
     let (stderr, stderr_writer) = io::pipe()?;
     let Some(child) = fork()? else {
         let Err(error) = run_child(vm, request, &stdout_writer, &stderr_writer);
-        eprintln!("Error: {error:#}");
+        console::note(&format!("Error: {error:#}"));
         std::process::exit(1)
     };
     // The writers stay open here, so that the child's exit wakes the watcher once and not three times.

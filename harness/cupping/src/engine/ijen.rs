@@ -87,6 +87,13 @@ impl ForkServer {
         }
         Ok(())
     }
+
+    /// Removes what a program has written to its working folder or its class path, so that the next run sees none of it.
+    fn clear(&mut self) -> Result<()> {
+        self.holds = None;
+        std::fs::create_dir_all(&self.class_path)?;
+        Ok(self.server.renew_working_folder()?)
+    }
 }
 
 impl Engine for Ijen {
@@ -107,7 +114,10 @@ impl Engine for Ijen {
             // No program runs in the server itself, so its death says nothing about this one.
             return self.run_alone(program, setup, limit);
         };
-        *slot = Some(fork_server);
+        // A server whose folders cannot be cleared gives way to a new one.
+        if program.settings.contained || fork_server.clear().is_ok() {
+            *slot = Some(fork_server);
+        }
         let [answer, stdout, stderr] =
             answer.try_into().map_err(|_| anyhow!("the fork server's answer is malformed"))?;
         let Answer { stop, elapsed } = serde_json::from_slice(&answer)?;
@@ -124,14 +134,18 @@ impl Engine for Ijen {
         Ok(run)
     }
 
-    fn options(&self, program: &Program, setup: &Setup) -> Vec<String> {
-        let mut options = vec!["--jdk".to_owned(), self.jdk_home.display().to_string()];
-        options.extend(COMMON_FLAGS.into_iter().chain([STRICT_MATH]).map(str::to_owned));
+    fn flags(&self, program: &Program, setup: &Setup) -> Vec<String> {
+        let mut flags: Vec<String> = COMMON_FLAGS.into_iter().chain([STRICT_MATH]).map(str::to_owned).collect();
         if !program.settings.needs_own_process() {
             // The state that the fork server forks from.
-            options.push("-XX:+Checkpoint".to_owned());
+            flags.push("-XX:+Checkpoint".to_owned());
         }
-        [options, setup.options(program.class_names()), program.settings.flags.clone()].concat()
+        [&flags[..], &setup.flags, &program.settings.flags].concat()
+    }
+
+    fn options(&self, program: &Program, setup: &Setup) -> Vec<String> {
+        let jdk = vec!["--jdk".to_owned(), self.jdk_home.display().to_string()];
+        [jdk, self.flags(program, setup), setup.scope.options(program.class_names())].concat()
     }
 
     fn executable(&self) -> Option<PathBuf> {

@@ -2,6 +2,7 @@
 
 pub mod fork_heap;
 pub mod fork_server;
+mod hotspot;
 pub mod ijen;
 mod mode;
 pub mod outside;
@@ -16,8 +17,8 @@ use anyhow::Result;
 use crate::build::Program;
 use crate::case::files;
 use crate::process::{self, janitor};
-pub use mode::{Mode, Scope, Setup};
-pub use run::{Counters, End, Run};
+pub use mode::{Mode, Scope, Setup, seed_option};
+pub use run::{Counters, End, NEVER_STARTED, Run};
 
 /// Every JVM gets these, so that heap size and locale are no reason to differ.
 const COMMON_FLAGS: [&str; 3] = ["-Xmx512m", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"];
@@ -32,8 +33,13 @@ pub trait Engine: Sync {
     /// Runs a program in a process started for it alone.
     fn run_alone(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run>;
 
+    /// The flags of a run: those that this JVM always gets, the setup's and the program's own.
+    fn flags(&self, program: &Program, setup: &Setup) -> Vec<String>;
+
     /// The options that [`Engine::run_alone`] puts before the class path.
-    fn options(&self, program: &Program, setup: &Setup) -> Vec<String>;
+    fn options(&self, program: &Program, setup: &Setup) -> Vec<String> {
+        [self.flags(program, setup), setup.scope.options(program.class_names())].concat()
+    }
 
     /// Its `java` command, or `None` for the ijen inside this program.
     fn executable(&self) -> Option<PathBuf>;
@@ -42,8 +48,8 @@ pub trait Engine: Sync {
     fn is_ijen(&self) -> bool;
 
     /// For a JVM without ijen's pass limit, flags that each switch one optimization off, the narrowest first.
-    fn optimization_switches(&self) -> &'static [&'static str] {
-        &[]
+    fn optimization_switches(&self) -> Vec<&'static str> {
+        Vec::new()
     }
 }
 
@@ -52,6 +58,8 @@ fn launch(mut command: Command, program: &Program, limit: Duration) -> Result<Ru
     let folder = janitor::scratch_folder()?;
     let classes = folder.path().join("classes");
     files::write(&classes, &program.files)?;
-    command.arg("-cp").arg(classes).arg(&program.main).args(&program.settings.args).current_dir(&folder);
+    let working_folder = folder.path().join("work");
+    std::fs::create_dir(&working_folder)?;
+    command.arg("-cp").arg(classes).arg(&program.main).args(&program.settings.args).current_dir(working_folder);
     Ok(process::run(&mut command, limit)?.into())
 }

@@ -124,6 +124,11 @@ impl Mode {
     }
 }
 
+/// The name of a flag that seeds a stress mode, if this is one.
+pub fn seed_option(flag: &str) -> Option<&str> {
+    flag.split_once('=').map(|(name, _)| name).filter(|name| matches!(*name, "-XX:StressSeed" | "-XX:JitSchedule"))
+}
+
 /// How a JVM is told to execute a program.
 #[derive(Clone, Debug, Default, PartialEq, Eq, Hash, Serialize, Deserialize)]
 pub struct Setup {
@@ -152,7 +157,14 @@ impl Setup {
 
     /// The command line options for a program with these classes.
     pub fn options(&self, classes: impl Iterator<Item = String>) -> Vec<String> {
-        let patterns = match &self.scope {
+        [self.flags.clone(), self.scope.options(classes)].concat()
+    }
+}
+
+impl Scope {
+    /// The options that keep the compilers to this scope, for a program with these classes.
+    pub fn options(&self, classes: impl Iterator<Item = String>) -> Vec<String> {
+        let patterns = match self {
             Scope::Everything => BTreeSet::new(),
             // The wildcard takes in nested classes and the hidden classes of lambdas.
             Scope::Program => {
@@ -162,6 +174,6 @@ impl Setup {
         };
         let quiet = (!patterns.is_empty()).then(|| "-XX:CompileCommand=quiet".to_owned());
         let only = patterns.iter().map(|pattern| format!("-XX:CompileCommand=compileonly,{pattern}"));
-        self.flags.iter().cloned().chain(quiet).chain(only).collect()
+        quiet.into_iter().chain(only).collect()
     }
 }

@@ -10,7 +10,8 @@ use anyhow::{Context, Result, anyhow, ensure};
 use regex_lite::Regex;
 use tempfile::TempDir;
 
-use super::{COMMON_FLAGS, Counters, End, Engine, Mode, Run, Scope, Setup};
+use super::hotspot::{self, KnownFlags};
+use super::{COMMON_FLAGS, End, Engine, Mode, Run, Scope, Setup};
 use crate::build::Program;
 use crate::build::javac::{Javac, WIRE};
 use crate::case::files;
@@ -24,30 +25,6 @@ const RUNNER: (&str, &str) = ("Runner.java", include_str!("Runner.java"));
 /// Bisection tries many sets of flags once each; past this many, the servers start afresh.
 const SERVERS_PER_WORKER: usize = 16;
 
-const C2_SWITCHES: [&str; 21] = [
-    "-XX:DisableIntrinsic=_vectorizedHashCode",
-    "-XX:-UseVectorizedMismatchIntrinsic",
-    "-XX:-SpecialArraysEquals",
-    "-XX:-SpecialStringCompareTo",
-    "-XX:-SpecialStringIndexOf",
-    "-XX:-UseSuperWord",
-    "-XX:-OptimizeStringConcat",
-    "-XX:-OptimizeFill",
-    "-XX:-EliminateAutoBox",
-    "-XX:-EliminateLocks",
-    "-XX:-EliminateAllocations",
-    "-XX:-DoEscapeAnalysis",
-    "-XX:-RangeCheckElimination",
-    "-XX:-UseLoopPredicate",
-    "-XX:-LoopUnswitching",
-    "-XX:-PartialPeelLoop",
-    "-XX:-SplitIfBlocks",
-    "-XX:LoopUnrollLimit=0",
-    "-XX:-InlineArrayCopy",
-    "-XX:-InlineNatives",
-    "-XX:-Inline",
-];
-
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Dialect {
     HotSpot,
@@ -58,6 +35,8 @@ enum Dialect {
 pub struct Outside {
     java: PathBuf,
     dialect: Dialect,
+    /// Empty unless it is HotSpot.
+    known_flags: KnownFlags,
     /// The feature release, such as 25.
     pub release: u8,
     /// A script may do anything with a program's arguments and output, so it has to see each program.
@@ -92,8 +71,18 @@ impl Outside {
             banner if banner.contains("Server VM") => Dialect::HotSpot,
             _ => Dialect::Unknown,
         };
-        let (runner, servers) = (Mutex::default(), PerWorker::new(workers));
-        Ok(Outside { java, dialect, release, is_script: &start == b"#!", own_modes, javac, runner, servers })
+        let known_flags = if dialect == Dialect::HotSpot { KnownFlags::of(&java)? } else { KnownFlags::default() };
+        Ok(Outside {
+            java,
+            dialect,
+            known_flags,
+            release,
+            is_script: &start == b"#!",
+            own_modes,
+            javac,
+            runner: Mutex::default(),
+            servers: PerWorker::new(workers),
+        })
     }
 
     pub fn has_no_forced_modes(&self) -> bool {
@@ -102,7 +91,7 @@ impl Outside {
 
     fn base_flags(&self) -> Vec<String> {
         let hotspot = ["-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
-        let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|_| self.dialect == Dialect::HotSpot);
+        let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|flag| self.known_flags.accepts(flag));
         let ijen = (self.dialect == Dialect::Ijen).then_some(&rules::STRICT_MATH);
         COMMON_FLAGS.iter().chain(hotspot).chain(ijen).map(|&flag| flag.to_owned()).collect()
     }
@@ -121,9 +110,10 @@ impl Outside {
 
     fn log_flags(&self, setup: &Setup) -> &'static [&'static str] {
         match self.dialect {
-            Dialect::HotSpot if !setup.flags.iter().any(|flag| flag == "-Xint") => {
-                &["-XX:+PrintCompilation", "-Xlog:gc:stderr"]
-            }
+            Dialect::HotSpot if setup.flags.iter().any(|flag| flag == "-Xint") => &[],
+            // Java 8 has no `-Xlog`.
+            Dialect::HotSpot if self.release < 9 => &["-XX:+PrintCompilation"],
+            Dialect::HotSpot => &["-XX:+PrintCompilation", "-Xlog:gc:stderr"],
             Dialect::Ijen => &[super::ijen::STATISTICS_FLAG],
             _ => &[],
         }
@@ -167,7 +157,7 @@ impl Outside {
         let start = Instant::now();
         let answer = server.ask(&request, limit)?;
         let (elapsed, log) = (start.elapsed(), server.new_log()?);
-        let counters = hotspot_counters(&String::from_utf8_lossy(&log));
+        let counters = hotspot::counters(&String::from_utf8_lossy(&log));
         let server_exited = matches!(answer, Err(Stop::Exit(_)));
         let captured = match answer {
             Ok(answer) => {
@@ -192,7 +182,11 @@ impl Engine for Outside {
             return Some(Setup { flags: flags.clone(), scope: Scope::Everything });
         }
         match self.dialect {
-            Dialect::HotSpot => Some(mode.hotspot_setup()),
+            Dialect::HotSpot => {
+                let mut setup = mode.hotspot_setup();
+                setup.flags.retain(|flag| self.known_flags.accepts(flag));
+                Some(setup)
+            }
             Dialect::Ijen => Some(super::ijen::setup(mode, program)),
             Dialect::Unknown => matches!(mode, Mode::Interp | Mode::Default).then(|| mode.hotspot_setup()),
         }
@@ -212,13 +206,19 @@ impl Engine for Outside {
         let mut run = super::launch(command, program, limit)?;
         run.counters = match self.dialect {
             Dialect::Ijen => super::ijen::take_statistics(&mut run.stderr),
-            _ => hotspot_counters(&run.stderr),
+            _ => hotspot::counters(&run.stderr),
         };
         Ok(run)
     }
 
-    fn options(&self, program: &Program, setup: &Setup) -> Vec<String> {
-        [self.base_flags(), setup.options(program.class_names()), program.settings.flags.clone()].concat()
+    fn flags(&self, program: &Program, setup: &Setup) -> Vec<String> {
+        let own_flags = &program.settings.flags;
+        let mut flags = [&self.base_flags()[..], &setup.flags].concat();
+        if own_flags.iter().any(|flag| hotspot::selects_collector(flag)) {
+            // A mode sizes the young generation for the collector that it selects.
+            flags.retain(|flag| !hotspot::selects_collector(flag) && !flag.starts_with("-Xmn"));
+        }
+        [&flags[..], own_flags].concat()
     }
 
     fn executable(&self) -> Option<PathBuf> {
@@ -229,39 +229,7 @@ impl Engine for Outside {
         self.dialect == Dialect::Ijen
     }
 
-    fn optimization_switches(&self) -> &'static [&'static str] {
-        match (self.dialect, self.release) {
-            (Dialect::HotSpot, 21..) => &C2_SWITCHES,
-            // These refuse to start with the name of an intrinsic that they lack.
-            (Dialect::HotSpot, _) => &C2_SWITCHES[1..],
-            _ => &[],
-        }
+    fn optimization_switches(&self) -> Vec<&'static str> {
+        self.known_flags.optimization_switches(self.release)
     }
-}
-
-/// Counts the lines of `-XX:+PrintCompilation` and `-Xlog:gc`. HotSpot logs OSR compilations, not entries, and of
-/// deoptimizations only those that discard the code.
-fn hotspot_counters(log: &str) -> Counters {
-    let mut counters = Counters::new();
-    let mut count = |name: &str| *counters.entry(name.to_owned()).or_default() += 1;
-    for line in log.lines() {
-        if line.contains("[gc] GC(") && line.contains("Pause") {
-            count("collections");
-        }
-        let Some((head, method)) = line.split_once("::").filter(|_| line.contains(" bytes)")) else { continue };
-        if method.contains("COMPILE SKIPPED") {
-            count("bailouts");
-        } else if method.contains("made not entrant") {
-            let level = head.split_whitespace().rev().nth(1);
-            if method.contains("uncommon trap") || level == Some("4") {
-                count("deopts");
-            }
-        } else {
-            count("compiled");
-            if head.contains('%') {
-                count("osr_entries");
-            }
-        }
-    }
-    counters
 }

@@ -9,6 +9,10 @@ use regex_lite::Regex;
 
 use crate::process::watch::{Captured, OUTPUT_LIMIT, Stop};
 
+/// A line of the error output of a run that [`Run::never_started`]. `grep -E` reads it too.
+pub const NEVER_STARTED: &str = "^(Error: (.*[Mm]ain (class|method)|'main' method|A JNI error|no non-private zero argument)|\
+                                 Exception in thread \"main\" java.lang.UnsupportedClassVersionError)";
+
 /// A JVM's own account of a run: `compiled`, `osr_entries`, `deopts` and so on. Names with a dot are for coverage.
 pub type Counters = BTreeMap<String, u64>;
 
@@ -65,6 +69,12 @@ impl From<Captured> for Run {
 }
 
 impl Run {
+    /// Whether the launcher gave up before `main`, or the program is for a newer Java than this JVM.
+    pub fn never_started(&self) -> bool {
+        static LAUNCH_FAILURE: LazyLock<Regex> = LazyLock::new(|| Regex::new(&format!("(?m){NEVER_STARTED}")).unwrap());
+        matches!(self.end, End::Exit(1) | End::Uncaught(_)) && LAUNCH_FAILURE.is_match(&self.stderr)
+    }
+
     /// Everything that is compared, as text.
     pub fn transcript(&self) -> String {
         let output = String::from_utf8_lossy(&self.stdout);

@@ -3,7 +3,7 @@
 //! Its standard input is a socket that carries both directions, so that nothing a JVM prints can corrupt an answer. A
 //! message is a list of byte strings; the count and each length are big-endian 32-bit numbers.
 
-use std::fs::File;
+use std::fs::{self, File};
 use std::io::{self, BufReader, ErrorKind, Read, Write};
 use std::os::fd::OwnedFd;
 use std::os::unix::net::UnixStream;
@@ -19,6 +19,7 @@ use super::{Process, janitor};
 
 pub type Message = Vec<Vec<u8>>;
 
+const WORKING_FOLDER: &str = "work";
 const START_LIMIT: Duration = Duration::from_secs(300);
 
 pub fn send(to: &mut impl Write, parts: &[&[u8]]) -> io::Result<()> {
@@ -48,21 +49,23 @@ pub struct Server {
     process: Process,
     socket: BufReader<UnixStream>,
     log: File,
-    _folder: TempDir,
+    folder: TempDir,
 }
 
 impl Server {
-    /// Starts the server in a folder of its own and waits for the empty message with which it says that it is ready.
+    /// Starts the server in an empty folder and waits for the empty message with which it says that it is ready.
     pub fn start(name: &str, mut command: Command) -> Result<Server> {
         let folder = janitor::scratch_folder()?;
         let log_path = folder.path().join("server.log");
         let log = File::options().create(true).append(true).open(&log_path)?;
         let (ours, theirs) = UnixStream::pair()?;
-        command.current_dir(&folder).stdin(OwnedFd::from(theirs)).stdout(log.try_clone()?).stderr(log);
+        let working_folder = folder.path().join(WORKING_FOLDER);
+        fs::create_dir(&working_folder)?;
+        command.current_dir(working_folder).stdin(OwnedFd::from(theirs)).stdout(log.try_clone()?).stderr(log);
         let process = Process::spawn(&mut command)?;
         // The command holds the other end of the socket, which must close when the server dies.
         drop(command);
-        let mut server = Server { process, socket: BufReader::new(ours), log: File::open(log_path)?, _folder: folder };
+        let mut server = Server { process, socket: BufReader::new(ours), log: File::open(log_path)?, folder };
         let greeting = server.answer(START_LIMIT)?;
         let log = server.new_log()?;
         if let Err(stop) = greeting {
@@ -85,6 +88,12 @@ impl Server {
             Err(error) if error.kind() == ErrorKind::WouldBlock => Err(Stop::Timeout),
             Err(_) => Err(self.process.finish()?.into()),
         })
+    }
+
+    /// Puts an empty folder in the place of the one that the server started in. The server has to enter it anew.
+    pub fn renew_working_folder(&self) -> io::Result<()> {
+        let working_folder = self.folder.path().join(WORKING_FOLDER);
+        fs::remove_dir_all(&working_folder).and_then(|()| fs::create_dir(&working_folder))
     }
 
     /// What the server has printed since the last call.

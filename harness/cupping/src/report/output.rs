@@ -113,11 +113,20 @@ fn claim(folder: &Path) -> Result<Result<File, &'static str>> {
     let lock = File::open(folder)?;
     Ok(if lock.try_lock().is_err() {
         Err("is in use by another run")
-    } else if finding_folders(folder)?.is_empty() {
-        Ok(lock)
-    } else {
+    } else if !finding_folders(folder)?.is_empty() {
         Err("already holds findings")
+    } else if holds_results(folder) {
+        Err("already holds the summary of a run")
+    } else {
+        Ok(lock)
     })
+}
+
+/// Only the summary of a run that ended before its first case may be replaced.
+fn holds_results(folder: &Path) -> bool {
+    let path = folder.join(summary::FILE);
+    path.exists()
+        && !store::read_json(&path).is_ok_and(|summary: Summary| summary.cases == 0 && !summary.jdk.is_empty())
 }
 
 /// Whether it is an output folder with findings or skipped cases.

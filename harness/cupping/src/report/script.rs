@@ -6,8 +6,11 @@ use anyhow::Result;
 
 use crate::build::Program;
 use crate::compare::rig::Rig;
-use crate::engine::{Engine, Setup};
+use crate::engine::{Engine, NEVER_STARTED, Setup};
 use crate::process::{FIXED_ENVIRONMENT, JAVA_ENVIRONMENT};
+
+/// What the launcher says if the JVM does not start, and what `timeout` says if there is none.
+const REFUSED: &str = "^(Error: Could not create the Java Virtual Machine|timeout: failed to run)";
 
 pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) -> Result<String> {
     let home = rig.jdk.home().display().to_string();
@@ -37,11 +40,14 @@ pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) ->
     let target_options = words(&rig.target.options(program, setup))?;
     let main = words(&[std::slice::from_ref(&program.main), &program.settings.args].concat())?;
     let home = shlex::try_quote(&home)?;
+    let refused = shlex::try_quote(REFUSED)?;
+    let never_started = shlex::try_quote(NEVER_STARTED)?;
     let unset = JAVA_ENVIRONMENT.join(" ");
     let exported = FIXED_ENVIRONMENT.map(|(name, value)| format!("{name}={value}")).join(" ");
     Ok(format!(
         r#"#!/bin/sh
-# Runs the case on the reference and on the JVM under test. Exits with 1 if they differ and with 0 if they agree.
+# Runs the case on the reference and on the JVM under test. Exits with 1 if they differ, with 0 if they agree,
+# and with 2 if the case could not be run.
 set -u
 unset {unset}
 export {exported}
@@ -55,14 +61,23 @@ cd "$work" || exit 2
 find case -name '*.java' -exec {javac} -encoding UTF-8 -nowarn -cp case -d case {{}} + || exit 2
 
 run() {{
-    timeout 60 "$@" -cp case {main} </dev/null 2>errors
+    (cd "$(mktemp -d "$work/run.XXXXXX")" && exec timeout 60 "$@" -cp ../case {main}) </dev/null 2>errors
     echo "[exit status $?]"
     sed -n -E 's/^(Exception in thread "main" |Caused by: )([^: ]*).*/[uncaught \2]/p' errors | head -n 1
     cat errors >&2
 }}
 run {java} {reference_options} >expected
+mv errors expected-errors
 run "$@" {target_options} >actual
-diff -u expected actual
+if grep -qE {refused} errors expected-errors; then
+    echo "a JVM did not start" >&2
+    exit 2
+fi
+diff -u expected actual || exit
+if grep -qE {never_started} errors; then
+    echo "the program never started" >&2
+    exit 2
+fi
 "#
     ))
 }

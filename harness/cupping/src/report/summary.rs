@@ -1,13 +1,13 @@
 //! `summary.json`: everything that a run counted.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
 use super::store::Format;
 use crate::compare::ModeRun;
 use crate::compare::rules::Kind;
-use crate::engine::{Counters, Mode};
+use crate::engine::{Counters, Mode, seed_option};
 
 pub const FILE: &str = "summary.json";
 
@@ -39,6 +39,8 @@ pub struct Summary {
     /// Time that workers spent in each stage of the pipeline.
     pub stage_microseconds: Counters,
     pub modes: BTreeMap<Mode, Counters>,
+    /// For each mode, the flags that the target was started with, each with its number of runs.
+    pub flags: BTreeMap<Mode, Counters>,
     /// How often each opcode, feature, pass, rewrite, deoptimization reason and OSR situation came up.
     pub coverage: Counters,
     /// Seconds since the start, and the cases done by then.
@@ -83,8 +85,17 @@ fn add_all(counters: &mut Counters, more: &Counters) {
     }
 }
 
+/// A seed differs from case to case, and listing each would make the summary grow without end.
+fn without_seed(flag: &str) -> String {
+    seed_option(flag).map_or_else(|| flag.to_owned(), |name| format!("{name}=SEED"))
+}
+
 impl Summary {
     pub fn add_run(&mut self, run: &ModeRun) {
+        let flags = self.flags.entry(run.mode).or_default();
+        for flag in run.flags.iter().map(|flag| without_seed(flag)).collect::<BTreeSet<_>>() {
+            add(flags, &flag, 1);
+        }
         let mode = self.modes.entry(run.mode).or_insert_with(|| MODE_COUNTERS.map(|name| (name.to_owned(), 0)).into());
         add(mode, "runs", 1);
         add(mode, "microseconds", run.elapsed.as_micros() as u64);
@@ -138,6 +149,9 @@ impl Summary {
         }
         for (&mode, counters) in &shard.modes {
             add_all(self.modes.entry(mode).or_default(), counters);
+        }
+        for (&mode, flags) in &shard.flags {
+            add_all(self.flags.entry(mode).or_default(), flags);
         }
         add_all(&mut self.stage_microseconds, &shard.stage_microseconds);
         add_all(&mut self.coverage, &shard.coverage);

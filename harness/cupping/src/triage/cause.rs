@@ -10,7 +10,7 @@ use crate::build::Program;
 use crate::case::Case;
 use crate::compare::Failure;
 use crate::compare::rules::{Kind, Symptom};
-use crate::engine::{Mode, Run, Setup};
+use crate::engine::{Mode, Run, Setup, seed_option};
 use crate::generate::mutate;
 
 /// Under stress, a failure that goes away is looked for with this many other seeds.
@@ -127,10 +127,7 @@ pub fn reseeded(setup: &Setup) -> Vec<Setup> {
 }
 
 pub fn with_seed(setup: &Setup, seed: u64) -> Setup {
-    let flag = |flag: &String| match flag.split_once('=') {
-        Some((name @ ("-XX:StressSeed" | "-XX:JitSchedule"), _)) => format!("{name}={seed}"),
-        _ => flag.clone(),
-    };
+    let flag = |flag: &String| seed_option(flag).map_or_else(|| flag.clone(), |name| format!("{name}={seed}"));
     Setup { flags: setup.flags.iter().map(flag).collect(), ..setup.clone() }
 }
 

@@ -69,7 +69,7 @@ fn candidates(probe: &Probe) -> Vec<&'static str> {
     } else if probe.rig.target.is_ijen() {
         by_suspicion()
     } else {
-        probe.rig.target.optimization_switches().iter().rev().copied().collect()
+        probe.rig.target.optimization_switches().into_iter().rev().collect()
     }
 }
 

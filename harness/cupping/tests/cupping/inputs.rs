@@ -171,3 +171,16 @@ fn a_program_that_ran_in_no_mode_does_not_count_as_agreeing() {
     sandbox.program("Picky", "// modes: tier4");
     check(&sandbox, "Picky.java --strict").exits(1).says("`// modes:` has none");
 }
+
+#[test]
+fn each_run_starts_in_an_empty_folder_and_with_its_own_class_path() {
+    let sandbox = Sandbox::new();
+    sandbox.program(
+        "Writer",
+        r#"System.out.println(new java.io.File(".").list().length);
+           System.out.println(java.nio.file.Files.createFile(java.nio.file.Path.of("note.txt")));
+           System.out.println(new java.io.File("note.txt").getAbsoluteFile().exists());
+           System.out.println(new java.io.File(System.getProperty("java.class.path"), "cache").createNewFile());"#,
+    );
+    sandbox.cupping("check Writer.java --modes interp,tier1,tier2 --strict").exits(0);
+}

@@ -3,8 +3,10 @@
 mod faulty_jvm;
 mod help;
 mod inputs;
+mod jtreg;
 mod properties;
 mod reporting;
+mod starting;
 mod suites;
 mod support;
 mod survival;

@@ -88,7 +88,7 @@ fn a_jvm_that_has_none_of_the_modes_is_refused_and_not_called_right() {
     sandbox.cupping("check Any.java --out out --target-java java --modes tier4").exits(2).says("--mode-flags");
     sandbox.write(
         "java",
-        "#!/bin/sh\ncase \"$*\" in -version) echo 'other version \"25\"' ;; *-Xint*) ;; *) echo wrong ;; esac\n",
+        "#!/bin/sh\ncase \"$*\" in -version) echo 'other version \"25\"' ;; *-Xint*Any) ;; *Any) echo wrong ;; *) echo the program has started ;; esac\n",
     );
     sandbox.cupping("check Any.java --out out --target-java java --no-reduce").exits(1).says("in default");
 }
@@ -141,4 +141,31 @@ fn a_reader_that_has_gone_changes_no_exit_status() {
     sandbox.write("out/summary.json", r#"{"format": 1}"#);
     let (_, unread) = std::io::pipe().unwrap();
     Outcome::of(sandbox.command(CUPPING, "report out").stdout(unread)).exits(0);
+}
+
+#[test]
+fn an_output_that_is_full_is_trouble_and_no_panic() {
+    let sandbox = Sandbox::new();
+    let full = || std::fs::File::create("/dev/full").unwrap();
+    for command in ["fuzz --gen bytecode --cases 1 --modes interp --out out", "report out", "merge out --out all", "-h"]
+    {
+        Outcome::of(sandbox.command(CUPPING, command).stdout(full()))
+            .exits(2)
+            .says("cannot write to the standard output");
+    }
+    assert_eq!(sandbox.json("out/summary.json")["finished"], true);
+    Outcome::of(sandbox.command(CUPPING, "report nowhere").stderr(full())).exits(2);
+}
+
+#[test]
+fn a_second_run_leaves_the_summary_of_the_first() {
+    let sandbox = Sandbox::new();
+    let fuzz = "fuzz --gen bytecode --cases 1 --modes interp";
+    sandbox.cupping(&format!("{fuzz} --seed 1")).exits(0);
+    let first = sandbox.read("cupping-out/summary.json");
+    sandbox.cupping(&format!("{fuzz} --seed 2")).exits(0).says("cupping-out-2/summary.json");
+    for command in [fuzz, "merge cupping-out-2"] {
+        sandbox.cupping(&format!("{command} --out cupping-out")).exits(2).says("already holds the summary");
+    }
+    assert_eq!(sandbox.read("cupping-out/summary.json"), first);
 }
