@@ -127,6 +127,7 @@ impl<'a> Used<'a> {
     fn constant(&mut self, constant: &'a Constant) {
         match constant {
             Constant::Class(name) => self.class(name),
+            Constant::MethodType(descriptor) => self.descriptor(descriptor),
             Constant::Handle(handle) => self.member(&handle.member),
             Constant::Dynamic(dynamic) => self.dynamic(dynamic),
             _ => {}

@@ -13,6 +13,8 @@ public class Run {
             System.setOut(new PrintStream(output));
             try (var loader = new URLClassLoader(new URL[] {Path.of(folder).toUri().toURL()}, null)) {
                 for (String file : Boolean.getBoolean("link") ? Path.of(folder).toFile().list() : new String[0]) {
+                    // These are there to make linking fail.
+                    if (file.equals("Far") || file.equals("Orphan.class")) continue;
                     // Links the class, and so verifies it.
                     loader.loadClass(file.replace(".class", "")).getDeclaredMethods();
                 }

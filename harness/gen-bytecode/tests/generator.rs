@@ -85,6 +85,21 @@ fn every_opcode_is_generated_and_the_text_assembles_to_the_same_classes() {
 }
 
 #[test]
+fn every_kind_of_instruction_names_a_missing_and_an_inaccessible_class() {
+    let texts: Vec<String> = (0..600).map(|seed| case(seed).text()).collect();
+    let generated = texts.iter().filter_map(|text| text.split("class super Base").next()).flat_map(str::lines);
+    let lines: BTreeSet<&str> = generated.map(str::trim).collect();
+    let instructions = "checkcast instanceof new anewarray multianewarray ldc getstatic putstatic getfield putfield \
+                        invokestatic invokevirtual invokeinterface invokespecial";
+    for instruction in instructions.split(' ') {
+        for class in ["Missing", "Far/Hidden"] {
+            let names = |line: &&str| line.starts_with(&format!("{instruction} ")) && line.contains(class);
+            assert!(lines.iter().any(names), "{instruction} {class}");
+        }
+    }
+}
+
+#[test]
 fn a_changed_instruction_usually_changes_the_output() {
     let mut cases = Vec::new();
     for seed in 0..200 {
@@ -138,7 +153,8 @@ fn linkage_cases_meet_every_kind_of_verdict() {
     let errors = "AbstractMethod ClassCircularity ClassFormat ExceptionInInitializer IllegalAccess IncompatibleClassChange \
                   Instantiation NoClassDefFound NoSuchField NoSuchMethod Verify";
     errors.split(' ').for_each(|error| assert!(output.contains(&format!("=java.lang.{error}Error")), "{error}"));
-    assert!(output.matches(".m ").count() > 300 && output.matches("=links").count() > 300);
+    let counts = [".m ", "=links", "=resolved"].map(|outcome| output.matches(outcome).count());
+    assert!(counts.iter().all(|&count| count > 300), "{counts:?}");
     let reduced = cases[0].clone().reduce(&mut |case| case.text().contains("probe1"));
     assert_eq!(reduced.classes().len(), 2);
 }

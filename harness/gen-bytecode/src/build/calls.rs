@@ -187,23 +187,6 @@ impl Builder<'_, '_> {
         Some(self.sometimes(access, otherwise))
     }
 
-    /// An instruction that fails to link each time it runs.
-    pub(super) fn link_error(&mut self) -> Option<Node> {
-        self.features.note(Feature::LinkErrors);
-        self.spend(300);
-        let ops = match self.draw.below(5) {
-            0 => vec![member(Getstatic, "State", "missing", "I")],
-            1 => vec![member(Invokestatic, "State", "missing", "()I")],
-            2 => vec![member(Getstatic, "Base", "i", "I")],
-            3 => vec![Op::Plain(Lconst1), member(Putstatic, "Lazy", "FIXED", "J"), Op::Plain(Iconst0)],
-            _ => vec![class(New, "Shape")],
-        };
-        let failing = Node::code(Ty::Void, [], ops.into_iter().chain([Op::Plain(Pop)]));
-        let failing = self.sometimes(failing, Node::block([]));
-        let catch = crate::tree::Catch { class: Some("java/lang/LinkageError"), from: 0, to: 1, is_observed: true };
-        Some(Node::new(Ty::Void, Form::Try(vec![catch]), [failing, Node::block([])]))
-    }
-
     pub(super) fn dynamic_constant(&mut self, ty: Ty, _: usize) -> Option<Node> {
         let mut constant = match ty {
             _ if self.scope.is_old => return None,

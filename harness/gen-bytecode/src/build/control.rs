@@ -143,7 +143,7 @@ impl<'u, 'e> Builder<'u, 'e> {
             return None;
         }
         let weight = |feature, weight| self.features.weight(feature, weight);
-        let productions: [(usize, Production<'u, 'e>); 12] = [
+        let productions: [(usize, Production<'u, 'e>); 11] = [
             (10, Self::conditional),
             (8, |this| {
                 let body = this.block(2);
@@ -158,7 +158,6 @@ impl<'u, 'e> Builder<'u, 'e> {
             (weight(Feature::CrossedLocks, 6), Self::crossed_locks),
             (weight(Feature::Subroutines, 20) * usize::from(self.scope.is_old), Self::subroutine),
             (weight(Feature::DeadCode, 4), Self::dead_code),
-            (weight(Feature::LinkErrors, 4), Self::link_error),
         ];
         self.scope.nesting += 1;
         let statement = self.draw.weighted(&productions)(self);

@@ -47,7 +47,7 @@ features! {
     OutOfRange "out-of-range narrow results" 35,
     WideForms "wide forms" 20,
     LargeMethods "very large methods" 2,
-    LinkErrors "linkage errors" 10,
+    LinkErrors "linkage errors" 20,
     // Linking a method handle costs as much as all the rest of a case.
     DynamicConstants "dynamic constants" 4,
     Handles "method handles and call sites" 5,

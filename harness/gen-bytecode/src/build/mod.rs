@@ -3,6 +3,7 @@
 mod calls;
 mod control;
 mod features;
+mod links;
 mod loops;
 mod memory;
 mod numbers;

@@ -122,7 +122,7 @@ impl<'u, 'e> Builder<'u, 'e> {
     fn statement(&mut self) -> Node {
         self.spend(2);
         let weight = |feature, weight| self.features.weight(feature, weight);
-        let productions: [(usize, Production<'u, 'e>); 10] = [
+        let productions: [(usize, Production<'u, 'e>); 11] = [
             (18, Self::assignment),
             (1, |_| Some(Node::code(Ty::Void, [], ops::plain(&[Nop])))),
             (8, |this| {
@@ -134,6 +134,7 @@ impl<'u, 'e> Builder<'u, 'e> {
             (weight(Feature::Statics, 5), Self::static_store),
             (weight(Feature::Arrays, if self.scope.indices.is_empty() { 8 } else { 24 }), Self::element_store),
             (8, |this| this.call(|_| true, 1).map(|call| this.recorded(call))),
+            (weight(Feature::LinkErrors, 12), Self::doubtful_link),
             (weight(Feature::Exits, if self.scope.loops.is_empty() { 1 } else { 5 }), Self::exit),
             (if self.scope.nesting == 0 { 60 } else { 24 }, Self::compound),
         ];

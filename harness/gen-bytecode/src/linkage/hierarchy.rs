@@ -4,7 +4,7 @@
 
 use super::{method, probe, string};
 use crate::draw::Draw;
-use crate::ops::{class, member};
+use crate::ops::{class, int, member};
 use ijen_classfile::Access;
 use ijen_classfile::Opcode::*;
 use ijen_classfile::symbolic::{Class, Constant, Field, Member, Op, Text};
@@ -29,7 +29,7 @@ pub fn classes(mut draw: Draw) -> Vec<Class> {
     // The order in which a class's methods are verified is open, so each class gets at most one probe.
     let mut free: Vec<bool> = classes.iter().map(|class| class.access.is_public()).collect();
     let mut neutral = Vec::new();
-    for number in 0..draw.between(10, 24) as usize {
+    for number in 0..draw.between(16, 36) as usize {
         let inside =
             draw.percent(60).then(|| draw.below(classes.len())).filter(|&index| std::mem::take(&mut free[index]));
         let code = access(draw, &classes, inside);
@@ -197,13 +197,33 @@ fn access(draw: &mut Draw, classes: &[Class], inside: Option<usize>) -> Vec<Op> 
     ];
     let written = || string("written".into());
     let describe = member(Invokestatic, "java/lang/String", "valueOf", "(Ljava/lang/Object;)Ljava/lang/String;");
-    match draw.below(12) {
+    // Whether a reference resolves must show before a null receiver does, except in a cast or a type test.
+    let new = if draw.percent(10) { vec![Op::Plain(AconstNull)] } else { new };
+    match draw.below(15) {
         _ if special.is_some() => [new, vec![Op::Member(Invokespecial, method)]].concat(),
         0..=6 => [new, vec![Op::Member(if in_interface { Invokeinterface } else { Invokevirtual }, method)]].concat(),
         7 => vec![Op::Member(Invokestatic, method)],
         8 => vec![field(Getstatic), describe],
         9 => [new, vec![field(Getfield), describe]].concat(),
         10 => vec![written(), field(Putstatic), written()],
-        _ => [new, vec![written(), field(Putfield), written()]].concat(),
+        11 => [new, vec![written(), field(Putfield), written()]].concat(),
+        _ => class_use(draw, classes, new),
+    }
+}
+
+/// Code that names any class, or an array of it, without naming a member. `object` leaves an operand.
+fn class_use(draw: &mut Draw, classes: &[Class], object: Vec<Op>) -> Vec<Op> {
+    let name = classes.get(draw.below(classes.len() + 1)).map_or("p/Missing".into(), |class| class.name.clone());
+    let name: Text = if draw.percent(25) { format!("[L{name};").into() } else { name };
+    let object = if draw.percent(40) { vec![Op::Plain(AconstNull)] } else { object };
+    let done = vec![Op::Plain(Pop), string("resolved".into())];
+    match draw.below(4) {
+        0 => [object, vec![class(Checkcast, name)], done].concat(),
+        1 => {
+            let describe = member(Invokestatic, "java/lang/String", "valueOf", "(Z)Ljava/lang/String;");
+            [object, vec![class(Instanceof, name), describe]].concat()
+        }
+        2 => [vec![int(draw.between(-1, 1)), class(Anewarray, name)], done].concat(),
+        _ => [vec![Op::Ldc(Ldc, Constant::Class(name))], done].concat(),
     }
 }
