@@ -101,11 +101,14 @@ fn source_of(class: &str) -> String {
 /// Reads `main/othervm/timeout=60 FLAGS CLASS ARGUMENTS`. Other kinds of action, such as `junit`, call no `main`.
 fn run_settings(kind: &str, words: &[&str], own_class: &str) -> Option<Settings> {
     let mut options = kind.split('/');
-    if !matches!(options.next(), Some("main" | "driver")) {
-        return None;
-    }
+    let judges_itself = match options.next()? {
+        "main" => false,
+        // A driver starts other JVMs and prints what it finds out about them.
+        "driver" => true,
+        _ => return None,
+    };
     let timeout_seconds = options.find_map(|option| option.strip_prefix("timeout=")?.parse().ok());
-    let mut settings = Settings { timeout_seconds, ..Settings::default() };
+    let mut settings = Settings { timeout_seconds, judges_itself, ..Settings::default() };
     let mut words = words.iter().map(|word| word.replace("${test.main.class}", own_class));
     while let Some(word) = words.next() {
         if !word.starts_with('-') {

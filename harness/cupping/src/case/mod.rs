@@ -53,6 +53,9 @@ pub struct Settings {
     /// It needs a process started for it alone.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub isolated: bool,
+    /// What it prints depends on the JVM, so only the way that it ends is compared.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub judges_itself: bool,
     /// It leaves no trace in a JVM, so it may share one with other cases.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub contained: bool,
@@ -67,7 +70,7 @@ pub struct Settings {
 
 impl Settings {
     pub fn needs_own_process(&self) -> bool {
-        self.isolated || !self.flags.is_empty()
+        self.isolated || self.judges_itself || !self.flags.is_empty()
     }
 
     pub fn javac_options(&self) -> Vec<String> {

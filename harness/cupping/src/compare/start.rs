@@ -23,7 +23,8 @@ pub fn canary(settings: &Settings) -> Program {
                 invokevirtual java/io/PrintStream println (Ljava/lang/String;)V
                 return"
     );
-    Program::new(classes::assemble(&text).expect("the canary assembles"), "Canary".to_owned(), settings.clone())
+    let settings = Settings { judges_itself: false, ..settings.clone() };
+    Program::new(classes::assemble(&text).expect("the canary assembles"), "Canary".to_owned(), settings)
 }
 
 /// What the JVM says if it does not run programs with these flags. A crash or a hang is a finding and no refusal.

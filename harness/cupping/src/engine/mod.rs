@@ -61,5 +61,9 @@ fn launch(mut command: Command, program: &Program, limit: Duration) -> Result<Ru
     let working_folder = folder.path().join("work");
     std::fs::create_dir(&working_folder)?;
     command.arg("-cp").arg(classes).arg(&program.main).args(&program.settings.args).current_dir(working_folder);
-    Ok(process::run(&mut command, limit)?.into())
+    let mut run = Run::from(process::run(&mut command, limit)?);
+    if program.settings.judges_itself {
+        run.stdout.clear();
+    }
+    Ok(run)
 }

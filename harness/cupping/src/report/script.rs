@@ -42,6 +42,7 @@ pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) ->
     let home = shlex::try_quote(&home)?;
     let refused = shlex::try_quote(REFUSED)?;
     let never_started = shlex::try_quote(NEVER_STARTED)?;
+    let discard = if program.settings.judges_itself { " >/dev/null" } else { "" };
     let unset = JAVA_ENVIRONMENT.join(" ");
     let exported = FIXED_ENVIRONMENT.map(|(name, value)| format!("{name}={value}")).join(" ");
     Ok(format!(
@@ -61,7 +62,7 @@ cd "$work" || exit 2
 find case -name '*.java' -exec {javac} -encoding UTF-8 -nowarn -cp case -d case {{}} + || exit 2
 
 run() {{
-    (cd "$(mktemp -d "$work/run.XXXXXX")" && exec timeout 60 "$@" -cp ../case {main}) </dev/null 2>errors
+    (cd "$(mktemp -d "$work/run.XXXXXX")" && exec timeout 60 "$@" -cp ../case {main}) </dev/null{discard} 2>errors
     echo "[exit status $?]"
     sed -n -E 's/^(Exception in thread "main" |Caused by: )([^: ]*).*/[uncaught \2]/p' errors | head -n 1
     cat errors >&2

@@ -9,6 +9,7 @@ const TEST: &str = r#"/*
  * @run main/othervm -Xbatch -Dn=7 -XX:CompileCommand=compileonly,compiler.loops.TestSum::main
  *      compiler.loops.TestSum first
  * @run main compiler.loops.TestSum second
+ * @run driver compiler.loops.TestSum third
  */
 package compiler.loops;
 
@@ -38,7 +39,7 @@ fn suite() -> Sandbox {
 fn each_run_is_a_case_with_its_flags_arguments_libraries_and_modules() {
     let sandbox = suite();
     let target = format!("--target-java '{}' --modes tier1 --mode-flags tier1=-Dfaulty=true", java());
-    sandbox.cupping(&format!("check test/hotspot --out out --no-reduce {target}")).exits(1).says("2 cases");
+    sandbox.cupping(&format!("check test/hotspot --out out --no-reduce {target}")).exits(1).says("3 cases");
     let folders =
         sandbox.findings("out").into_iter().map(|finding| format!("out/{}", finding["path"].as_str().unwrap()));
     let mut expected: Vec<String> = folders.map(|folder| sandbox.read(&format!("{folder}/expected.txt"))).collect();
