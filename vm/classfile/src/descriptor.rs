@@ -174,6 +174,12 @@ impl<'a> FieldType<'a> {
 pub struct MethodDescriptor<'a>(pub &'a [u8]);
 
 impl<'a> MethodDescriptor<'a> {
+    /// As Java source would declare a method of this name: `int m(java.lang.String)`.
+    pub fn as_in_source(self, name: &str) -> String {
+        let parameters: Vec<String> = self.parameters().map(FieldType::source_name).collect();
+        format!("{} {name}({})", self.return_type().source_name(), parameters.join(", "))
+    }
+
     #[inline]
     pub fn parameters(self) -> Parameters<'a> {
         Parameters(&self.0[1..])

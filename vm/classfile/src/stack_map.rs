@@ -121,6 +121,7 @@ pub fn stack_map_entries(body: &[u8]) -> impl Iterator<Item = Result<StackMapEnt
     std::iter::from_fn(move || match remaining.take()? {
         Err(truncated) => Some(Err(truncated.into())),
         Ok(0) => (!reader.rest.is_empty()).then_some(Err(StackMapError("wrong attribute size"))),
+        Ok(_) if reader.rest.is_empty() => Some(Err(StackMapError("wrong attribute size"))),
         Ok(count) => Some(read_entry(&mut reader, next_bci).inspect(|entry| {
             next_bci = entry.bci.saturating_add(1);
             remaining = Some(Ok(count - 1));

@@ -1,6 +1,6 @@
 //! Walks a list of attributes: which ones count where, from which version on, and which may not be repeated.
 
-use super::{Parsed, Parser, ensure};
+use super::{Parsed, Parser, ensure, format_error};
 use crate::reader::{Reader, Truncated};
 use crate::{Attributes, ClassError, Metadata, Tag};
 
@@ -18,7 +18,8 @@ pub(super) enum Owner {
 impl Owner {
     fn bad_name(self) -> &'static str {
         match self {
-            Owner::Class | Owner::RecordComponent => "Attribute name has bad constant pool index",
+            Owner::Class => "Attribute name has bad constant pool index",
+            Owner::RecordComponent => "Invalid Record attribute name index",
             Owner::Field | Owner::StaticField => "Invalid field attribute index",
             Owner::Method => "Invalid method attribute name index",
             Owner::Code => "Invalid code attribute name index",
@@ -58,7 +59,7 @@ known_attributes! {
     LocalVariableTypeTable b"LocalVariableTypeTable": CODE, 49, true;
     StackMapTable b"StackMapTable": CODE, 50, false;
     ConstantValue b"ConstantValue": Owner::StaticField as u8, 45, false;
-    Exceptions b"Exceptions": METHOD, 45, true;
+    Exceptions b"Exceptions": METHOD, 45, false;
     MethodParameters b"MethodParameters": METHOD, 45, false;
     Synthetic b"Synthetic": MEMBER_OR_CLASS, 45, true;
     Deprecated b"Deprecated": MEMBER_OR_CLASS, 45, true;
@@ -81,17 +82,65 @@ known_attributes! {
     PermittedSubclasses b"PermittedSubclasses": CLASS, 61, false;
 }
 
+impl Known {
+    fn fixed_length(self) -> Option<u32> {
+        match self {
+            Known::Synthetic | Known::Deprecated => Some(0),
+            Known::ConstantValue | Known::Signature | Known::SourceFile | Known::NestHost => Some(2),
+            Known::EnclosingMethod => Some(4),
+            _ => None,
+        }
+    }
+
+    /// Whether the contents are read to their own end before the stated length is compared with them.
+    fn is_measured_afterwards(self) -> bool {
+        matches!(
+            self,
+            Known::Code | Known::Exceptions | Known::NestMembers | Known::PermittedSubclasses | Known::Record
+        )
+    }
+}
+
 impl<'a> Parser<'a, '_> {
     #[cold]
-    fn wrong_length(&self, known: Known) -> ClassError {
-        match known {
-            Known::Code => self.malformed(format_args!("Code segment has wrong length")),
-            Known::LocalVariableTable | Known::LocalVariableTypeTable => {
-                self.malformed(format_args!("{known:?} has wrong length"))
+    fn wrong_length(&self, known: Known, owner: Owner, length: u32) -> ClassError {
+        use Known::*;
+        let message = match (known, owner) {
+            (Code, _) => "Code segment has wrong length".to_owned(),
+            (BootstrapMethods, _) => "Bad length on BootstrapMethods".to_owned(),
+            (LocalVariableTable | LocalVariableTypeTable, _) => format!("{known:?} has wrong length"),
+            (SourceFile | InnerClasses | NestHost | NestMembers | PermittedSubclasses, _) => {
+                format!("Wrong {known:?} attribute length")
             }
-            Known::SourceFile | Known::NestHost => self.malformed(format_args!("Wrong {known:?} attribute length")),
-            _ => self.malformed(format_args!("{known:?} attribute has wrong length")),
-        }
+            (EnclosingMethod | Signature, Owner::Class) => format!("Wrong {known:?} attribute length {length}"),
+            (Signature, Owner::Method) => format!("Invalid Signature attribute length {length}"),
+            (Signature, Owner::RecordComponent) => {
+                format!("Invalid Signature attribute length {length} in Record component")
+            }
+            (Signature, _) => format!("Wrong size {length} for field's Signature attribute"),
+            (MethodParameters, _) => {
+                return format_error(format!(
+                    "Invalid MethodParameters method attribute length {length} in class file"
+                ));
+            }
+            (Synthetic | Deprecated, Owner::Class) => format!("Invalid {known:?} classfile attribute length {length}"),
+            (Synthetic | Deprecated, Owner::Method) => format!("Invalid {known:?} method attribute length {length}"),
+            (Synthetic | Deprecated | ConstantValue, _) => format!("Invalid {known:?} field attribute length {length}"),
+            _ => format!("{known:?} attribute has wrong length"),
+        };
+        self.malformed(format_args!("{message}"))
+    }
+
+    #[cold]
+    fn repeated(&self, known: Known, owner: Owner) -> ClassError {
+        let place = match (known, owner) {
+            (Known::ConstantValue, _) => return self.malformed(format_args!("Duplicate ConstantValue attribute")),
+            (Known::Code | Known::Exceptions | Known::MethodParameters, _) | (_, Owner::Class | Owner::Code) => "",
+            (_, Owner::Field | Owner::StaticField) => " for field",
+            (_, Owner::Method) => " for method",
+            (_, Owner::RecordComponent) => " for Record component",
+        };
+        self.malformed(format_args!("Multiple {known:?} attributes{place}"))
     }
 
     /// Collects the attributes that all declarations share and hands the other known ones to `visit`, which must
@@ -106,21 +155,41 @@ impl<'a> Parser<'a, '_> {
         for _ in 0..reader.u16()? {
             let (name, length) = (reader.u16()?, reader.u32()?);
             ensure!(self, self.is(name, Tag::Utf8), "{} {name}", owner.bad_name());
-            let body = &mut Reader::new(reader.take(length as usize)?);
-            let Some((known, owners, version, repeats)) = look_up(self.class.pool().utf8(name)) else { continue };
-            if owners & owner as u8 == 0 || !self.since(version) {
+            let counts =
+                |&(_, owners, version, _): &(Known, u8, u16, bool)| owners & owner as u8 != 0 && self.since(version);
+            let Some((known, _, _, repeats)) = look_up(self.class.pool().utf8(name)).filter(counts) else {
+                reader.take(length as usize)?;
+                continue;
+            };
+            if !repeats && seen & 1 << known as u32 != 0 {
+                return Err(self.repeated(known, owner));
+            }
+            if known.fixed_length().is_some_and(|fixed| fixed != length) {
+                return Err(self.wrong_length(known, owner, length));
+            }
+            seen |= 1 << known as u32;
+            if known.is_measured_afterwards() {
+                let body = *reader;
+                visit(self, known, reader)?;
+                if reader.since(body).len() != length as usize {
+                    return Err(self.wrong_length(known, owner, length));
+                }
                 continue;
             }
-            ensure!(self, repeats || seen & 1 << known as u32 == 0, "Multiple {known:?} attributes");
-            seen |= 1 << known as u32;
+            let body = &mut Reader::new(reader.take(length as usize).map_err(|truncated| match known {
+                Known::LineNumberTable | Known::LocalVariableTable | Known::LocalVariableTypeTable => {
+                    self.wrong_length(known, owner, length)
+                }
+                _ => truncated.into(),
+            })?);
             match known {
                 Known::Signature => {
                     let index = body.u16()?;
-                    ensure!(
-                        self,
-                        self.is(index, Tag::Utf8),
-                        "Invalid Signature attribute at constant pool index {index}"
-                    );
+                    let is_text = self.is(index, Tag::Utf8);
+                    if matches!(owner, Owner::Class) {
+                        ensure!(self, is_text, "Invalid constant pool index {index} in Signature attribute");
+                    }
+                    ensure!(self, is_text, "Invalid Signature attribute at constant pool index {index}");
                     metadata.signature = Some(index);
                 }
                 Known::RuntimeVisibleAnnotations => metadata.annotations = Some(body.take_rest()),
@@ -130,11 +199,12 @@ impl<'a> Parser<'a, '_> {
                 | Known::RuntimeInvisibleParameterAnnotations
                 | Known::SourceDebugExtension => _ = body.take_rest(),
                 Known::Synthetic | Known::Deprecated => {}
-                _ => visit(self, known, body)
-                    .map_err(|error| if error == Truncated.into() { self.wrong_length(known) } else { error })?,
+                _ => visit(self, known, body).map_err(|error| {
+                    if error == Truncated.into() { self.wrong_length(known, owner, length) } else { error }
+                })?,
             }
             if !body.rest.is_empty() {
-                return Err(self.wrong_length(known));
+                return Err(self.wrong_length(known, owner, length));
             }
         }
         metadata.attributes = Attributes(reader.since(start));

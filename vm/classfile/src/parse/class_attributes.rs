@@ -1,21 +1,19 @@
 //! Reads the attributes of the class itself.
 
 use super::attributes::{Known, Owner};
-use super::{Parsed, Parser, ensure, flags};
+use super::{Parsed, Parser, ensure, flags, format_error};
 use crate::reader::Reader;
 use crate::{Access, BootstrapMethod, EnclosingMethod, InnerClass, RecordComponent, Tag};
 
 impl<'a> Parser<'a, '_> {
     pub(super) fn class_attributes(&mut self, reader: &mut Reader<'a>) -> Parsed {
-        let mut has_nest = false;
+        let mut nest_attribute = None;
         let is_synthetic;
         (self.class.metadata, is_synthetic) = self.attributes(reader, Owner::Class, |parser, known, body| {
-            if matches!(known, Known::NestHost | Known::NestMembers) {
-                ensure!(
-                    parser,
-                    !std::mem::replace(&mut has_nest, true),
-                    "Conflicting NestHost and NestMembers attributes"
-                );
+            if matches!(known, Known::NestHost | Known::NestMembers)
+                && let Some(earlier) = nest_attribute.replace(known)
+            {
+                return Err(parser.malformed(format_args!("Conflicting {earlier:?} and {known:?} attributes")));
             }
             parser.class_attribute(known, body)
         })?;
@@ -40,28 +38,40 @@ impl<'a> Parser<'a, '_> {
             Known::InnerClasses => self.inner_classes(body)?,
             Known::EnclosingMethod => {
                 let (class, method) = (body.u16()?, body.u16()?);
+                ensure!(self, class != 0, "Invalid class index in EnclosingMethod attribute");
                 ensure!(
                     self,
                     self.is(class, Tag::Class),
-                    "Invalid or out-of-range class index in EnclosingMethod attribute"
+                    "Invalid or out-of-bounds class index in EnclosingMethod attribute"
                 );
                 let is_method = method == 0 || self.is(method, Tag::NameAndType);
-                ensure!(self, is_method, "Invalid or out-of-range method index in EnclosingMethod attribute");
+                ensure!(self, is_method, "Invalid or out-of-bounds method index in EnclosingMethod attribute");
                 self.class.enclosing_method = Some(EnclosingMethod { class, method });
             }
-            Known::BootstrapMethods => (0..body.u16()?).try_for_each(|_| self.bootstrap_method(body))?,
+            Known::BootstrapMethods => {
+                let count = body.u16()?;
+                ensure!(self, self.bootstraps_needed <= count.into(), "Short length on BootstrapMethods");
+                (0..count).try_for_each(|_| self.bootstrap_method(body))?
+            }
             Known::NestHost => {
                 let index = body.u16()?;
                 ensure!(self, self.is(index, Tag::Class), "Nest-host class_info_index {index} has bad constant type");
                 self.class.nest_host = Some(index);
             }
             Known::NestMembers => {
-                self.class.nest_members = self.class_list(body, "Nest member has bad constant type at index")?
+                self.class.nest_members = self
+                    .class_list(body, |index| format!("Nest member class_info_index {index} has bad constant type"))?
             }
             Known::PermittedSubclasses => {
-                ensure!(self, !self.class.access.is_final(), "PermittedSubclasses attribute in final class");
-                self.class.permitted_subclasses =
-                    Some(self.class_list(body, "Permitted subclass has bad constant type at index")?);
+                if self.class.access.is_final() {
+                    return Err(format_error(format!(
+                        "PermittedSubclasses attribute in final class file {}",
+                        self.name()
+                    )));
+                }
+                self.class.permitted_subclasses = Some(self.class_list(body, |index| {
+                    format!("Permitted subclass class_info_index {index} has bad constant type")
+                })?);
             }
             _ => {
                 self.class.record_components =
@@ -81,7 +91,7 @@ impl<'a> Parser<'a, '_> {
                 "outer_class_info_index {outer} has bad constant type"
             );
             let in_array = outer != 0 && self.class.class_name(outer).starts_with(b"[");
-            ensure!(self, !in_array, "Outer class is an array class in InnerClasses attribute");
+            ensure!(self, !in_array, "Outer class is an array class");
             ensure!(self, name == 0 || self.is(name, Tag::Utf8), "inner_name_index {name} has bad constant type");
             ensure!(self, inner != outer, "Class is both outer and inner class");
             self.class_flags(access, flags::INNER_CLASS)?;

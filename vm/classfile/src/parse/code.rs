@@ -1,7 +1,7 @@
 //! Reads a `Code` attribute. The instructions themselves are left to the verifier.
 
 use super::attributes::{Known, Owner};
-use super::{Parsed, Parser, ensure};
+use super::{Parsed, Parser, ensure, format_error};
 use crate::reader::Reader;
 use crate::{BasicType, Code, LineNumber, LocalVariable, Table, Tag, mutf8};
 use std::borrow::Cow;
@@ -62,18 +62,18 @@ impl<'a> Parser<'a, '_> {
         let name = |row: LocalVariable| mutf8::to_str(self.class.utf8(row.name));
         for (rows, attribute) in [(plain, Known::LocalVariableTable), (generic, Known::LocalVariableTypeTable)] {
             if let Some(row) = self.duplicate(rows.iter().map(key)) {
-                return Err(self.malformed(format_args!("Duplicated {attribute:?} attribute entry '{}'", name(row))));
+                return Err(
+                    self.malformed(format_args!("Duplicated {attribute:?} attribute entry for '{}'", name(row)))
+                );
             }
         }
         if !generic.is_empty() {
             let declared: rustc_hash::FxHashSet<_> = plain.iter().map(key).collect();
-            for row in generic.iter() {
-                ensure!(
-                    self,
-                    declared.contains(&key(row)),
-                    "LVTT entry for '{}' does not match any LVT entry",
-                    name(row)
-                );
+            if let Some(row) = generic.iter().find(|&row| !declared.contains(&key(row))) {
+                let (name, class) = (name(row), self.name());
+                return Err(format_error(format!(
+                    "LVTT entry for '{name}' in class file {class} does not match any LVT entry"
+                )));
             }
         }
         Ok(())

@@ -67,14 +67,15 @@ impl Parser<'_, '_> {
             let (method, class) = (mutf8::to_str(name), self.name());
             return Err(format_error(format!(
                 "Method {method} in class {class} has illegal modifiers: 0x{:X}",
-                flags.0
+                written.0
             )));
         }
-        ensure!(
-            self,
-            !(is_constructor && self.class.access.is_interface()),
-            "Interface cannot have a method named <init>"
-        );
+        if is_constructor && self.class.access.is_interface() {
+            return Err(format_error(format!(
+                "Interface cannot have a method named <init>, class file {}",
+                self.name()
+            )));
+        }
         Ok(flags)
     }
 

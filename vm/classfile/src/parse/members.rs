@@ -44,15 +44,21 @@ impl<'a> Parser<'a, '_> {
         let owner = if access.is_static() || self.for_display { Owner::StaticField } else { Owner::Field };
         let (metadata, is_synthetic) = self.attributes(reader, owner, |parser, _, body| {
             let index = *constant_value.insert(body.u16()?);
+            let in_pool = (1..parser.class.pool_offsets.len()).contains(&index.into());
+            ensure!(parser, in_pool, "Bad initial value index {index} in ConstantValue attribute");
+            ensure!(parser, !descriptor.starts_with(b"["), "Unable to set initial value {index}");
             let tag = match descriptor {
                 b"J" => Tag::Long,
                 b"F" => Tag::Float,
                 b"D" => Tag::Double,
                 [_] => Tag::Integer,
-                _ => Tag::String,
+                _ => {
+                    let is_string = descriptor == b"Ljava/lang/String;" && parser.is(index, Tag::String);
+                    ensure!(parser, is_string, "Bad string initial value");
+                    Tag::String
+                }
             };
-            let has_constants = tag != Tag::String || descriptor == b"Ljava/lang/String;";
-            ensure!(parser, has_constants && parser.is(index, tag), "Inconsistent constant value type");
+            ensure!(parser, parser.is(index, tag), "Inconsistent constant value type");
             Ok(())
         })?;
         let access = if is_synthetic { access | Access::SYNTHETIC } else { access };
@@ -86,7 +92,8 @@ impl<'a> Parser<'a, '_> {
                     method.code = Some(parser.code(body, argument_slots)?);
                 }
                 Known::Exceptions => {
-                    method.exceptions = parser.class_list(body, "Exception name has bad type at constant pool")?
+                    method.exceptions = parser
+                        .class_list(body, |index| format!("Exception name has bad type at constant pool {index}"))?
                 }
                 Known::MethodParameters => {
                     let count = usize::from(body.u8()?);
@@ -119,10 +126,10 @@ impl<'a> Parser<'a, '_> {
         Ok(slots)
     }
 
-    pub(super) fn class_list(&self, body: &mut Reader<'a>, complaint: &str) -> Parsed<Table<'a, u16>> {
+    pub(super) fn class_list(&self, body: &mut Reader<'a>, complaint: fn(u16) -> String) -> Parsed<Table<'a, u16>> {
         let classes: Table<u16> = body.table()?;
         for index in classes.iter() {
-            ensure!(self, self.is(index, Tag::Class), "{complaint} {index}");
+            ensure!(self, self.is(index, Tag::Class), "{}", complaint(index));
         }
         Ok(classes)
     }

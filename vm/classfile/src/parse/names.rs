@@ -37,35 +37,51 @@ fn is_binary_name(name: &[u8], old_rules: bool) -> bool {
     previous != b'/'
 }
 
+/// What is wrong with a name or a descriptor.
+#[derive(Clone, Copy, Debug)]
+pub(crate) enum Flaw {
+    Syntax,
+    ClassInDescriptor,
+    TooManyDimensions,
+}
+
 /// The name of a class or the descriptor of an array.
-pub(crate) fn is_class_name(name: &[u8], old_rules: bool) -> bool {
-    if name.starts_with(b"[") { is_field_descriptor(name, old_rules) } else { is_binary_name(name, old_rules) }
+pub(crate) fn check_class_name(name: &[u8], old_rules: bool) -> Result<(), Flaw> {
+    if name.starts_with(b"[") {
+        return check_field_descriptor(name, old_rules);
+    }
+    // The old rules let a final slash pass in descriptors only.
+    if is_binary_name(name, old_rules) && !name.ends_with(b"/") { Ok(()) } else { Err(Flaw::Syntax) }
 }
 
 /// What follows the field type at the start of `text`.
-fn after_field_type(text: &[u8], old_rules: bool) -> Option<&[u8]> {
+fn after_field_type(text: &[u8], old_rules: bool) -> Result<&[u8], Flaw> {
     let dimensions = text.iter().take_while(|&&byte| byte == b'[').count();
-    match text[dimensions..].split_first().filter(|_| dimensions <= 255)? {
-        (b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D', rest) => Some(rest),
-        (b'L', rest) => {
-            let end = rest.iter().position(|&byte| byte == b';')?;
-            is_binary_name(&rest[..end], old_rules).then(|| &rest[end + 1..])
+    match &text[dimensions..] {
+        _ if dimensions > 255 => Err(Flaw::TooManyDimensions),
+        [b'Z' | b'B' | b'C' | b'S' | b'I' | b'J' | b'F' | b'D', rest @ ..] => Ok(rest),
+        [b'L', rest @ ..] => {
+            let end = rest.iter().position(|&byte| byte == b';').ok_or(Flaw::Syntax)?;
+            let flaw = if old_rules { Flaw::Syntax } else { Flaw::ClassInDescriptor };
+            if is_binary_name(&rest[..end], old_rules) { Ok(&rest[end + 1..]) } else { Err(flaw) }
         }
-        _ => None,
+        _ => Err(Flaw::Syntax),
     }
 }
 
-pub(crate) fn is_field_descriptor(text: &[u8], old_rules: bool) -> bool {
-    after_field_type(text, old_rules).is_some_and(<[u8]>::is_empty)
+pub(crate) fn check_field_descriptor(text: &[u8], old_rules: bool) -> Result<(), Flaw> {
+    if after_field_type(text, old_rules)?.is_empty() { Ok(()) } else { Err(Flaw::Syntax) }
 }
 
 /// The slots of the parameters, if `text` is a method descriptor.
-pub(crate) fn method_descriptor_slots(text: &[u8], old_rules: bool) -> Option<usize> {
-    let (mut rest, mut slots) = (text.strip_prefix(b"(")?, 0);
+pub(crate) fn method_descriptor_slots(text: &[u8], old_rules: bool) -> Result<usize, Flaw> {
+    let (mut rest, mut slots) = (text.strip_prefix(b"(").ok_or(Flaw::Syntax)?, 0);
     loop {
-        match rest.split_first()? {
-            (b')', result) => return (result == b"V" || is_field_descriptor(result, old_rules)).then_some(slots),
-            (first, _) => slots += 1 + usize::from(matches!(first, b'J' | b'D')),
+        match rest {
+            b")V" => return Ok(slots),
+            [b')', result @ ..] => return check_field_descriptor(result, old_rules).map(|()| slots),
+            [b'J' | b'D', ..] => slots += 2,
+            _ => slots += 1,
         }
         rest = after_field_type(rest, old_rules)?;
     }

@@ -1,5 +1,6 @@
 //! Reads the constant pool and checks its cross-references, names and descriptors.
 
+use super::names::Flaw;
 use super::{Parsed, Parser, ensure, format_error, names};
 use crate::reader::{Reader, u16_at};
 use crate::{Constant, NameAndType, ReferenceKind, Tag, mutf8};
@@ -106,14 +107,19 @@ impl Parser<'_, '_> {
 
     fn check_spelling(&self, index: u16) -> Parsed {
         let pool = self.class.pool();
+        let name_index = |member| pool.operand(pool.operand(member, 1), 0);
         match pool.get(index) {
             Constant::Class(name) => {
-                ensure!(
-                    self,
-                    names::is_class_name(name, !self.since(49)),
-                    "Illegal class name \"{}\"",
-                    mutf8::to_str(name)
-                );
+                if let Err(flaw) = names::check_class_name(name, !self.since(49)) {
+                    self.name_the_flaw(flaw)?;
+                    return Err(self.malformed(format_args!("Illegal class name \"{}\"", mutf8::to_str(name))));
+                }
+            }
+            Constant::NameAndType(NameAndType { name, descriptor }) if name.is_empty() || descriptor.is_empty() => {
+                let (empty, class) = (pool.operand(index, descriptor.is_empty().into()), self.name());
+                return Err(format_error(format!(
+                    "Illegal zero length constant pool entry at {empty} in class {class}"
+                )));
             }
             Constant::NameAndType(NameAndType { name, descriptor }) if descriptor.starts_with(b"(") => {
                 self.check_method_name(name)?;
@@ -124,7 +130,8 @@ impl Parser<'_, '_> {
                 self.check_field_descriptor(name, descriptor)?;
             }
             Constant::Fieldref(_) | Constant::Dynamic(_) if pool.descriptor(index).starts_with(b"(") => {
-                return self.illegal_signature("Field", pool.member_ref(index).name, pool.descriptor(index));
+                let what = if pool.tag(index) == Tag::Dynamic { "CONSTANT_Dynamic" } else { "Field" };
+                return self.illegal_signature(what, pool.member_ref(index).name, pool.descriptor(index));
             }
             Constant::Methodref(_) | Constant::InterfaceMethodref(_) | Constant::InvokeDynamic(_)
                 if !pool.descriptor(index).starts_with(b"(") =>
@@ -132,7 +139,7 @@ impl Parser<'_, '_> {
                 return self.illegal_signature("Method", pool.member_ref(index).name, pool.descriptor(index));
             }
             Constant::Methodref(method) if method.name.starts_with(b"<") => {
-                ensure!(self, method.name == b"<init>", "Bad method name at constant pool index {index}");
+                ensure!(self, method.name == b"<init>", "Bad method name at constant pool index {}", name_index(index));
                 if !method.descriptor.ends_with(b"V") {
                     return self.illegal_signature("Method", method.name, method.descriptor);
                 }
@@ -141,9 +148,10 @@ impl Parser<'_, '_> {
                 let constructs = pool.member_ref(reference).name == b"<init>";
                 let matches =
                     kind == ReferenceKind::InvokeInterface || constructs == (kind == ReferenceKind::NewInvokeSpecial);
-                ensure!(self, matches, "Bad method name at constant pool index {reference}");
+                let what = if constructs { "method" } else { "constructor" };
+                ensure!(self, matches, "Bad {what} name at constant pool index {}", name_index(reference));
             }
-            Constant::MethodType(descriptor) => _ = self.check_method_descriptor(b"", descriptor)?,
+            Constant::MethodType(descriptor) => _ = self.check_method_descriptor(b"type", descriptor)?,
             _ => {}
         }
         Ok(())
@@ -176,14 +184,32 @@ impl Parser<'_, '_> {
         }
     }
 
+    /// Fails for the flaws that have a message of their own.
+    #[cold]
+    fn name_the_flaw(&self, flaw: Flaw) -> Parsed {
+        let message = match flaw {
+            Flaw::Syntax => return Ok(()),
+            Flaw::ClassInDescriptor => "Class name is empty or contains illegal character in descriptor",
+            Flaw::TooManyDimensions => "Array type descriptor has more than 255 dimensions",
+        };
+        Err(self.malformed(format_args!("{message}")))
+    }
+
     pub(super) fn check_field_descriptor(&self, name: &[u8], descriptor: &[u8]) -> Parsed {
-        let is_legal = self.options.trusted || names::is_field_descriptor(descriptor, !self.since(49));
-        if is_legal { Ok(()) } else { self.illegal_signature("Field", name, descriptor) }
+        if self.options.trusted {
+            return Ok(());
+        }
+        names::check_field_descriptor(descriptor, !self.since(49)).or_else(|flaw| {
+            self.name_the_flaw(flaw)?;
+            self.illegal_signature("Field", name, descriptor)
+        })
     }
 
     /// Returns the slots of the parameters.
     pub(super) fn check_method_descriptor(&self, name: &[u8], descriptor: &[u8]) -> Parsed<usize> {
-        names::method_descriptor_slots(descriptor, !self.since(49))
-            .map_or_else(|| self.illegal_signature("Method", name, descriptor), Ok)
+        names::method_descriptor_slots(descriptor, !self.since(49)).or_else(|flaw| {
+            self.name_the_flaw(flaw)?;
+            self.illegal_signature("Method", name, descriptor)
+        })
     }
 }

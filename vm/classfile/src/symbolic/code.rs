@@ -135,10 +135,10 @@ fn emit(op: &Op, mark: Label, pool: &mut PoolBuilder, layout: &mut Layout) {
 fn check_computable(method: &Method) -> Result<(), String> {
     let check =
         |is_valid: bool, text: &super::Text| if is_valid { Ok(()) } else { Err(format!("`{text}` is malformed")) };
-    let class = |name: &super::Text| check(names::is_class_name(name, false), name);
+    let class = |name: &super::Text| check(names::check_class_name(name, false).is_ok(), name);
     let descriptor = |text: &super::Text, of_method: bool| match of_method {
-        true => check(names::method_descriptor_slots(text, false).is_some(), text),
-        false => check(names::is_field_descriptor(text, false), text),
+        true => check(names::method_descriptor_slots(text, false).is_ok(), text),
+        false => check(names::check_field_descriptor(text, false).is_ok(), text),
     };
     descriptor(&method.descriptor, true)?;
     method.catches.iter().filter_map(|catch| catch.class.as_ref()).try_for_each(class)?;

@@ -147,7 +147,11 @@ fn locate(
     let (kind, message) = match fault {
         Fault::LoadFailed => return VerifyFailure::LoadFailed,
         Fault::Undecodable(error) => (ErrorKind::ClassFormat, error.to_string()),
-        Fault::Format(message) => (ErrorKind::ClassFormat, format!("{message} in method {class}.{name}{descriptor}")),
+        Fault::Format(message) => {
+            let name = format!("{}.{name}", class.replace('/', "."));
+            let method = crate::MethodDescriptor(method.descriptor).as_in_source(&name);
+            (ErrorKind::ClassFormat, format!("{message} in method '{method}'"))
+        }
         Fault::Verify { message, .. } if by_inference => {
             (ErrorKind::Verify, format!("(class: {class}, method: {name} signature: {descriptor}) {message}"))
         }
