@@ -6,7 +6,9 @@ import java.lang.reflect.Method;
 public class Elementary {
     static final double[] EDGES = {
         0, -0.0, 1, -1, 2, -2, 0.5, 3, -3, 10, 0.1, 709.9, -745.5, 1e22, -1e300, Math.PI, Double.MIN_VALUE, Double.MAX_VALUE,
-        Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.NaN
+        Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY, Double.NaN,
+        // Of all doubles, this is the closest to a multiple of pi/2.
+        6381956970095103.0 * 0x1p797
     };
 
     static double[] fast(double x, double y) {

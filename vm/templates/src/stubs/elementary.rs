@@ -18,8 +18,8 @@ pub fn elementary_entry(intrinsic: Intrinsic) -> Option<usize> {
         }};
     }
     let function = match intrinsic {
-        Intrinsic::Sin => unary!(sin),
-        Intrinsic::Cos => unary!(cos),
+        Intrinsic::Sin => sin as *const (),
+        Intrinsic::Cos => cos as *const (),
         Intrinsic::Exp => unary!(exp),
         Intrinsic::Log => unary!(ln),
         Intrinsic::Pow => pow as *const (),
@@ -32,6 +32,17 @@ pub fn elementary_entry(intrinsic: Intrinsic) -> Option<usize> {
     masm.leave_frame();
     masm.ret();
     Some(install(masm).address())
+}
+
+/// Beyond this, glibc reduces an angle with too few digits of pi: near a multiple of pi/2 it is off by hundreds of ulps.
+const LARGE_ANGLE: f64 = 1e8;
+
+extern "C" fn sin(x: f64) -> f64 {
+    if x.abs() < LARGE_ANGLE { x.sin() } else { libm::sin(x) }
+}
+
+extern "C" fn cos(x: f64) -> f64 {
+    if x.abs() < LARGE_ANGLE { x.cos() } else { libm::cos(x) }
 }
 
 extern "C" fn pow(x: f64, y: f64) -> f64 {
