@@ -123,7 +123,32 @@ public class Errors extends ClassLoader {
         show(() -> l.run("B", code -> code.ldc(MethodHandleDesc.ofMethod(Kind.INTERFACE_STATIC, named("Safe"), "open", gone)).pop()));
     }
 
+    /** A public method is overridden past a package-private one only from Java 7 on. */
+    static void overrides(int version) {
+        Errors l = new Errors("one", null);
+        Consumer<CodeBuilder> fail = code -> code.aconst_null().athrow();
+        l.add("p.Top", "java.lang.Object", c -> c.withMethodBody("work", MTD_void, ACC_PUBLIC, fail));
+        l.add("p.Middle", "p.Top", c -> c.withMethodBody("work", MTD_void, 0, CodeBuilder::return_));
+        show(() -> l.run("q.Bottom", "p.Middle", c -> c.withVersion(version, 0).withMethodBody("work", MTD_void, ACC_PUBLIC, fail),
+                code -> code.aload(0).invokevirtual(named("p.Top"), "work", MTD_void)));
+    }
+
+    public static Object refuse(java.lang.invoke.MethodHandles.Lookup lookup, String name, Class<?> type) {
+        throw new LinkageError();
+    }
+
+    /** An error without a message is thrown again with the name of its constant. */
+    static void repeats() {
+        var constant = DynamicConstantDesc.ofNamed(ofConstantBootstrap(named("Errors"), "refuse", CD_Object), "riddle", CD_Object);
+        Class<?> type = new Errors("one", Errors.class.getClassLoader())
+                .add("Twice", c -> c.withMethodBody("go", MTD_void, ACC_PUBLIC | ACC_STATIC, code -> code.ldc(constant).return_()));
+        for (int round = 0; round < 2; round++) show(() -> type.getMethod("go").invoke(null));
+    }
+
     public static void main(String[] args) {
+        overrides(50);
+        overrides(51);
+        repeats();
         definitions();
         selection();
         constraints();

@@ -19,7 +19,7 @@ mod value;
 mod vm;
 
 pub use c_call::{CCall, Downcall, JniCall, Place};
-pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name, as_in_source};
+pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name};
 pub use errors::{JResult, Raise, Thrown};
 pub use invoke::{Arguments, invoke_native};
 pub use loading::{BootClass, BootField, BootMethod, CodeConstants, Cohort, Loader, Module, Unloaded};

@@ -29,6 +29,8 @@ public class Natives {
     static native void fail(int how);
     static native String references(Object object);
     static native ByteBuffer buffer();
+    static native boolean blankStringHasNoCharacters();
+    static native Class<?> find(String name);
     static native void fromAnotherThread();
 
     float mix(byte b, float f, long j, double d, String s) {
@@ -55,6 +57,14 @@ public class Natives {
         // The first call of a method binds it, and later ones go through its stub.
         callEach();
         callEach();
+        System.out.println(blankStringHasNoCharacters());
+        for (String name : new String[] {null, "n".repeat(1 << 16)}) {
+            try {
+                System.out.println(find(name));
+            } catch (NoClassDefFoundError e) {
+                System.out.println(e.getMessage().split(":")[0]);
+            }
+        }
         for (int how = 0; how < 3; how++) {
             try {
                 for (int round = 0; round < 10; round++) counter += sumOfRegistered();

@@ -65,6 +65,15 @@ jobject Java_Natives_calls(JNIEnv *env, jclass class, jobject receiver) {
     return JNI(NewObject, class, JNI(GetMethodID, class, "<init>", "(FLjava/lang/String;)V"), sum, text);
 }
 
+jboolean Java_Natives_blankStringHasNoCharacters(JNIEnv *env, jclass class) {
+    jstring blank = JNI(AllocObject, JNI(FindClass, "java/lang/String"));
+    return !JNI(GetStringChars, blank, NULL) && !JNI(GetStringUTFChars, blank, NULL);
+}
+
+jclass Java_Natives_find(JNIEnv *env, jclass class, jstring name) {
+    return JNI(FindClass, name ? JNI(GetStringUTFChars, name, NULL) : NULL);
+}
+
 jstring Java_Natives_strings(JNIEnv *env, jclass class, jstring text) {
     char region[16], result[128];
     const char *utf = JNI(GetStringUTFChars, text, NULL);

@@ -2,11 +2,11 @@
 
 pub mod member_name;
 
-use ijen_classfile::{BootstrapMethod, Constant, DynamicRef, FieldType, ReferenceKind, Tag, mutf8};
+use ijen_classfile::{BootstrapMethod, Constant, DynamicRef, FieldType, MethodDescriptor, ReferenceKind, Tag, mutf8};
 use ijen_runtime::errors::{ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE};
 use ijen_runtime::loading::access;
 use ijen_runtime::resolve::Loadable;
-use ijen_runtime::{BootMethod, ClassRef, Handle, JResult, Linked, MethodRef, Thread, Value, as_in_source};
+use ijen_runtime::{BootMethod, ClassRef, Handle, JResult, Linked, MethodRef, Thread, Value};
 
 use crate::boxes::boxed;
 use crate::cache::lambdas;
@@ -122,7 +122,7 @@ fn method_handle(
             "Inconsistent constant pool data in classfile for class {}. Method '{}' at index {index} is {found} and \
              should be {wanted}",
             class.name_text(),
-            as_in_source(&mutf8::to_str(member.name), member.descriptor),
+            MethodDescriptor(member.descriptor).as_in_source(&mutf8::to_str(member.name)),
         );
         return Err(thread.throw(INCOMPATIBLE_CLASS_CHANGE, message));
     }

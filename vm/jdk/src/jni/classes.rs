@@ -1,7 +1,7 @@
 //! Classes, and the registration of their natives.
 
 use ijen_classfile::mutf8;
-use ijen_runtime::errors::NO_SUCH_METHOD;
+use ijen_runtime::errors::{NO_CLASS_DEF, NO_SUCH_METHOD};
 use ijen_runtime::{ClassRef, Handle, JResult, Loader, Thread};
 
 use super::env::{Buffer, Done, Env, Object, Text};
@@ -30,10 +30,12 @@ pub extern "C" fn define(env: Env, name: Text, loader: Object, bytes: Buffer<u8>
 
 pub extern "C" fn find(env: Env, name: Text) -> Object {
     env.enter(|thread| {
+        let name = name.as_c_str().ok_or_else(|| thread.throw(NO_CLASS_DEF, "No class name given"))?.to_bytes();
+        loading::check_name_length(thread, name)?;
         let loader = loader_in_context(thread)?;
         // Libraries pass descriptors too, since HotSpot accepts them.
-        let bare = name.bytes().strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";"));
-        let class = thread.load_class(loader, bare.unwrap_or(name.bytes()))?;
+        let bare = name.strip_prefix(b"L").and_then(|rest| rest.strip_suffix(b";"));
+        let class = thread.load_class(loader, bare.unwrap_or(name))?;
         thread.initialize(class).map(|()| mirror(class))
     })
 }

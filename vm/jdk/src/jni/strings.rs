@@ -1,7 +1,7 @@
 //! Strings. C code always gets a copy, since most are stored in Latin-1.
 
 use ijen_classfile::mutf8;
-use ijen_runtime::{JResult, Thread};
+use ijen_runtime::{BootField, Handle, JResult, Thread};
 
 use super::env::{Buffer, Env, Object, Text};
 
@@ -9,6 +9,12 @@ fn region(thread: &mut Thread, string: Object, start: i32, length: i32) -> JResu
     let string = string.non_null(thread)?;
     let units = super::arrays::range(start, length, string.utf16_length()).map(|range| string.utf16_in(range));
     units.ok_or_else(|| thread.throw_with("java/lang/StringIndexOutOfBoundsException", None, None))
+}
+
+/// `None` for a string from `AllocObject`, which has no characters to give.
+fn constructed(thread: &mut Thread, string: Object) -> JResult<Option<Handle>> {
+    static VALUE: BootField = BootField::new("java/lang/String", "value");
+    Ok(Some(string.non_null(thread)?).filter(|string| string.get_ref(thread, VALUE.offset()).is_some()))
 }
 
 pub extern "C" fn new(env: Env, units: Buffer<u16>, length: i32) -> Object {
@@ -33,12 +39,12 @@ pub extern "C" fn utf_length_as_long(env: Env, string: Object) -> i64 {
 
 pub extern "C" fn chars(env: Env, string: Object, is_copy: Buffer<bool>) -> usize {
     is_copy.write(&[true]);
-    env.enter(|thread| Ok(Buffer::copy_of(&string.non_null(thread)?.to_utf16()).0 as usize))
+    env.enter(|thread| Ok(constructed(thread, string)?.map_or(0, |it| Buffer::copy_of(&it.to_utf16()).0 as usize)))
 }
 
 pub extern "C" fn utf_chars(env: Env, string: Object, is_copy: Buffer<bool>) -> usize {
     is_copy.write(&[true]);
-    env.enter(|thread| Ok(Buffer::copy_of(&string.non_null(thread)?.to_mutf8()).0 as usize))
+    env.enter(|thread| Ok(constructed(thread, string)?.map_or(0, |it| Buffer::copy_of(&it.to_mutf8()).0 as usize)))
 }
 
 pub extern "C" fn release(_: Env, _: Object, copy: Buffer<u8>) {

@@ -4,8 +4,8 @@ mod boot_path;
 pub mod jar;
 pub mod modules;
 
-use ijen_classfile::BasicType;
-use ijen_runtime::errors::ARRAY_INDEX;
+use ijen_classfile::{BasicType, mutf8};
+use ijen_runtime::errors::{ARRAY_INDEX, NO_CLASS_DEF};
 use ijen_runtime::loading::Definition;
 use ijen_runtime::{BootField, ClassRef, Handle, JResult, Loader, Thread};
 
@@ -41,6 +41,16 @@ pub fn internal_name(name: Handle) -> Vec<u8> {
     name
 }
 
+/// Refuses a name that no class file could hold.
+pub fn check_name_length(thread: &mut Thread, name: &[u8]) -> JResult<()> {
+    const LONGEST: usize = u16::MAX as usize;
+    if name.len() <= LONGEST {
+        return Ok(());
+    }
+    let start = mutf8::to_str(&name[..128]);
+    Err(thread.throw(NO_CLASS_DEF, format!("Class name exceeds maximum length of {LONGEST}: {start}...")))
+}
+
 /// Defines an ordinary class; without a name, under the one in the class file.
 pub fn define(
     thread: &mut Thread,
@@ -50,6 +60,7 @@ pub fn define(
     protection_domain: Option<Handle>,
     source: Option<&str>,
 ) -> JResult<ClassRef> {
+    name.map_or(Ok(()), |name| check_name_length(thread, name))?;
     let loader = Loader::of(thread, loader);
     thread.define_class(loader, bytes, Definition { name, source, protection_domain, ..Definition::default() })
 }

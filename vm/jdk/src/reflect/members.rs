@@ -227,7 +227,8 @@ fn record_components(thread: &mut Thread, class: ClassRef) -> JResult<Option<Han
         object.set_ref(component::NAME.offset(), Some(thread.intern_mutf8(name)?));
         object.set_ref(component::TYPE.offset(), Some(of.mirror()));
         object.set_ref(component::ACCESSOR.offset(), accessor);
-        object.set_ref(component::SIGNATURE.offset(), text(thread, class, metadata.signature)?);
+        let signature = metadata.signature.map(|index| thread.intern_mutf8(file.utf8(index))).transpose()?;
+        object.set_ref(component::SIGNATURE.offset(), signature);
         object.set_ref(component::ANNOTATIONS.offset(), attribute(thread, metadata.annotations)?);
         object.set_ref(component::TYPE_ANNOTATIONS.offset(), attribute(thread, metadata.type_annotations)?);
         Ok(Some(object))

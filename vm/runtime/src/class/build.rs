@@ -124,7 +124,8 @@ impl Source<'_> {
             dispatched.enumerate().for_each(|(index, method)| method.header.dispatch_index = index as i32);
             Vec::new()
         } else {
-            Subclass { name, loader: self.loader.id(), superclass, interfaces: &interfaces, arena }.vtable(&mut methods)
+            let (loader, major_version) = (self.loader.id(), file.major_version);
+            Subclass { name, loader, major_version, superclass, interfaces: &interfaces, arena }.vtable(&mut methods)
         };
         let finalizer = methods.iter().find(|method| *method.name == *b"finalize" && *method.descriptor == *b"()V");
         let has_finalizer = match finalizer.filter(|method| method.is_virtual()) {

@@ -168,7 +168,7 @@ impl Thread {
     ) -> JResult<Vec<ClassRef>> {
         let mut interfaces = Vec::new();
         for interface in listed {
-            let class = self.load_class(loader, interface)?;
+            let class = self.load_supertype(loader, name, interface)?;
             if !class.is_interface() {
                 let place = access::describe_location(class);
                 let message = format!(
@@ -190,7 +190,7 @@ impl Thread {
             );
             return Err(self.raise(file::ClassError::new(file::ErrorKind::ClassFormat, message)));
         }
-        let complaint = match file.super_name().map(|name| self.load_class(loader, name)).transpose()? {
+        let complaint = match file.super_name().map(|parent| self.load_supertype(loader, name, parent)).transpose()? {
             Some(class) if class.is_interface() => {
                 format!("class {} has interface {class} as super class", dotted(name))
             }

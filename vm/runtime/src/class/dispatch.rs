@@ -22,6 +22,7 @@ pub(super) enum Slot {
 pub(super) struct Subclass<'a> {
     pub(super) name: &'a [u8],
     pub(super) loader: u32,
+    pub(super) major_version: u16,
     pub(super) superclass: Option<ClassRef>,
     pub(super) interfaces: &'a [ClassRef],
     pub(super) arena: &'a Arena,
@@ -38,10 +39,12 @@ impl Subclass<'_> {
         ancestors.map_while(move |class| class.vtable_entry(slot))
     }
 
-    /// JVMS 5.4.5. Overriding any method that has held a slot takes the slot over.
+    /// JVMS 5.4.5. Overriding any method that has held a slot takes the slot over. Before Java 7, only the
+    /// method that holds it now counts.
     fn overrides(&self, slot: usize) -> bool {
         let same_package = |class: ClassRef| class.loader == self.loader && class.package() == package_of(self.name);
-        self.occupants(slot).any(|method| !is_package_private(method.access) || same_package(method.holder()))
+        let mut counted = self.occupants(slot).take(if self.major_version < 51 { 1 } else { usize::MAX });
+        counted.any(|method| !is_package_private(method.access) || same_package(method.holder()))
     }
 
     /// Also sets the methods' dispatch indices.

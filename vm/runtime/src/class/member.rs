@@ -298,19 +298,12 @@ impl Method {
 
     /// The same without the class: `int m(java.lang.String)`.
     pub(crate) fn unqualified_name(&self) -> String {
-        as_in_source(&self.name_text(), &self.descriptor)
+        MethodDescriptor(&self.descriptor).as_in_source(&self.name_text())
     }
 }
 
 pub(crate) fn external_name(class: ClassRef, name: &[u8], descriptor: &[u8]) -> String {
-    as_in_source(&format!("{class}.{}", mutf8::to_str(name)), descriptor)
-}
-
-/// A method's name and descriptor as Java source would declare them.
-pub fn as_in_source(name: &str, descriptor: &[u8]) -> String {
-    let descriptor = MethodDescriptor(descriptor);
-    let parameters: Vec<String> = descriptor.parameters().map(|parameter| parameter.source_name()).collect();
-    format!("{} {name}({})", descriptor.return_type().source_name(), parameters.join(", "))
+    MethodDescriptor(descriptor).as_in_source(&format!("{class}.{}", mutf8::to_str(name)))
 }
 
 impl fmt::Debug for Method {

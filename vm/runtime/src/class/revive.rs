@@ -21,7 +21,7 @@ impl Thread {
         let has_same_supertypes = self.while_defining(loader, &class.name, |thread| {
             // The loader sees the requests that it would see for the class file, in the same order.
             for supertype in class.direct_interfaces.iter().copied().chain(class.superclass) {
-                if thread.load_class(loader, &supertype.name)? != supertype {
+                if thread.load_supertype(loader, &class.name, &supertype.name)? != supertype {
                     return Ok(false);
                 }
             }

@@ -37,6 +37,7 @@ pub struct Loader {
     initiated: RwLock<FxHashMap<&'static [u8], ClassRef>>,
     /// The packages of the loader's named modules.
     pub(super) packages: RwLock<FxHashMap<Box<[u8]>, Package>>,
+    pub(super) awaited: super::supertypes::Awaited,
     /// Whether a class of it has failed a check after it was built.
     pub(crate) was_refused: AtomicBool,
 }
@@ -49,7 +50,7 @@ impl Loader {
     }
 
     fn new(cohort: &'static Cohort, unnamed_module: u32, name_and_id: String) -> Loader {
-        let (initiated, packages, was_refused) = Default::default();
+        let (initiated, packages, awaited, was_refused) = Default::default();
         Loader {
             cohort,
             object: None,
@@ -58,6 +59,7 @@ impl Loader {
             unnamed_module,
             initiated,
             packages,
+            awaited,
             was_refused,
         }
     }

@@ -8,6 +8,7 @@ pub mod constraints;
 pub mod known;
 mod loader;
 mod modules;
+mod supertypes;
 mod unload;
 
 use std::collections::BTreeMap;

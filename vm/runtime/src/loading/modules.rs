@@ -57,6 +57,8 @@ pub struct Modules(RwLock<Table>);
 struct Table {
     by_id: FxHashMap<u32, &'static Module>,
     next_id: u32,
+    /// The named modules of each loader.
+    names: FxHashMap<u32, FxHashSet<String>>,
 }
 
 pub fn modules() -> &'static Modules {
@@ -83,7 +85,9 @@ impl Modules {
     }
 
     pub(super) fn unload(&self, loaders: &FxHashSet<u32>) {
-        for (_, module) in self.0.write().by_id.extract_if(|_, module| loaders.contains(&module.loader)) {
+        let mut all = self.0.write();
+        all.names.retain(|loader, _| !loaders.contains(loader));
+        for (_, module) in all.by_id.extract_if(|_, module| loaders.contains(&module.loader)) {
             // SAFETY: the module was leaked from a box, and its classes and its object are dead.
             drop(unsafe { Box::from_raw(std::ptr::from_ref(module).cast_mut()) });
         }
@@ -105,24 +109,32 @@ impl Modules {
 
     pub fn define(&self, thread: &mut Thread, object: Handle, definition: ModuleDefinition) -> JResult<()> {
         let loader = Loader::of(thread, object.get_ref(thread, LOADER.offset()));
+        check_reserved_names(loader, &definition).map_err(|error| thread.raise(error))?;
         thread.new_constant_slot(loader.cohort(), Some(object))?;
         self.add_named(loader, object, definition).map_err(|error| thread.raise(error))
     }
 
     fn add_named(&self, loader: &Loader, object: Handle, definition: ModuleDefinition) -> Result<(), Raise> {
         let ModuleDefinition { name, is_open, version, location, packages } = definition;
+        // The boot loader has classes of `java.base` before it has the module.
+        let classes = if loader.is_boot() { Vec::new() } else { loader.defined_classes() };
+        let in_use: FxHashSet<&[u8]> = classes.iter().map(|class| class.package()).collect();
         let mut known = loader.packages.write();
-        if let Some((package, other)) = packages.iter().find_map(|package| Some((package, known.get(&**package)?))) {
-            let (package, other) = (mutf8::to_str(package), self.get(other.module).name.clone().unwrap_or_default());
-            let message = if other == name {
-                format!("Module {name} is already defined")
-            } else {
-                format!(
-                    "Package {package} for module {name} is already in another module, {other}, defined to the class loader"
-                )
+        if self.0.read().names.get(&loader.id()).is_some_and(|names| names.contains(&name)) {
+            return Err(Raise::new(ILLEGAL_STATE, format!("Module {name} is already defined")));
+        }
+        for package in &packages {
+            let place = match known.get(&**package) {
+                Some(other) => format!("another module, {},", self.get(other.module).name.clone().unwrap_or_default()),
+                None if in_use.contains(&**package) => "the unnamed module".to_owned(),
+                None => continue,
             };
+            let package = mutf8::to_str(package);
+            let message =
+                format!("Package {package} for module {name} is already in {place} defined to the class loader");
             return Err(Raise::new(ILLEGAL_STATE, message));
         }
+        self.0.write().names.entry(loader.id()).or_default().insert(name.clone());
         let module = match loader.is_boot() && name == "java.base" {
             true => self.get(Module::JAVA_BASE),
             false => push(&mut self.0.write(), loader.id(), Some(name)),
@@ -134,6 +146,23 @@ impl Modules {
         drop(known);
         module.bind_late(object);
         Ok(())
+    }
+}
+
+/// Only the JDK's own loaders may define `java.base` and the packages under `java`.
+fn check_reserved_names(loader: &Loader, definition: &ModuleDefinition) -> Result<(), Raise> {
+    if definition.name == "java.base" && !loader.is_boot() {
+        return Err(Raise::new(ILLEGAL_ARGUMENT, "Class loader must be the boot class loader"));
+    }
+    let is_reserved = |package: &&Vec<u8>| *package == b"java" || package.starts_with(b"java/");
+    match definition.packages.iter().find(is_reserved) {
+        Some(package) if !loader.is_privileged() => {
+            let package = mutf8::to_str(package).replace('/', ".");
+            let message =
+                format!("Class loader (instance of): {loader} tried to define prohibited package name: {package}");
+            Err(Raise::new(ILLEGAL_ARGUMENT, message))
+        }
+        _ => Ok(()),
     }
 }
 

@@ -262,7 +262,7 @@ impl Linker<'_> {
                     receiver_check: None,
                 })
             }
-            Outcome::Failed(error) => Err(self.thread()?.throw_again(error).into()),
+            Outcome::Failed(error) => Err(self.thread()?.throw_again(site, error).into()),
         }
     }
 }

@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use ijen_abi::Meta;
 use ijen_classfile::{BasicType, Constant, Kind};
 
-use super::{Linker, Linking, Site};
+use super::{Linker, Linking};
 use crate::{ClassRef, ConstantSlot, Thread, Value, vm};
 
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -46,7 +46,7 @@ impl Linker<'_> {
         // The link is the offset of a constant slot, or of a primitive's bits in the arena.
         let link = &from.links[usize::from(index)];
         if link.load(Ordering::Acquire) == 0 {
-            let offset = self.remembering(Site::Entry(from, index), |linker| {
+            self.settle(from, index, |linker| {
                 let thread = linker.thread()?;
                 let object = match constant {
                     Constant::String(text) => Some(thread.intern_mutf8(text)?),
@@ -57,7 +57,6 @@ impl Linker<'_> {
                 let field = boxed.class().field_named("value").expect("the library has boxed the value");
                 Ok(from.cohort().arena().put(boxed.get_value(thread, field.offset, of).to_bits()).id())
             })?;
-            let _ = link.compare_exchange(0, offset, Ordering::AcqRel, Ordering::Acquire);
         }
         let offset = link.load(Ordering::Acquire);
         Ok(match primitive.and_then(BasicType::kind) {

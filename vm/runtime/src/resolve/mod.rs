@@ -11,7 +11,7 @@ pub(crate) mod uncallable;
 
 use std::sync::atomic::Ordering;
 
-use ijen_classfile::InvokeKind;
+use ijen_classfile::{Constant, InvokeKind};
 use rustc_hash::FxHashMap;
 
 pub(crate) use call::PolymorphicStubs;
@@ -54,6 +54,18 @@ impl Site {
         match self {
             Site::Entry(class, _) => class,
             Site::Instruction(method, _) => method.holder(),
+        }
+    }
+
+    /// What stands in for the message when an error that has none is thrown again.
+    fn subject(self) -> Option<&'static [u8]> {
+        let Site::Entry(class, index) = self else { return None };
+        let pool = class.get().pool();
+        match pool.get(index) {
+            Constant::Class(text) | Constant::MethodType(text) => Some(text),
+            Constant::MethodHandle { reference, .. } => Some(pool.member_ref(reference).name),
+            Constant::Dynamic(dynamic) => Some(dynamic.name),
+            _ => None,
         }
     }
 
@@ -101,7 +113,7 @@ impl Linker<'_> {
     /// Fails as the site failed before, or else runs `resolve` and remembers a `LinkageError` from it.
     fn remembering<T>(&mut self, site: Site, resolve: impl FnOnce(&mut Self) -> Linking<T>) -> Linking<T> {
         if let Some(Outcome::Failed(error)) = site.outcome() {
-            return Err(self.thread()?.throw_again(error).into());
+            return Err(self.thread()?.throw_again(site, error).into());
         }
         let failure = match resolve(self) {
             Ok(resolved) => return Ok(resolved),
@@ -117,20 +129,42 @@ impl Linker<'_> {
         Err(thrown.into())
     }
 
-    fn class(&mut self, from: ClassRef, index: u16) -> Linking<ClassRef> {
-        // SAFETY: the link of a class entry is zero or the id of a class.
-        if let Some(class) = unsafe { ClassRef::from_id(from.links[usize::from(index)].load(Ordering::Acquire)) } {
-            return Ok(class);
-        }
-        let class = self.remembering(Site::Entry(from, index), |linker| {
-            let class = linker.load(from, from.pool().class_name(index))?;
-            if let Err(denial) = access::check_class(from, class) {
-                return Err(Raise::new(ILLEGAL_ACCESS, denial.for_reference(linker.thread()?, from, class)).into());
+    /// The link of a pool entry that is still unset, which `resolve` computes. Of threads that race, all get the
+    /// outcome of the first to finish, be it a link or an error.
+    fn settle(&mut self, from: ClassRef, index: u16, resolve: impl FnOnce(&mut Self) -> Linking<u32>) -> Linking<u32> {
+        let (site, link) = (Site::Entry(from, index), &from.links[usize::from(index)]);
+        match self.remembering(site, resolve) {
+            Ok(resolved) => {
+                let sites = from.cohort().sites.lock();
+                if let Some(&Outcome::Failed(error)) =
+                    sites.outcomes.get(&site).filter(|_| link.load(Ordering::Acquire) == 0)
+                {
+                    drop(sites);
+                    return Err(self.thread()?.throw_again(site, error).into());
+                }
+                let _ = link.compare_exchange(0, resolved, Ordering::AcqRel, Ordering::Acquire);
             }
-            Ok(class)
-        })?;
-        from.links[usize::from(index)].store(class.id(), Ordering::Release);
-        Ok(class)
+            Err(Failure::Thrown(thrown)) if link.load(Ordering::Acquire) != 0 && self.thread()?.is_pending(LINKAGE) => {
+                self.thread()?.catch(thrown);
+            }
+            Err(failure) => return Err(failure),
+        }
+        Ok(link.load(Ordering::Acquire))
+    }
+
+    fn class(&mut self, from: ClassRef, index: u16) -> Linking<ClassRef> {
+        let id = match from.links[usize::from(index)].load(Ordering::Acquire) {
+            0 => self.settle(from, index, |linker| {
+                let class = linker.load(from, from.pool().class_name(index))?;
+                if let Err(denial) = access::check_class(from, class) {
+                    return Err(Raise::new(ILLEGAL_ACCESS, denial.for_reference(linker.thread()?, from, class)).into());
+                }
+                Ok(class.id())
+            })?,
+            id => id,
+        };
+        // SAFETY: the link of a class entry is the id of a class.
+        Ok(unsafe { ClassRef::from_id(id) }.expect("the link is set"))
     }
 }
 
@@ -144,9 +178,15 @@ impl Thread {
     }
 
     /// Throws a new error like the one in the slot.
-    fn throw_again(&mut self, slot: ConstantSlot) -> Thrown {
+    fn throw_again(&mut self, site: Site, slot: ConstantSlot) -> Thrown {
         let error = slot.get().expect("the slot holds an error");
-        let message = error.get_ref(self, MESSAGE.offset());
+        let message = match (error.get_ref(self, MESSAGE.offset()), site.subject()) {
+            (None, Some(subject)) => match self.new_string_mutf8(subject) {
+                Ok(subject) => Some(subject),
+                Err(thrown) => return thrown,
+            },
+            (message, _) => message,
+        };
         let cause = error.get_ref(self, CAUSE.offset()).filter(|cause| !cause.is(error));
         self.new_exception(error.class(), message, cause).map_or_else(|thrown| thrown, |error| self.throw_object(error))
     }
