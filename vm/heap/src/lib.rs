@@ -38,6 +38,7 @@ pub struct Config {
     pub initial_bytes: usize,
     /// How many threads collect, if that is not to follow from the work and the processors. With one, a run repeats.
     pub workers: Option<usize>,
+    pub processors: usize,
 }
 
 #[derive(Debug, thiserror::Error)]

@@ -1,8 +1,6 @@
 //! How large the generations are, and when a full collection is due. It all follows from counts of bytes, never from
 //! time, so that a run repeats exactly.
 
-use std::sync::LazyLock;
-
 use crate::Config;
 use crate::scavenge::{AGES, Tenuring, Work};
 use crate::space::Extents;
@@ -94,11 +92,9 @@ impl Sizing {
     }
 
     fn workers(&self, work: usize) -> usize {
-        static PROCESSORS: LazyLock<usize> =
-            LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
         self.config.workers.unwrap_or_else(|| match work / WORK_PER_WORKER {
             ..2 => 1,
-            wanted => wanted.min(*PROCESSORS).min(MAX_WORKERS),
+            wanted => wanted.min(self.config.processors).min(MAX_WORKERS),
         })
     }
 

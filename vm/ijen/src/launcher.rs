@@ -4,13 +4,14 @@ use std::convert::Infallible;
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::exit;
+use std::time::Duration;
 use std::{env, fs, io, thread};
 
 use ijen_jdk::{Main, MainThread};
 use ijen_runtime::{JResult, RESERVED_STACK};
 
-use crate::options::{self, OptionError, Report, Settings, Stream};
-use crate::{Error, Jdk, Vm};
+use crate::options::{self, OptionError, Report, Settings, Stream, listing, logging};
+use crate::{Error, Jdk, Vm, output};
 
 /// Runs the command with these arguments, the program's name left out, and ends the process.
 pub fn main(arguments: impl IntoIterator<Item = OsString>) -> ! {
@@ -55,10 +56,11 @@ fn with_enough_stack(settings: &Settings) -> Result<Infallible, Error> {
 }
 
 fn launch(settings: &Settings) -> Result<Infallible, Error> {
-    if let Some(&Report::Help(stream)) = settings.reports.iter().find(|report| matches!(report, Report::Help(_))) {
-        print(stream, &options::help());
+    if let Some((stream, text)) = settings.reports.iter().find_map(page) {
+        print(stream, &text);
         exit(0);
     }
+    output::begin(settings)?;
     let main = settings.main.as_ref().filter(|_| !settings.stop_after_reports);
     if main.is_none() && !settings.stop_after_reports && settings.reports.is_empty() {
         print(Stream::Err, &options::help());
@@ -74,6 +76,7 @@ fn launch(settings: &Settings) -> Result<Infallible, Error> {
         vm.checkpoint()?;
     }
     vm.main_thread.handle_signals();
+    limit_time(settings.time_limit);
     let reported = settings.reports.iter().try_for_each(|what| report(&mut vm.main_thread, what, &jdk));
     let outcome = match main {
         Some(main) if reported.is_ok() && settings.dry_run => vm.main_thread.load_main(main).map(drop),
@@ -81,6 +84,28 @@ fn launch(settings: &Settings) -> Result<Infallible, Error> {
         _ => reported,
     };
     vm.main_thread.finish(outcome)
+}
+
+/// The text of a report that needs no VM.
+fn page(report: &Report) -> Option<(Stream, String)> {
+    Some(match report {
+        Report::Help(stream) => (*stream, options::help()),
+        Report::LogHelp => (Stream::Out, logging::help()),
+        Report::InitialFlags => (Stream::Out, listing::table(&Settings::default()) + "\n"),
+        Report::InternalVersion => (Stream::Out, format!("ijen ({}) for linux-amd64\n", env!("CARGO_PKG_VERSION"))),
+        _ => return None,
+    })
+}
+
+/// Zero is no limit.
+fn limit_time(limit: Duration) {
+    if !limit.is_zero() {
+        thread::spawn(move || {
+            thread::sleep(limit);
+            ijen_runtime::log("VM self-destructed");
+            ijen_jdk::exit_at_once(-1)
+        });
+    }
 }
 
 /// Tells a missing file and one that is no zip archive from the subtler faults, which the library reports.
@@ -110,6 +135,6 @@ fn report(main_thread: &mut MainThread, what: &Report, jdk: &Jdk) -> JResult<()>
         Report::ListModules => main_thread.list_modules(),
         Report::DescribeModule(name) => main_thread.describe_module(name),
         Report::ResolvedModules => main_thread.show_resolved_modules(),
-        Report::Help(_) => Ok(()),
+        Report::Help(_) | Report::LogHelp | Report::InitialFlags | Report::InternalVersion => Ok(()),
     }
 }

@@ -5,6 +5,7 @@
 mod javap;
 mod launcher;
 mod options;
+mod output;
 mod vm;
 
 pub use ijen_home::{Jdk, JdkError};

@@ -2,11 +2,11 @@
 
 use std::ffi::OsString;
 
-use ijen_jdk::{BootError, Main, MainThread};
+use ijen_jdk::{BootError, Introspection, Main, MainThread, VmOption};
 use ijen_tiers::{CompileCommand, Directive, Options, Statistics, Tiers};
 
 use crate::options::{self, OptionError, Settings};
-use crate::{Jdk, JdkError};
+use crate::{Jdk, JdkError, output};
 
 const WARM_UP: &str = include_str!("warm_up.jasm");
 
@@ -38,6 +38,7 @@ impl Vm {
     pub fn boot(jdk: &Jdk, options: &[impl AsRef<str>]) -> Result<Vm, Error> {
         let mut settings = options::parse_options(options)?;
         settings.checkpoint = true;
+        output::begin(&settings)?;
         Vm::start(jdk, &settings)
     }
 
@@ -68,7 +69,7 @@ impl Vm {
         };
         // Up to a checkpoint, even this string must not differ.
         config.set_property("java.vm.info", if settings.checkpoint { "mixed mode" } else { mode });
-        let created = ijen_jdk::create(config)?;
+        let created = ijen_jdk::create(config, Box::new(settings.clone()))?;
         let tiers = Tiers::new(execution);
         ijen_jdk::at_exit(|_| tiers.finish_views());
         let vm = Vm { main_thread: created.boot(tiers)?, tiers, postponed };
@@ -90,6 +91,7 @@ impl Vm {
     /// Replaces the execution flags, such as `-Xcomp`, for the program that is about to run.
     pub fn configure(&mut self, flags: &[impl AsRef<str>]) -> Result<(), Error> {
         let settings = options::parse_execution_flags(flags)?;
+        output::begin(&settings)?;
         self.print_statistics_if(settings.print_statistics);
         self.postponed = Some(settings.execution);
         Ok(())
@@ -130,8 +132,18 @@ impl Vm {
     }
 }
 
+impl Introspection for Settings {
+    fn options(&self) -> Vec<VmOption> {
+        options::listing::options(self)
+    }
+
+    fn code_cache(&self) -> (usize, usize) {
+        (ijen_tiers::code_bytes(), self.execution.code_cache_bytes)
+    }
+}
+
 /// Without level 4, so that whatever level 4 does wrong later is done under the program's own flags.
 fn options_up_to_checkpoint() -> Options {
-    let everything = CompileCommand { directive: Directive::DontOptimize, class: "*".into(), method: "*".into() };
+    let everything = CompileCommand::for_all_methods(Directive::DontOptimize);
     Options { batch: true, commands: vec![everything], ..Options::default() }
 }

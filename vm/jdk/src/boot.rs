@@ -1,10 +1,10 @@
 //! Brings up the class library: the first classes and the main thread, then the three phases of `java.lang.System`.
 
-use ijen_runtime::{BootField, Executor, Global, JResult, LogSwitch, Thread, Value, Vm, vm};
+use ijen_runtime::{BootField, Executor, Global, JResult, Thread, Value, Vm, vm};
 
 use crate::loading::BootPath;
-use crate::system::{self, crash, properties, signals};
-use crate::{ClassLibrary, Config, LIBRARY, MainThread, c, cache, java, jdk_library, library, threads};
+use crate::system::{self, crash, faults, machine};
+use crate::{ClassLibrary, Config, Introspection, LIBRARY, MainThread, c, cache, java, jdk_library, library, threads};
 
 const SYSTEM: &str = "java/lang/System";
 const THREAD_GROUP: &str = "java/lang/ThreadGroup";
@@ -17,31 +17,35 @@ pub struct BootError(String);
 /// A VM whose memory is mapped, so that code can be generated, and that has run nothing yet.
 pub struct Created(());
 
-pub fn create(config: Config) -> Result<Created, BootError> {
+pub fn create(config: Config, introspection: Box<dyn Introspection>) -> Result<Created, BootError> {
     if LIBRARY.get().is_some() {
         return Err(BootError("A process can have only one VM".into()));
     }
     // The region comes first, while the low addresses are sure to be free.
     Vm::create(ijen_runtime::Config {
-        max_heap: properties::max_heap(&config),
-        initial_heap: config.initial_heap.unwrap_or(0),
+        max_heap: config.max_heap(),
+        initial_heap: config.initial_heap(),
         collector_threads: config.collector_threads.or(config.repeatable.then_some(1)),
+        processors: machine::processors(&config),
         preview_enabled: config.enable_preview,
         verify_boot_classes: config.verify_boot_classes,
+        verify_other_classes: config.verify_other_classes,
         finalization: config.finalization,
         libm_intrinsics: config.libm_intrinsics,
-        exit_on_out_of_memory: config.exit_on_out_of_memory,
-        verbose_class: LogSwitch::new(config.verbose_class),
-        verbose_gc: LogSwitch::new(config.verbose_gc),
+        unloads_classes: config.unloads_classes,
     })
     .map_err(|error| BootError(error.to_string()))?;
+    machine::log(&config);
+    if config.raises_file_limit {
+        machine::raise_file_limit();
+    }
     let libjava = jdk_library(&config, "java").map_err(BootError)?;
     let boot_path = BootPath::open(&config).map_err(BootError)?;
     cache::open(&config);
     let (main_group, booted) = Default::default();
-    LIBRARY.get_or_init(|| ClassLibrary { config, boot_path, libjava, main_group, booted });
-    crash::install();
-    signals::survive_failed_writes();
+    LIBRARY.get_or_init(|| ClassLibrary { config, introspection, boot_path, libjava, main_group, booted });
+    crash::report_panics();
+    faults::install();
     Ok(Created(()))
 }
 

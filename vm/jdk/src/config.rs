@@ -15,23 +15,24 @@ pub struct Config {
     /// `--patch-module`: a module's name and one folder or jar that comes before the image.
     pub patches: Vec<(String, PathBuf)>,
     pub assertions: Assertions,
-    pub max_heap: Option<usize>,
-    pub initial_heap: Option<usize>,
+    pub heap: HeapSizing,
     pub collector_threads: Option<usize>,
-    /// The share of physical memory that the heap may take when `max_heap` is not given.
-    pub max_heap_percent: f64,
     pub stack_size: usize,
-    pub processors: Option<u32>,
+    pub processors: Option<usize>,
+    /// Whether the limits of the process's control groups count.
+    pub container_support: bool,
+    /// Whether the soft limit on open files is raised to the hard one.
+    pub raises_file_limit: bool,
     pub enable_preview: bool,
     pub verify_boot_classes: bool,
-    pub exit_on_out_of_memory: bool,
-    pub verbose_class: bool,
-    pub verbose_gc: bool,
+    pub verify_other_classes: bool,
+    pub unloads_classes: bool,
+    pub on_failure: FailureActions,
+    pub traces: Traces,
     pub finalization: bool,
     pub libm_intrinsics: bool,
     pub explicit_gc: bool,
-    /// Off for `-Xrs`, which leaves the termination signals and `SIGQUIT` to the system.
-    pub handle_signals: bool,
+    pub signals: SignalUse,
     /// Whether nothing may depend on the clock, such as the iteration order of `Set.of`.
     pub repeatable: bool,
     /// What, with the class path, tells the application's start-up cache from others. `None` turns the cache off.
@@ -47,21 +48,22 @@ impl Default for Config {
             boot_class_path: Vec::new(),
             patches: Vec::new(),
             assertions: Assertions::default(),
-            max_heap: None,
-            initial_heap: None,
+            heap: HeapSizing::default(),
             collector_threads: None,
-            max_heap_percent: 25.0,
             stack_size: 1 << 20,
             processors: None,
+            container_support: true,
+            raises_file_limit: true,
             enable_preview: false,
             verify_boot_classes: false,
-            exit_on_out_of_memory: false,
-            verbose_class: false,
-            verbose_gc: false,
+            verify_other_classes: true,
+            unloads_classes: true,
+            on_failure: FailureActions::default(),
+            traces: Traces::default(),
             finalization: true,
             libm_intrinsics: true,
             explicit_gc: true,
-            handle_signals: true,
+            signals: SignalUse::default(),
             repeatable: false,
             cached_application: None,
         }
@@ -76,6 +78,79 @@ impl Config {
     pub fn set_property(&mut self, name: &str, value: &str) {
         self.properties.push((name.to_owned(), value.to_owned()));
     }
+}
+
+/// What the flags say of the heap's size. [`Config::max_heap`] and [`Config::initial_heap`] draw the conclusions.
+#[derive(Clone, Debug)]
+pub struct HeapSizing {
+    pub max: Option<usize>,
+    pub initial: Option<usize>,
+    pub min: usize,
+    /// `-XX:MaxRAM`, which stands in for the memory of the machine or the container.
+    pub memory: Option<usize>,
+    /// The share of memory that the heap may take when `max` is not given.
+    pub max_percent: f64,
+    /// The same when there is little memory. HotSpot calls it `MinRAMPercentage`.
+    pub small_memory_percent: f64,
+    pub initial_percent: f64,
+    /// `-XX:ErgoHeapSizeLimit`: the most that those shares may come to. Zero is no limit.
+    pub share_limit: usize,
+}
+
+impl Default for HeapSizing {
+    fn default() -> HeapSizing {
+        HeapSizing {
+            max: None,
+            initial: None,
+            min: 0,
+            memory: None,
+            max_percent: 25.0,
+            small_memory_percent: 50.0,
+            initial_percent: 0.0,
+            share_limit: 0,
+        }
+    }
+}
+
+/// What happens when memory runs out or the VM crashes. Commands are separated by `;` or by line breaks.
+#[derive(Clone, Debug, Default)]
+pub struct FailureActions {
+    pub out_of_memory_commands: String,
+    pub crash_on_out_of_memory: bool,
+    pub exit_on_out_of_memory: bool,
+    pub crash_commands: String,
+    /// Gets a copy of the crash report, unless it is empty.
+    pub error_file: String,
+    pub report_to_standard_output: bool,
+    pub without_report: bool,
+    pub without_core_dump: bool,
+}
+
+/// What stack traces and exceptions show.
+#[derive(Clone, Debug)]
+pub struct Traces {
+    pub in_throwables: bool,
+    /// Zero is no limit.
+    pub max_depth: usize,
+    pub shows_hidden_frames: bool,
+    /// Whether a `NullPointerException` says what was null.
+    pub explains_null: bool,
+}
+
+impl Default for Traces {
+    fn default() -> Traces {
+        Traces { in_throwables: true, max_depth: 1024, shows_hidden_frames: false, explains_null: true }
+    }
+}
+
+#[derive(Clone, Debug, Default)]
+pub struct SignalUse {
+    /// `-Xrs`, which leaves the termination signals and `SIGQUIT` to the system.
+    pub is_reduced: bool,
+    /// Whether a signal that is not the VM's is kept from the handler that the VM has displaced.
+    pub without_chaining: bool,
+    /// Whether a handler that is there before the VM stays, and has to call `JVM_handle_linux_signal`.
+    pub keeps_user_handlers: bool,
 }
 
 /// `-ea` and its relatives. Names have dots, and later rules win.

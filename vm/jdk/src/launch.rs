@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 
 use ijen_classfile::BasicType;
 use ijen_runtime::errors::NO_SUCH_METHOD;
-use ijen_runtime::{BootField, ClassRef, Collection, Handle, JResult, Loader, Thread, Value};
+use ijen_runtime::{BootField, ClassRef, Collection, Handle, JResult, Loader, Thread, Value, vm};
 
 use crate::system::{exit, signals};
 use crate::threads::daemons;
@@ -67,7 +67,8 @@ impl MainThread {
 
     pub fn show_settings(&mut self, flag: &str) -> JResult<()> {
         let config = &library().config;
-        let [initial, max] = [config.initial_heap, config.max_heap].map(|size| Value::Long(size.unwrap_or(0) as i64));
+        let [initial, max] = [vm().config.initial_heap, config.heap.max.map_or(0, |_| vm().heap.max())]
+            .map(|size| Value::Long(size as i64));
         let arguments =
             [true.into(), self.0.new_string(flag)?.into(), initial, max, Value::Long(config.stack_size as i64)];
         java::call(&mut self.0, HELPER, "showSettings(ZLjava/lang/String;JJJ)V", &arguments).map(drop)

@@ -27,17 +27,19 @@ use ijen_runtime::{Arguments, BootClassFile, ClassRef, Global, Handle, JResult, 
 
 pub use boot::{BootError, Created, create};
 pub use c::stack::usable as usable_stack;
-pub use config::{Assertions, Config};
+pub use config::{Assertions, Config, FailureActions, HeapSizing, SignalUse, Traces};
 pub use image::Image;
 pub use launch::{Main, MainThread};
 pub use loading::jar::Jar;
-pub use system::exit::at_exit;
+pub use management::{Introspection, OptionValue, Origin, VmOption};
+pub use system::exit::{at_exit, at_once as exit_at_once};
 
 use c::library::SharedLibrary;
 
 /// The library's side of the process's VM.
 struct ClassLibrary {
     config: Config,
+    introspection: Box<dyn Introspection>,
     boot_path: loading::BootPath,
     libjava: SharedLibrary,
     main_group: OnceLock<Global>,
@@ -90,5 +92,9 @@ impl ijen_runtime::Library for ClassLibrary {
 
     fn on_pending_references(&self, thread: &mut Thread) {
         threads::daemons::wake(thread);
+    }
+
+    fn on_out_of_memory(&self, thread: &mut Thread, message: &str) {
+        system::out_of_memory::act(thread, message);
     }
 }

@@ -211,10 +211,7 @@ impl Thread {
     /// Makes a new error, with its trace, if there is room for that.
     #[cold]
     pub fn throw_out_of_memory(&mut self, message: &str) -> Thrown {
-        if vm().config.exit_on_out_of_memory {
-            crate::log(format_args!("Terminating due to java.lang.OutOfMemoryError: {message}"));
-            std::process::exit(3);
-        }
+        vm().library().on_out_of_memory(self, message);
         if self.making_out_of_memory.replace(true) {
             return self.throw_spare(|spare| &spare.out_of_memory);
         }

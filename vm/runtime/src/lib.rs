@@ -9,7 +9,7 @@ mod class;
 pub mod errors;
 mod invoke;
 pub mod loading;
-mod log;
+pub mod log;
 mod memory;
 mod profile;
 pub mod resolve;
@@ -23,7 +23,7 @@ pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlag
 pub use errors::{JResult, Raise, Thrown};
 pub use invoke::{Arguments, invoke_native};
 pub use loading::{BootClass, BootField, BootMethod, CodeConstants, Cohort, Loader, Module, Unloaded};
-pub use log::{LogSwitch, log, log_error, log_tagged, warn};
+pub use log::{Topic, log, log_error, warn};
 pub use memory::{Arena, Collected, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
 pub use profile::{Heat, Profile};
 pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};

@@ -11,9 +11,7 @@ use crate::loading::{Archive, Loaders};
 use crate::memory::Memory;
 use crate::stack::CodeTable;
 use crate::threads::Threads;
-use crate::{
-    Arguments, ClassRef, Collection, Handle, JResult, LogSwitch, MethodRef, TemplateFrame, Thread, Unloaded, Value,
-};
+use crate::{Arguments, ClassRef, Collection, Handle, JResult, MethodRef, TemplateFrame, Thread, Unloaded, Value};
 
 #[derive(Debug)]
 pub struct Config {
@@ -21,16 +19,19 @@ pub struct Config {
     pub initial_heap: usize,
     /// `-XX:ParallelGCThreads`
     pub collector_threads: Option<usize>,
+    /// How many processors the VM's own threads may keep busy.
+    pub processors: usize,
     pub preview_enabled: bool,
     /// `-Xverify:all`
     pub verify_boot_classes: bool,
+    /// Off for `-Xverify:none`.
+    pub verify_other_classes: bool,
     /// Off for `--finalization=disabled`.
     pub finalization: bool,
     /// Off for `-XX:-UseLibmIntrinsic`.
     pub libm_intrinsics: bool,
-    pub exit_on_out_of_memory: bool,
-    pub verbose_class: LogSwitch,
-    pub verbose_gc: LogSwitch,
+    /// Off for `-Xnoclassgc`.
+    pub unloads_classes: bool,
 }
 
 /// What a method's prologue does after its call budget ran out.
@@ -127,6 +128,9 @@ pub trait Library: Send + Sync {
 
     /// Called after a collection that left references pending, once the world runs again.
     fn on_pending_references(&self, thread: &mut Thread);
+
+    /// Called before the VM throws an `OutOfMemoryError`. May end the process.
+    fn on_out_of_memory(&self, thread: &mut Thread, message: &str);
 }
 
 pub struct Vm {
@@ -157,6 +161,7 @@ impl Vm {
             max_bytes: config.max_heap,
             initial_bytes: config.initial_heap,
             workers: config.collector_threads,
+            processors: config.processors,
         })?;
         Ok(VM.get_or_init(|| Vm {
             config,

@@ -82,7 +82,7 @@ impl Tiers {
             return self.optimize(thread, request);
         }
         self.queue.push(request);
-        if options.batch_interval.is_none() && self.queue.hires() {
+        if options.batch_interval.is_none() && self.queue.hires(options.most_compiler_threads()) {
             start_compiler_thread();
         }
     }

@@ -17,6 +17,7 @@ mod queue;
 mod statistics;
 mod views;
 
+pub use code_cache::used_bytes as code_bytes;
 pub use engine::Tiers;
 pub use ijen_optimizer::PASS_NAMES;
 pub use options::{CompileCommand, Directive, Options};

@@ -1,8 +1,8 @@
 //! The lines of `-XX:+PrintCompilation`, `-XX:+PrintInlining` and `-Xlog:deoptimization`, in HotSpot's formats.
 
 use ijen_classfile::mutf8;
-use ijen_runtime::{Activation, MethodRef, vm};
-pub use ijen_runtime::{log as print, warn};
+pub use ijen_runtime::log::{log as print, warn};
+use ijen_runtime::{Activation, MethodRef, Topic, vm};
 
 use crate::Options;
 
@@ -52,8 +52,7 @@ impl Task {
         let (osr, entry) = osr_bci.map_or(("   ", String::new()), |bci| ("osr", format!(" osr_bci={bci}")));
         let (method, descriptor) = (at.method, mutf8::to_str(&at.method.descriptor));
         let place = format!("{}.{}{descriptor} trap_bci={}{entry}", method.holder(), method.name_text(), at.bci);
-        let line = format_args!("cid={id:4} {osr} level=4 {place} {reason} {action}");
-        ijen_runtime::log_tagged("debug", "deoptimization", line);
+        Topic::Deoptimization.log(format_args!("cid={id:4} {osr} level=4 {place} {reason} {action}"));
     }
 }
 

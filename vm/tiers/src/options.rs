@@ -1,7 +1,7 @@
 //! The flags that steer execution.
 
 use ijen_classfile::mutf8;
-use ijen_runtime::MethodRef;
+use ijen_runtime::{MethodRef, vm};
 
 use crate::ViewOptions;
 
@@ -24,6 +24,20 @@ pub struct CompileCommand {
     pub directive: Directive,
     pub class: Pattern,
     pub method: Pattern,
+    /// What the method's descriptor starts with.
+    pub descriptor: String,
+}
+
+impl CompileCommand {
+    pub fn for_all_methods(directive: Directive) -> CompileCommand {
+        CompileCommand { directive, class: "*".into(), method: "*".into(), descriptor: String::new() }
+    }
+
+    fn matches(&self, method: MethodRef) -> bool {
+        self.class.matches(&method.holder().name)
+            && self.method.matches(&method.name)
+            && method.descriptor.starts_with(self.descriptor.as_bytes())
+    }
 }
 
 /// An internal name, such as `java/lang/String`, that may start or end with `*`.
@@ -62,6 +76,8 @@ pub struct Options {
     pub batch: bool,
     /// `-XX:BatchInterval`
     pub batch_interval: Option<std::num::NonZeroU32>,
+    /// `-XX:CICompilerCount`
+    pub compiler_threads: Option<usize>,
     pub threshold_scaling: f64,
     pub commands: Vec<CompileCommand>,
     /// Off for `-XX:-UseOnStackReplacement`.
@@ -92,6 +108,7 @@ impl Default for Options {
             compile_before_first_call: false,
             batch: false,
             batch_interval: None,
+            compiler_threads: None,
             threshold_scaling: 1.0,
             commands: Vec::new(),
             uses_osr: true,
@@ -119,9 +136,12 @@ impl Options {
         self.batch || self.compile_before_first_call || self.is_stressed()
     }
 
+    pub(crate) fn most_compiler_threads(&self) -> usize {
+        self.compiler_threads.unwrap_or(vm().config.processors / 2)
+    }
+
     pub(crate) fn directs(&self, directive: Directive, method: MethodRef) -> bool {
-        let mut commands = self.commands.iter().filter(|command| command.directive == directive);
-        commands.any(|command| command.class.matches(&method.holder().name) && command.method.matches(&method.name))
+        self.commands.iter().any(|command| command.directive == directive && command.matches(method))
     }
 
     fn has_compile_only(&self) -> bool {

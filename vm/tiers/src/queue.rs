@@ -95,11 +95,11 @@ impl Queue {
         self.filled.notify_one();
     }
 
-    /// Whether the caller, who has just pushed, must start another worker.
-    pub fn hires(&self) -> bool {
+    /// Whether the caller, who has just pushed, must start another worker, of which there may be `most`.
+    pub fn hires(&self, most: usize) -> bool {
         let state = &mut *self.state.lock();
-        let has_core = || std::thread::available_parallelism().is_ok_and(|cores| state.workers < cores.get() / 2);
-        let hires = state.workers == 0 || state.waiting.len() == state.workers * BACKLOG_PER_WORKER + 1 && has_core();
+        let is_behind = state.waiting.len() == state.workers * BACKLOG_PER_WORKER + 1;
+        let hires = state.workers == 0 || is_behind && state.workers < most;
         state.workers += usize::from(hires);
         hires
     }

@@ -124,6 +124,6 @@ fn the_verifier_sees_a_stale_reference() {
 
 #[test]
 fn a_heap_that_references_cannot_reach_is_refused() {
-    let refusal = Heap::new(Config { max_bytes: 64 << 30, initial_bytes: 0, workers: None }).err();
+    let refusal = Heap::new(Config { max_bytes: 64 << 30, initial_bytes: 0, workers: None, processors: 1 }).err();
     assert!(matches!(refusal, Some(ReserveError::TooLarge(_))));
 }

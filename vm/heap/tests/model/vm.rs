@@ -116,7 +116,7 @@ impl Vm {
     pub fn with_workers(max_bytes: usize, zero_base: bool, workers: usize) -> Vm {
         static ONLY_HEAP: Mutex<()> = Mutex::new(());
         let only_heap = ONLY_HEAP.lock().unwrap_or_else(PoisonError::into_inner);
-        let config = Config { max_bytes, initial_bytes: 0, workers: Some(workers) };
+        let config = Config { max_bytes, initial_bytes: 0, workers: Some(workers), processors: workers };
         // A heap that holds the low addresses sends the next one elsewhere.
         let squatter = (!zero_base).then(|| Heap::new(config).unwrap());
         let heap = Heap::new(config).unwrap();

@@ -13,14 +13,26 @@ const MAX_FILE_SIZE: u64 = 64 << 20;
 const BYTE_ORDER_MARK: &[u8] = "\u{feff}".as_bytes();
 
 pub fn read(path: &Path) -> Result<Vec<OsString>, OptionError> {
+    let text = read_bytes(path, || OptionError::Launcher(format!("could not open `{}'", path.display())))?;
+    Ok(split_file(&text))
+}
+
+/// For the files that `-XX` flags name.
+pub fn read_text(path: &str, complaint: impl FnOnce() -> String) -> Result<String, OptionError> {
+    let text = read_bytes(Path::new(path), || OptionError::Vm(complaint()))?;
+    Ok(String::from_utf8_lossy(&text).into_owned())
+}
+
+fn read_bytes(path: &Path, unreadable: impl FnOnce() -> OptionError) -> Result<Vec<u8>, OptionError> {
     let mut text = Vec::new();
-    std::fs::File::open(path)
-        .and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut text))
-        .map_err(|_| OptionError::Launcher(format!("could not open `{}'", path.display())))?;
-    if text.len() as u64 > MAX_FILE_SIZE {
+    let read = std::fs::File::open(path).and_then(|file| file.take(MAX_FILE_SIZE + 1).read_to_end(&mut text));
+    if read.map_err(|_| unreadable())? as u64 > MAX_FILE_SIZE {
         return Err(OptionError::Launcher(format!("Argument file size should not be larger than {MAX_FILE_SIZE}.")));
     }
-    Ok(split_file(text.strip_prefix(BYTE_ORDER_MARK).unwrap_or(&text)))
+    if text.starts_with(BYTE_ORDER_MARK) {
+        text.drain(..BYTE_ORDER_MARK.len());
+    }
+    Ok(text)
 }
 
 /// `#` starts a comment. Quotes end with their line at the latest, and only inside them does a backslash escape.

@@ -11,6 +11,11 @@ pub fn expand_wildcards(class_path: &str) -> String {
     entries.collect::<Vec<_>>().join(":")
 }
 
+/// An empty entry would stand for the current folder.
+pub fn without_empty_entries(class_path: &str) -> String {
+    class_path.split(':').filter(|entry| !entry.is_empty()).collect::<Vec<_>>().join(":")
+}
+
 fn jars_for(entry: &str) -> Option<Vec<String>> {
     let folder = entry.strip_suffix('*').filter(|folder| folder.is_empty() || folder.ends_with('/'))?;
     if Path::new(entry).exists() {

@@ -1,18 +1,16 @@
-//! Walks the arguments in the order in which `java` does: `JAVA_TOOL_OPTIONS`, `JDK_JAVA_OPTIONS`, the command line
-//! up to the main class, then `_JAVA_OPTIONS`.
+//! Applies the options that have been gathered, and checks that they fit together.
 
-use std::collections::VecDeque;
-use std::ffi::{OsStr, OsString};
-use std::os::unix::ffi::OsStrExt;
+use std::ffi::OsString;
 use std::path::Path;
 
+use ijen_jdk::{HeapSizing, Origin};
+
 use super::flag::{self, Form, Invalid, Match, Scope};
-use super::{Main, OptionError, Settings, argument_file, class_path, foreign, values};
+use super::foreign::{self, Fate};
+use super::sources::{Argument, Environment, Gathered};
+use super::{Main, OptionError, Settings, advanced, class_path, logging, values};
 
 const MIN_HEAP: usize = 2 << 20;
-
-/// Looks up an environment variable.
-pub type Environment<'a> = &'a dyn Fn(&str) -> Option<String>;
 
 /// Parses the arguments of `ijen`. `settings` keeps its notes even if that fails.
 pub fn parse_command_line(
@@ -20,25 +18,23 @@ pub fn parse_command_line(
     arguments: impl IntoIterator<Item = OsString>,
     environment: Environment<'_>,
 ) -> Result<(), OptionError> {
-    let mut parser = Parser::new(settings);
-    parser.variable("JDK_JAVA_OPTIONS", "NOTE: ", environment, |parser| {
-        parser.variable("JAVA_TOOL_OPTIONS", "", environment, |_| Ok(()))
-    })?;
     let mut arguments: Vec<OsString> = arguments.into_iter().collect();
     if arguments.first().is_some_and(|first| first == "javap") {
         arguments[0] = "--module=jdk.jdeps/com.sun.tools.javap.Main".into();
     }
-    parser.run(Arguments::new(arguments), Source::CommandLine)?;
-    parser.variable("_JAVA_OPTIONS", "", environment, |_| Ok(()))?;
-    parser.finish(environment("CLASSPATH"))
+    let mut gathered = Gathered::default();
+    let outcome = gathered.read_launch(arguments, environment);
+    settings.notes = gathered.notes;
+    settings.program_arguments = gathered.program_arguments;
+    outcome?;
+    apply_all(settings, gathered.arguments, environment("CLASSPATH"))
 }
 
 /// Parses options alone, for a VM inside another program. The environment has no say.
 pub fn parse_options(options: &[impl AsRef<str>]) -> Result<Settings, OptionError> {
-    let mut settings = Settings::default();
-    let mut parser = Parser::new(&mut settings);
-    parser.run(Arguments::new(options.iter().map(|option| option.as_ref().into())), Source::Options)?;
-    parser.finish(None)?;
+    let (mut settings, mut gathered) = (Settings::default(), Gathered::default());
+    gathered.read_embedded(options)?;
+    apply_all(&mut settings, gathered.arguments, None)?;
     Ok(settings)
 }
 
@@ -51,188 +47,108 @@ pub fn parse_execution_flags(flags: &[impl AsRef<str>]) -> Result<Settings, Opti
     }
 }
 
-#[derive(Clone, Copy, PartialEq)]
-enum Source {
-    CommandLine,
-    Variable(&'static str),
-    Options,
-}
-
-/// Arguments in which `@FILE` stands for the file's arguments, until the main class is reached.
-struct Arguments {
-    from_file: VecDeque<OsString>,
-    rest: VecDeque<OsString>,
-    expand_files: bool,
-}
-
-impl Arguments {
-    fn new(arguments: impl IntoIterator<Item = OsString>) -> Arguments {
-        Arguments { from_file: VecDeque::new(), rest: arguments.into_iter().collect(), expand_files: true }
-    }
-
-    fn next(&mut self) -> Result<Option<String>, OptionError> {
-        while self.from_file.is_empty() {
-            let Some(argument) = self.rest.pop_front() else { return Ok(None) };
-            match argument.as_bytes() {
-                [b'@', escaped @ ..] if self.expand_files && escaped.starts_with(b"@") => {
-                    self.from_file.push_back(OsStr::from_bytes(escaped).to_owned());
-                }
-                [b'@', path @ ..] if self.expand_files && !path.is_empty() => {
-                    self.from_file = argument_file::read(Path::new(OsStr::from_bytes(path)))?.into();
-                }
-                _ => self.from_file.push_back(argument),
-            }
+fn apply_all(
+    settings: &mut Settings,
+    arguments: Vec<Argument>,
+    class_path_variable: Option<String>,
+) -> Result<(), OptionError> {
+    // Reported last, because a later flag may ask for it to be skipped.
+    let mut first_unrecognized = None;
+    for argument in arguments {
+        if !apply(settings, &argument)? && first_unrecognized.is_none() {
+            first_unrecognized = Some(argument.text.clone());
         }
-        Ok(self.from_file.pop_front().map(|argument| argument.to_string_lossy().into_owned()))
+        settings.library.arguments.extend(as_recorded(argument));
     }
-}
-
-struct Parser<'a> {
-    settings: &'a mut Settings,
-    /// Reported last, because a later flag may ask for them to be skipped.
-    unrecognized: Vec<String>,
-}
-
-impl<'a> Parser<'a> {
-    fn new(settings: &'a mut Settings) -> Parser<'a> {
-        Parser { settings, unrecognized: Vec::new() }
+    if let Some(argument) = first_unrecognized.filter(|_| !settings.ignores_unrecognized) {
+        return Err(argument.strip_prefix("-XX:").map_or_else(|| unrecognized(&argument), advanced::unrecognized));
     }
+    advanced::warn_of_missing_features(settings);
+    logging::finish(settings)?;
+    check_heap(&settings.library.heap)?;
 
-    /// Announces a variable, runs `first`, then applies the variable's options.
-    fn variable(
-        &mut self,
-        name: &'static str,
-        note: &str,
-        environment: Environment<'_>,
-        first: impl FnOnce(&mut Self) -> Result<(), OptionError>,
-    ) -> Result<(), OptionError> {
-        let value = environment(name).filter(|value| !value.is_empty());
-        self.settings.notes.extend(value.iter().map(|value| format!("{note}Picked up {name}: {value}")));
-        first(self)?;
-        let arguments = argument_file::split_variable(&value.unwrap_or_default())
-            .ok_or_else(|| OptionError::Launcher(format!("Unmatched quote in environment variable {name}")))?;
-        self.run(Arguments::new(arguments), Source::Variable(name))
-    }
-
-    fn run(&mut self, mut arguments: Arguments, source: Source) -> Result<(), OptionError> {
-        while let Some(argument) = arguments.next()? {
-            if argument == "--disable-@files" {
-                arguments.expand_files = false;
-                continue;
-            }
-            let found = flag::find(&argument);
-            let is_main = !argument.starts_with('-');
-            if is_main || found.as_ref().is_some_and(|found| found.scope == Scope::Terminal) {
-                check_may_choose_program(&argument, source)?;
-            }
-            match found {
-                _ if is_main => self.settings.main = Some(self.class_or_source(argument)),
-                Some(found) => self.apply(&argument, &found, &mut arguments)?,
-                None => self.foreign(argument)?,
-            }
-            if source == Source::CommandLine && self.settings.main.is_some() {
-                self.settings.program_arguments = arguments.from_file.into_iter().chain(arguments.rest).collect();
-                break;
-            }
-        }
-        Ok(())
-    }
-
-    fn class_or_source(&self, name: String) -> Main {
-        let is_source = self.settings.source_version.is_some() || name.ends_with(".java") && Path::new(&name).exists();
-        if is_source { Main::Source(name) } else { Main::Class(name) }
-    }
-
-    fn apply(&mut self, argument: &str, found: &Match<'_>, arguments: &mut Arguments) -> Result<(), OptionError> {
-        let advanced = argument.strip_prefix("-XX:").unwrap_or_default();
-        let unsigned = advanced.strip_prefix(['+', '-']);
-        let complaint = |what: &str| OptionError::Vm(format!("{what} VM option '{}'", unsigned.unwrap_or(advanced)));
-        let mut recorded = argument.to_owned();
-        let outcome = match (found.flag.form, found.value) {
-            (Form::Switch(set), _) => {
-                set(self.settings);
-                Ok(())
-            }
-            (Form::Boolean(_), _) if unsigned.is_none() => return Err(complaint("Missing +/- setting for")),
-            (Form::Boolean(set), None) => {
-                set(self.settings, advanced.starts_with('+'));
-                Ok(())
-            }
-            (Form::Valued(..), _) if unsigned.is_some() => return Err(complaint("Unexpected +/- setting in")),
-            (Form::Attached(_, set) | Form::Valued(_, set), Some(value)) => set(self.settings, value),
-            (Form::Separate(_, what, set), value) => {
-                let missing = || OptionError::Launcher(format!("{} requires {what}", argument.trim_end_matches('=')));
-                let value = match value {
-                    Some(value) => Some(value.to_owned()).filter(|value| !value.is_empty()),
-                    None => arguments.next()?,
-                };
-                let value = value.ok_or_else(missing)?;
-                recorded = format!("{}={value}", found.flag.names.rsplit(' ').next().unwrap_or_default());
-                set(self.settings, &value)
-            }
-            _ => Err(Invalid::Value),
-        };
-        outcome.map_err(|invalid| match invalid {
-            Invalid::Because(error) => error,
-            Invalid::Value if advanced.is_empty() => OptionError::Vm(format!("Unrecognized option: {argument}")),
-            Invalid::Value => complaint("Improperly specified"),
-        })?;
-        if matches!(found.scope, Scope::Boot | Scope::Execution) {
-            self.settings.library.arguments.push(recorded);
-        }
-        Ok(())
-    }
-
-    fn foreign(&mut self, argument: String) -> Result<(), OptionError> {
-        if let Some(feature) = foreign::missing_feature(&argument) {
-            return Err(OptionError::Vm(format!("ijen does not support {feature}: {argument}")));
-        }
-        let list =
-            if foreign::is_ignored(&argument) { &mut self.settings.library.arguments } else { &mut self.unrecognized };
-        list.push(argument);
-        Ok(())
-    }
-
-    fn finish(self, class_path_variable: Option<String>) -> Result<(), OptionError> {
-        let settings = self.settings;
-        let is_skipped = |argument: &str| settings.ignore_unrecognized && argument.starts_with("-X");
-        if let Some(argument) = self.unrecognized.iter().find(|argument| !is_skipped(argument)) {
-            return Err(OptionError::Vm(match argument.strip_prefix("-XX:") {
-                Some(rest) => format!("Unrecognized VM option '{}'", rest.strip_prefix(['+', '-']).unwrap_or(rest)),
-                None => format!("Unrecognized option: {argument}"),
-            }));
-        }
-        check_heap(settings.library.initial_heap, settings.library.max_heap)?;
-
-        let class_path = match &settings.main {
-            Some(Main::Jar(jar)) => Some(jar.clone()),
-            _ => settings.class_path.take().or_else(|| Some(class_path::expand_wildcards(&class_path_variable?))),
-        };
-        settings.library.set_property("java.class.path", &class_path.unwrap_or_default());
-        describe_main(settings);
-        Ok(())
-    }
-}
-
-fn check_may_choose_program(argument: &str, source: Source) -> Result<(), OptionError> {
-    let place = match source {
-        Source::CommandLine => return Ok(()),
-        Source::Variable(name) => format!("environment variable {name}"),
-        Source::Options => "the options of an embedded VM".to_owned(),
+    let mut class_path = match &settings.main {
+        Some(Main::Jar(jar)) => Some(jar.clone()),
+        _ => settings.class_path.take().or_else(|| Some(class_path::expand_wildcards(&class_path_variable?))),
     };
-    Err(OptionError::Launcher(if argument.starts_with('-') {
-        format!("Option {argument} is not allowed in {place}")
-    } else {
-        format!("Cannot specify main class in {place}")
-    }))
+    if settings.ignores_empty_class_paths {
+        class_path = class_path.map(|path| class_path::without_empty_entries(&path));
+    }
+    settings.library.set_property("java.class.path", &class_path.unwrap_or_default());
+    describe_main(settings);
+    Ok(())
 }
 
-fn check_heap(initial: Option<usize>, max: Option<usize>) -> Result<(), OptionError> {
-    let problem = match (initial, max) {
+/// Returns false if there is no such option.
+fn apply(settings: &mut Settings, argument: &Argument) -> Result<bool, OptionError> {
+    let Argument { text, found, origin } = argument;
+    if !text.starts_with('-') {
+        let is_source = settings.source_version.is_some() || text.ends_with(".java") && Path::new(text).exists();
+        settings.main = Some(if is_source { Main::Source(text.clone()) } else { Main::Class(text.clone()) });
+        return Ok(true);
+    }
+    if let Some(fate) = found.is_none().then(|| foreign::fate(text)).flatten() {
+        return apply_foreign(settings, text, fate).map(|()| true);
+    }
+    if let Some(rest) = text.strip_prefix("-XX:") {
+        return advanced::apply(settings, rest, found.as_ref().map(|found| found.flag), *origin);
+    }
+    let Some(Match { flag, value, .. }) = found else { return Ok(false) };
+    let outcome = match flag.form {
+        Form::Switch(set) => {
+            set(settings);
+            Ok(())
+        }
+        Form::Attached(_, set) | Form::Separate(.., set) => set(settings, value.as_deref().unwrap_or_default()),
+        Form::Boolean(_) | Form::Valued(..) => unreachable!("these forms match only -XX flags"),
+    };
+    match outcome {
+        Ok(()) => Ok(true),
+        Err(Invalid::Value) => Err(unrecognized(text)),
+        Err(Invalid::Because(error)) => Err(error),
+    }
+}
+
+fn apply_foreign(settings: &mut Settings, argument: &str, fate: Fate) -> Result<(), OptionError> {
+    match fate {
+        Fate::Accepted => {}
+        Fate::Ignored(feature) => settings.warn_once(foreign::unsupported(argument, feature)),
+        Fate::Removed(release) => {
+            settings.warn_once(format!("Ignoring option {argument}; support was removed in {release}"));
+        }
+        Fate::Refused(feature) => return Err(OptionError::Vm(format!("ijen does not support {feature}: {argument}"))),
+        Fate::NoLongerSupported => {
+            let name = argument.split(':').next().unwrap_or_default();
+            return Err(OptionError::Vm(format!("{name} is no longer a supported option.")));
+        }
+    }
+    Ok(())
+}
+
+fn unrecognized(argument: &str) -> OptionError {
+    OptionError::Vm(format!("Unrecognized option: {argument}"))
+}
+
+/// How the argument shows among the VM's own, if it does.
+fn as_recorded(Argument { text, found, origin }: Argument) -> Option<String> {
+    match found {
+        _ if !text.starts_with('-') => None,
+        _ if origin == Origin::FlagsFile => text.strip_prefix("-XX:").map(str::to_owned),
+        Some(Match { scope: Scope::Terminal | Scope::Launcher, .. }) => None,
+        Some(Match { flag, value: Some(value), .. }) if matches!(flag.form, Form::Separate(..)) => {
+            Some(format!("{}={value}", flag.names.rsplit(' ').next()?))
+        }
+        _ => Some(text),
+    }
+}
+
+fn check_heap(heap: &HeapSizing) -> Result<(), OptionError> {
+    let problem = match (heap.initial, heap.max) {
         (_, Some(..MIN_HEAP)) => "Too small maximum heap",
         (Some(initial), Some(max)) if initial > max => {
             "Initial heap size set to a larger value than the maximum heap size"
         }
+        (_, Some(max)) if heap.min > max => "Incompatible minimum and maximum heap sizes specified",
         _ => return Ok(()),
     };
     Err(OptionError::Initialization(problem.to_owned()))

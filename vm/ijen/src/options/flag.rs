@@ -2,6 +2,8 @@
 
 use std::fmt::Write;
 
+use ijen_jdk::OptionValue;
+
 use super::table::GROUPS;
 use super::{OptionError, Settings};
 
@@ -39,6 +41,22 @@ pub struct Flag {
     pub names: &'static str,
     pub help: &'static str,
     pub form: Form,
+    /// The value of a `-XX` flag. Without this, it is what was given, or else false, zero or empty.
+    pub shown: Option<fn(&Settings) -> OptionValue>,
+}
+
+impl Flag {
+    pub const fn showing(self, shown: fn(&Settings) -> OptionValue) -> Flag {
+        Flag { shown: Some(shown), ..self }
+    }
+
+    pub fn name(&self) -> &'static str {
+        self.names.split(' ').next().unwrap_or_default()
+    }
+
+    fn is_advanced(&self) -> bool {
+        matches!(self.form, Form::Boolean(_) | Form::Valued(..))
+    }
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -59,16 +77,29 @@ pub struct Group {
 }
 
 /// An argument that names a flag.
-pub struct Match<'a> {
+pub struct Match {
     pub flag: &'static Flag,
     pub scope: Scope,
-    /// The value, if the argument itself holds one.
-    pub value: Option<&'a str>,
+    /// The value of an `Attached` or a `Separate` flag, if the argument itself holds one.
+    pub value: Option<String>,
 }
 
-pub fn find(argument: &str) -> Option<Match<'_>> {
-    let mut flags = GROUPS.iter().flat_map(|group| group.flags.iter().map(|flag| (flag, group.scope)));
-    flags.find_map(|(flag, scope)| {
+fn rows() -> impl Iterator<Item = (&'static Flag, Scope)> {
+    GROUPS.iter().flat_map(|group| group.flags.iter().map(|flag| (flag, group.scope)))
+}
+
+/// The rows of `-XX` flags.
+pub fn advanced_rows() -> impl Iterator<Item = &'static Flag> {
+    rows().map(|(flag, _)| flag).filter(|flag| flag.is_advanced())
+}
+
+pub fn find(argument: &str) -> Option<Match> {
+    if !argument.starts_with('-') {
+        return None;
+    }
+    let advanced_name = argument.strip_prefix("-XX:").map(|rest| split_advanced(rest).1);
+    let mut candidates = rows().filter(|(flag, _)| flag.is_advanced() == advanced_name.is_some());
+    candidates.find_map(|(flag, scope)| {
         let value = flag.names.split(' ').find_map(|name| match flag.form {
             Form::Switch(_) => (argument == name).then_some(None),
             Form::Attached(..) => argument.strip_prefix(name).map(Some),
@@ -76,18 +107,17 @@ pub fn find(argument: &str) -> Option<Match<'_>> {
                 "" => Some(None),
                 rest => rest.strip_prefix('=').filter(|_| name.starts_with("--")).map(Some),
             },
-            Form::Boolean(_) | Form::Valued(..) => {
-                (advanced_name(argument)? == name).then(|| argument.split_once('=').map(|(_, value)| value))
-            }
+            Form::Boolean(_) | Form::Valued(..) => (advanced_name == Some(name)).then_some(None),
         })?;
-        Some(Match { flag, scope, value })
+        Some(Match { flag, scope, value: value.map(str::to_owned) })
     })
 }
 
-/// The name in `-XX:+Name` or `-XX:Name=value`.
-pub fn advanced_name(argument: &str) -> Option<&str> {
-    let rest = argument.strip_prefix("-XX:")?;
-    rest.strip_prefix(['+', '-']).unwrap_or(rest).split('=').next()
+/// Splits `+Name`, `-Name` or `Name=value` into whether it is on, the name and the value.
+pub fn split_advanced(text: &str) -> (Option<bool>, &str, Option<&str>) {
+    let unsigned = text.strip_prefix(['+', '-']);
+    let (sign, rest) = (unsigned.map(|_| text.starts_with('+')), unsigned.unwrap_or(text));
+    rest.split_once('=').map_or((sign, rest, None), |(name, value)| (sign, name, Some(value)))
 }
 
 pub fn help() -> String {
@@ -97,7 +127,8 @@ pub fn help() -> String {
          ijen javap [-c] [-p] [-v] CLASS|FILE\n\n\
          Example: ijen -cp app.jar com.example.Main input.txt\n\n\
          @FILE reads options from a file, and so do JDK_JAVA_OPTIONS and JAVA_TOOL_OPTIONS from the environment.\n\
-         HotSpot's common tuning flags are accepted and have no effect.\n",
+         All other flags of HotSpot 25 are known too. Those that tune have no effect, and those that need a\n\
+         missing feature say so.\n",
     );
     for group in GROUPS {
         let _ = writeln!(text, "\n{}:", group.title);

@@ -1,54 +1,60 @@
-//! HotSpot's flags that have no counterpart here: tuning is accepted, and a missing feature is refused by name.
+//! The options of `java`, other than `-XX` flags, that have no counterpart here.
 
-use super::flag::advanced_name;
-
-/// Accepted as they stand.
-const IGNORED: &str = "-server -client -Xdebug -Xnoclassgc -Xcheck:jni \
-    -noverify -Xverify:none -Xverify:remote -verbose:jni -verbose:module";
-
-/// Accepted with anything after them.
-const IGNORED_PREFIXES: &str = "-Xmn -Xlog -Xminf -Xmaxf --illegal-access=";
-
-/// Accepted after `-XX:`.
-const IGNORED_ADVANCED: &str = "\
-    UnlockDiagnosticVMOptions UnlockExperimentalVMOptions PrintWarnings DisplayVMOutputToStderr DisplayVMOutputToStdout \
-    UseSerialGC UseParallelGC UseG1GC UseZGC UseShenandoahGC ZGenerational ConcGCThreads \
-    MaxGCPauseMillis GCTimeRatio GCTimeLimit GCHeapFreeLimit UseGCOverheadLimit ExplicitGCInvokesConcurrent \
-    ParallelRefProcEnabled UseStringDeduplication UseAdaptiveSizePolicy AdaptiveSizePolicyWeight AlwaysPreTouch \
-    NewSize MaxNewSize NewRatio SurvivorRatio TargetSurvivorRatio MaxTenuringThreshold SoftRefLRUPolicyMSPerMB \
-    MinHeapSize MinHeapFreeRatio MaxHeapFreeRatio SoftMaxHeapSize InitialRAMPercentage MinRAMPercentage \
-    InitiatingHeapOccupancyPercent G1HeapRegionSize G1ReservePercent G1NewSizePercent G1MaxNewSizePercent \
-    G1HeapWastePercent G1MixedGCCountTarget G1MixedGCLiveThresholdPercent G1RSetUpdatingPauseTimePercent \
-    G1PeriodicGCInterval UseTLAB ResizeTLAB UseNUMA UseLargePages UseTransparentHugePages UseContainerSupport \
-    UseCompressedOops UseCompressedClassPointers UseCompactObjectHeaders CompactStrings StringTableSize \
-    MetaspaceSize MaxMetaspaceSize CompressedClassSpaceSize ClassUnloading InitialCodeCacheSize \
-    UseCodeCacheFlushing SegmentedCodeCache CICompilerCount CompileThreshold MaxInlineLevel InlineSmallCode \
-    OptimizeStringConcat DoEscapeAnalysis UseSuperWord UseAVX UseCountedLoopSafepoints \
-    DontCompileHugeMethods OmitStackTraceInFastThrow ShowCodeDetailsInExceptionMessages MaxJavaStackTraceDepth \
-    DebugNonSafepoints PreserveFramePointer UsePerfData PerfDisableSharedMem UseThreadPriorities ThreadPriorityPolicy \
-    HeapDumpOnOutOfMemoryError HeapDumpPath ErrorFile CreateCoredumpOnCrash NativeMemoryTracking \
-    PrintGC PrintGCDetails DisableAttachMechanism EnableDynamicAgentLoading BytecodeVerificationLocal \
-    BytecodeVerificationRemote SharedArchiveFile AutoCreateSharedArchive ArchiveClassesAtExit AOTCache AOTMode";
-
-/// By prefix, with the feature that is missing.
-const REFUSED: [(&str, &str); 9] = [
-    ("-javaagent:", "Java agents"),
-    ("-agentlib:jdwp", "debuggers"),
-    ("-Xrunjdwp", "debuggers"),
-    ("-agentlib:", "JVMTI agents"),
-    ("-agentpath:", "JVMTI agents"),
-    ("-Xrun", "JVMTI agents"),
-    ("-XX:StartFlightRecording", "Flight Recorder"),
-    ("-XX:FlightRecorderOptions", "Flight Recorder"),
-    ("-XX:+FlightRecorder", "Flight Recorder"),
-];
-
-pub fn is_ignored(argument: &str) -> bool {
-    IGNORED.split(' ').any(|flag| flag == argument)
-        || IGNORED_PREFIXES.split(' ').any(|prefix| argument.starts_with(prefix))
-        || advanced_name(argument).is_some_and(|name| IGNORED_ADVANCED.split(' ').any(|known| known == name))
+/// What becomes of such an option.
+#[derive(Clone, Copy)]
+pub enum Fate {
+    /// It only tunes.
+    Accepted,
+    /// With a warning that names the missing feature.
+    Ignored(&'static str),
+    /// The program would not be the same without this missing feature.
+    Refused(&'static str),
+    /// HotSpot has dropped it in this release, and still accepts it.
+    Removed(&'static str),
+    /// HotSpot refuses it too.
+    NoLongerSupported,
 }
 
-pub fn missing_feature(argument: &str) -> Option<&'static str> {
-    REFUSED.iter().find(|(prefix, _)| argument.starts_with(prefix)).map(|&(_, feature)| feature)
+/// A final `*` stands for anything. The first match counts.
+const OPTIONS: [(&str, Fate); 12] = [
+    ("-javaagent:*", Fate::Refused("Java agents")),
+    ("-agentlib:jdwp* -Xrunjdwp*", Fate::Refused("debuggers")),
+    ("-agentlib:* -agentpath:* -Xrun*", Fate::Refused("JVMTI agents")),
+    ("-XX:StartFlightRecording* -XX:FlightRecorderOptions* -XX:+FlightRecorder", Fate::Refused("Flight Recorder")),
+    ("-server -client -native -Xdebug", Fate::Accepted),
+    ("-Xmn* -Xminf* -Xmaxf*", Fate::Accepted),
+    ("-verbose:*", Fate::Accepted),
+    ("-Xcheck:jni", Fate::Ignored("checking JNI calls")),
+    ("-splash:*", Fate::Ignored("splash screens")),
+    ("--illegal-access=*", Fate::Removed("17.0")),
+    ("-Xprof", Fate::Removed("10.0")),
+    ("-Xbootclasspath:* -Xbootclasspath/p:*", Fate::NoLongerSupported),
+];
+
+/// Old spellings that `java` still takes. The last three have a size after them.
+const OLD_SPELLINGS: [(&str, &str); 7] = [
+    ("-verbosegc", "-verbose:gc"),
+    ("-noclassgc", "-Xnoclassgc"),
+    ("-verify", "-Xverify:all"),
+    ("-verifyremote", "-Xverify:remote"),
+    ("-ms", "-Xms"),
+    ("-mx", "-Xmx"),
+    ("-ss", "-Xss"),
+];
+
+pub fn fate(argument: &str) -> Option<Fate> {
+    let matches = |pattern: &str| pattern.strip_suffix('*').map_or(argument == pattern, |it| argument.starts_with(it));
+    OPTIONS.iter().find(|(patterns, _)| patterns.split(' ').any(matches)).map(|&(_, fate)| fate)
+}
+
+/// The old option's name, and the whole argument as it is spelled today.
+pub fn respelled(argument: &str) -> Option<(&'static str, String)> {
+    OLD_SPELLINGS.iter().find_map(|&(old, new)| {
+        let size = argument.strip_prefix(old)?;
+        size.bytes().next().is_none_or(|first| first.is_ascii_digit()).then(|| (old, format!("{new}{size}")))
+    })
+}
+
+pub fn unsupported(flags: &str, feature: &str) -> String {
+    format!("Ignoring {flags}: ijen does not support {feature}")
 }

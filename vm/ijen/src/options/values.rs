@@ -1,14 +1,16 @@
 //! The small languages of flag values.
 
-use std::str::FromStr;
+use std::ops::RangeInclusive;
 
-use ijen_jdk::{Assertions, Config};
-use ijen_tiers::{CompileCommand, Directive, PASS_NAMES};
+use ijen_jdk::{Assertions, Config, OptionValue};
+use ijen_tiers::PASS_NAMES;
 
 use super::flag::Invalid;
-use super::{OptionError, Settings};
+use super::{OptionError, Settings, foreign};
 
 const MIN_STACK_SIZE: usize = 136 << 10;
+
+pub const DIRECT_MEMORY: &str = "sun.nio.MaxDirectMemorySize";
 
 /// The properties through which module options reach the library.
 const RESERVED_PROPERTIES: [&str; 10] = [
@@ -24,28 +26,54 @@ const RESERVED_PROPERTIES: [&str; 10] = [
     "illegal.native.access",
 ];
 
-pub fn number<T: FromStr>(text: &str) -> Result<T, Invalid> {
-    text.parse().map_err(|_| Invalid::Value)
+/// In decimal or after `0x`, with an optional `k`, `m`, `g` or `t`.
+pub fn number<T: TryFrom<i128>>(text: &str) -> Result<T, Invalid> {
+    let unit = text.bytes().last().and_then(|last| b"kmgt".iter().position(|&unit| unit == last.to_ascii_lowercase()));
+    let digits = &text[..text.len() - usize::from(unit.is_some())];
+    let count = match digits.strip_prefix("0x").or_else(|| digits.strip_prefix("0X")) {
+        Some(digits) => i128::from_str_radix(digits, 16),
+        None => digits.parse(),
+    };
+    let number = count.ok().and_then(|count| count.checked_mul(1 << unit.map_or(0, |unit| 10 * (unit + 1))));
+    number.and_then(|number| number.try_into().ok()).ok_or(Invalid::Value)
 }
 
-pub fn within<T: FromStr + PartialOrd>(text: &str, low: T, high: T) -> Result<T, Invalid> {
-    number(text).ok().filter(|value| *value >= low && *value <= high).ok_or(Invalid::Value)
+pub fn within<T: TryFrom<i128> + PartialOrd>(text: &str, range: RangeInclusive<T>) -> Result<T, Invalid> {
+    number(text).ok().filter(|value| range.contains(value)).ok_or(Invalid::Value)
+}
+
+/// Zero and below leave the choice to the VM.
+pub fn count(text: &str) -> Result<Option<usize>, Invalid> {
+    Ok(usize::try_from(number::<i64>(text)?).ok().filter(|&count| count > 0))
+}
+
+pub fn real(text: &str, range: RangeInclusive<f64>) -> Result<f64, Invalid> {
+    text.parse().ok().filter(|value| range.contains(value)).ok_or(Invalid::Value)
+}
+
+pub fn percentage(text: &str) -> Result<f64, Invalid> {
+    real(text, 0.0..=100.0)
+}
+
+pub fn integer(number: usize) -> OptionValue {
+    OptionValue::Integer(number as i128)
+}
+
+/// A flag with commands adds to those of its earlier mentions.
+pub fn add_commands(commands: &mut String, more: &str) {
+    if !commands.is_empty() {
+        commands.push('\n');
+    }
+    commands.push_str(more);
 }
 
 pub fn one_of<'a>(text: &'a str, choices: &[&str]) -> Result<&'a str, Invalid> {
     if choices.contains(&text) { Ok(text) } else { Err(Invalid::Value) }
 }
 
-/// A number of bytes, with an optional `k`, `m`, `g` or `t`.
-pub fn size(text: &str) -> Result<usize, Invalid> {
-    let unit = text.bytes().last().and_then(|last| b"kmgt".iter().position(|&unit| unit == last.to_ascii_lowercase()));
-    let digits = &text[..text.len() - usize::from(unit.is_some())];
-    number::<usize>(digits)?.checked_mul(1 << unit.map_or(0, |unit| 10 * (unit + 1))).ok_or(Invalid::Value)
-}
-
-/// [`size`] for the `-X` flags, each of which has its own complaint.
-pub fn size_of(what: &str, flag: &str, text: &str) -> Result<usize, Invalid> {
-    size(text).map_err(|_| OptionError::Vm(format!("Invalid {what} size: {flag}{text}")).into())
+/// A size of at least `least` bytes, for the `-X` flags. Each of them has its own complaint.
+pub fn size_of(what: &str, flag: &str, least: usize, text: &str) -> Result<usize, Invalid> {
+    within(text, least..=usize::MAX).map_err(|_| OptionError::Vm(format!("Invalid {what} size: {flag}{text}")).into())
 }
 
 pub fn set_stack_size(config: &mut Config, bytes: usize) -> Result<(), Invalid> {
@@ -62,19 +90,32 @@ pub fn set_stack_size(config: &mut Config, bytes: usize) -> Result<(), Invalid> 
 }
 
 /// `NAME`, or `NAME=VALUE`.
-pub fn define_property(settings: &mut Settings, text: &str) {
+pub fn define_property(settings: &mut Settings, text: &str) -> Result<(), Invalid> {
     let (name, value) = text.split_once('=').unwrap_or((text, ""));
-    let is_reserved = name.strip_prefix("jdk.module.").is_some_and(|rest| {
+    match name {
+        "java.class.path" => settings.class_path = Some(value.to_owned()),
+        "java.ext.dirs" | "java.endorsed.dirs" if !matches!(value, "" | "\"\"") => {
+            return Err(OptionError::Vm(format!("-D{text} is not supported. Use -classpath instead.")).into());
+        }
+        _ if is_reserved(name) => {
+            settings.warn_once(format!("Ignoring -D{name}: the name is reserved for internal use."))
+        }
+        _ => settings.library.set_property(name, value),
+    }
+    // On HotSpot, any such property starts the agent.
+    if name.starts_with("com.sun.management") {
+        settings.warn_once(foreign::unsupported("-Dcom.sun.management.*", "the management agent"));
+    }
+    Ok(())
+}
+
+/// Whether the property carries another option to the library.
+fn is_reserved(name: &str) -> bool {
+    let is_of_modules = name.strip_prefix("jdk.module.").is_some_and(|rest| {
         let mut suffixes = RESERVED_PROPERTIES.iter().filter_map(|reserved| rest.strip_prefix(reserved));
         suffixes.any(|suffix| suffix.is_empty() || suffix.starts_with('.'))
     });
-    if is_reserved {
-        settings.notes.push(format!("ijen warning: Ignoring -D{name}: the name is reserved for internal use."));
-    } else if name == "java.class.path" {
-        settings.class_path = Some(value.to_owned());
-    } else {
-        settings.library.set_property(name, value);
-    }
+    is_of_modules || matches!(name, DIRECT_MEMORY | "jdk.boot.class.path.append")
 }
 
 /// Adds the next of the properties `jdk.module.KIND.0`, `jdk.module.KIND.1` and so on.
@@ -109,31 +150,4 @@ pub fn assertion_rule(assertions: &mut Assertions, text: &str, enabled: bool) ->
 pub fn pass_name(name: &str) -> Result<String, Invalid> {
     let unknown = || OptionError::Vm(format!("Unknown pass '{name}'. The passes are: {}", PASS_NAMES.join(", ")));
     Ok(PASS_NAMES.contains(&name).then(|| name.to_owned()).ok_or_else(unknown)?)
-}
-
-/// `DIRECTIVE,a.b.Class::method` or `DIRECTIVE,a/b/Class.method`; a space may stand for the comma.
-pub fn compile_command(text: &str) -> Result<Option<CompileCommand>, Invalid> {
-    let (directive, pattern) = text.split_once([',', ' ']).unwrap_or((text, ""));
-    let directive = match directive.to_ascii_lowercase().as_str() {
-        "quiet" => return Ok(None),
-        "compileonly" => Directive::CompileOnly,
-        "exclude" => Directive::Exclude,
-        "inline" => Directive::Inline,
-        "dontinline" => Directive::DontInline,
-        "print" => Directive::Print,
-        _ => return Err(Invalid::Value),
-    };
-    method_pattern(directive, pattern).map(Some)
-}
-
-pub fn method_pattern(directive: Directive, pattern: &str) -> Result<CompileCommand, Invalid> {
-    let pattern = pattern.trim();
-    let parts =
-        pattern.split_once("::").or_else(|| pattern.split_once([',', ' '])).or_else(|| pattern.rsplit_once('.'));
-    let (class, method) = parts.ok_or(Invalid::Value)?;
-    let is_pattern = |part: &str| !part.is_empty() && !part.trim_matches('*').contains(['*', '(', ',', ' ']);
-    if !is_pattern(class) || !is_pattern(method) {
-        return Err(Invalid::Value);
-    }
-    Ok(CompileCommand { directive, class: class.replace('.', "/").as_str().into(), method: method.into() })
 }

@@ -5,7 +5,7 @@ use std::os::unix::ffi::OsStrExt;
 use std::path::Path;
 
 use ijen_runtime::errors::UNSATISFIED_LINK;
-use ijen_runtime::{JResult, Thread};
+use ijen_runtime::{JResult, Thread, Topic};
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
@@ -24,7 +24,10 @@ pub fn in_vm<T: ForC>(body: impl FnOnce(&mut Thread) -> JResult<T>) -> T::C {
 extern "C" fn JVM_LoadLibrary(name: Text, throw_on_failure: bool) -> usize {
     let path = Path::new(OsStr::from_bytes(name.bytes()));
     match SharedLibrary::open(path) {
-        Ok(library) => library.0,
+        Ok(library) => {
+            Topic::Library.log(format_args!("Loaded library {}, handle {:#018x}", path.display(), library.0));
+            library.0
+        }
         Err(_) if !throw_on_failure => 0,
         Err(why) => {
             in_vm::<usize>(|thread| Err(thread.throw(UNSATISFIED_LINK, format_args!("{}: {why}", path.display()))))

@@ -90,7 +90,7 @@ type GroupAndName = (Option<ijen_runtime::Handle>, Option<ijen_runtime::Handle>)
 
 /// Attaches the calling thread and leaves it suspended.
 pub fn attach_current(daemon: bool, describe: impl FnOnce(&mut Thread) -> GroupAndName) -> Option<Thread> {
-    crate::system::traps::unblock();
+    crate::system::faults::unblock();
     let mut thread = Thread::attach(c::stack::usable());
     let adopted = thread.scope(|thread| {
         let (group, name) = describe(thread);

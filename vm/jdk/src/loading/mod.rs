@@ -140,7 +140,7 @@ fn define_for_lookup(
     let bytes = bytes_of(thread, array, start, length)?;
     let nest_host = (options & NESTMATE != 0).then(|| thread.nest_host(lookup)).transpose()?;
     let name = name.map(internal_name);
-    let source = ijen_runtime::vm().config.verbose_class.is_on().then(|| lookup.to_string());
+    let source = ijen_runtime::Topic::ClassLoad.is_on().then(|| lookup.to_string());
     let definition = Definition {
         name: name.as_deref(),
         source: source.as_deref(),

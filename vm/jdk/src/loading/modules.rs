@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use ijen_classfile::mutf8;
 use ijen_runtime::loading::{ModuleDefinition, modules};
-use ijen_runtime::{BootField, ClassRef, Handle, JResult, Loader, Module, Thread};
+use ijen_runtime::{BootField, ClassRef, Handle, JResult, Loader, Module, Thread, Topic};
 
 use super::internal_name;
 use crate::natives::{Natives, natives};
@@ -39,6 +39,7 @@ fn define(
     let names = packages.into_iter().flat_map(|array| (0..array.length()).map(move |index| (array, index)));
     let packages = names.filter_map(|(array, index)| array.element(thread, index)).map(internal_name).collect();
     let [version, location] = [version, location].map(|text| text.map(Handle::to_rust_string));
+    Topic::ModuleLoad.log(format_args!("{name} location: {}", location.as_deref().unwrap_or("null")));
     let definition = ModuleDefinition { name, is_open, version, location, packages };
     modules().define(thread, module, definition)
 }

@@ -1,22 +1,34 @@
 //! The common beans of `java.lang.management`.
 
 mod collector;
+mod flags;
 mod memory;
+mod notifications;
 mod thread_info;
 
 use std::sync::LazyLock;
 
-use ijen_runtime::{BootField, Handle, JResult, Thread, vm};
+use ijen_runtime::{BootField, Handle, JResult, Thread, Topic, vm};
 
 use crate::jni::env::Env;
-use crate::natives::{Natives, natives, no, nothing, yes};
+use crate::natives::{Natives, natives, no, yes};
 use crate::{java, system, threads};
 
 pub use collector::NATIVES as COLLECTOR_NATIVES;
+pub use flags::{NATIVES as FLAG_NATIVES, OptionValue, Origin, VmOption, changed_switch};
 pub use memory::NATIVES as MEMORY_NATIVES;
+pub use notifications::NATIVES as NOTIFICATION_NATIVES;
 pub use thread_info::NATIVES as THREAD_NATIVES;
 
 const MANAGEMENT: &str = "sun/management/VMManagementImpl";
+
+/// What the beans show of the launcher and the compilers, which this crate does not know.
+pub trait Introspection: Send + Sync {
+    fn options(&self) -> Vec<VmOption>;
+
+    /// The bytes of compiled code, and the most that there may be.
+    fn code_cache(&self) -> (usize, usize);
+}
 
 pub const NATIVES: Natives = natives! {
     "sun/management/VMManagementImpl" {
@@ -26,8 +38,8 @@ pub const NATIVES: Natives = natives! {
         "isThreadAllocatedMemoryEnabled" => yes,
         "getTotalClassCount" => |_: &mut Thread| (vm().class_count() + vm().unloaded_class_count()) as i64,
         "getUnloadedClassCount" => |_: &mut Thread| vm().unloaded_class_count() as i64,
-        "getVerboseClass" => |_: &mut Thread| vm().config.verbose_class.is_on(),
-        "getVerboseGC" => |_: &mut Thread| vm().config.verbose_gc.is_on(),
+        "getVerboseClass" => |_: &mut Thread| Topic::ClassLoad.is_verbose(),
+        "getVerboseGC" => |_: &mut Thread| Topic::Gc.is_verbose(),
         "getProcessId" => |_: &mut Thread| std::process::id() as i32,
         "getStartupTime" => |_: &mut Thread| *START_TIME,
         "getUptime0" => |_: &mut Thread| uptime(),
@@ -37,14 +49,10 @@ pub const NATIVES: Natives = natives! {
         "getDaemonThreadCount" => daemon_count,
     }
     "sun/management/ClassLoadingImpl" {
-        "setVerboseClass" => |_: &mut Thread, is_on: bool| vm().config.verbose_class.set(is_on),
-    }
-    // HotSpot's flags are not this VM's, so it has none to show.
-    "com/sun/management/internal/Flag" {
-        "initialize" => nothing,
-        "getInternalFlagCount" => |_: &mut Thread| 0,
-        "getFlags" => |_: &mut Thread| 0,
-        "getAllFlagNames" => |thread: &mut Thread| java::strings(thread, &[""; 0]),
+        "setVerboseClass" => |_: &mut Thread, is_on: bool| {
+            Topic::ClassLoad.set_verbose(is_on);
+            Topic::ClassUnload.set_verbose(is_on);
+        },
     }
     "jdk/internal/perf/Perf" {
         "attach0" => no_shared_counters,

@@ -95,6 +95,8 @@ fn in_tables(method: MethodRef) -> Option<NativeFunction> {
 
 fn in_libraries(thread: &mut Thread, method: MethodRef) -> JResult<usize> {
     let class = method.holder();
+    ijen_runtime::Topic::JniResolve
+        .log(format_args!("[Dynamic-linking native method {class}.{} ... JNI]", method.name_text()));
     let names = mangle::names(&class.name, &method.name, &method.descriptor);
     let in_libjava = |name: &String| library().libjava.find(&CString::new(name.as_str()).ok()?);
     if let Some(function) = names.iter().filter(|_| class.is_boot()).find_map(in_libjava) {

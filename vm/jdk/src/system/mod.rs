@@ -1,17 +1,22 @@
 //! The process as Java sees it: clocks, memory, properties, signals and the end.
 
+mod cgroup;
+mod chaining;
 pub mod crash;
 pub mod exit;
+pub mod faults;
+pub mod machine;
 mod mapped_files;
+pub mod out_of_memory;
 pub mod properties;
 pub mod signals;
-pub mod traps;
+mod traps;
 
 use std::sync::atomic::AtomicI64;
 
 use ijen_runtime::{Collection, Handle, JResult, Thread, vm};
 
-use crate::natives::{Natives, natives, no, nothing, yes};
+use crate::natives::{Natives, natives, no, nothing};
 use crate::{java, jni, library};
 
 pub const NATIVES: Natives = natives! {
@@ -81,8 +86,8 @@ pub const NATIVES: Natives = natives! {
         "getCPUFeatures" => |thread: &mut Thread| thread.new_string(""),
     }
     "jdk/internal/platform/CgroupMetrics" {
-        "isUseContainerSupport" => yes,
-        "isContainerized0" => |_: &mut Thread| properties::memory_limit().is_some(),
+        "isUseContainerSupport" => |_: &mut Thread| library().config.container_support,
+        "isContainerized0" => |_: &mut Thread| machine::is_containerized(&library().config),
     }
 };
 
@@ -108,9 +113,7 @@ fn nanos_after(_: &mut Thread, seconds: i64) -> i64 {
 }
 
 pub fn processors() -> i32 {
-    static COUNT: std::sync::LazyLock<usize> =
-        std::sync::LazyLock::new(|| std::thread::available_parallelism().map_or(1, usize::from));
-    library().config.processors.map_or_else(|| *COUNT as i32, |count| count as i32)
+    machine::processors(&library().config) as i32
 }
 
 fn load_averages(_: &mut Thread, _unsafe: Handle, array: Handle, count: i32) -> i32 {

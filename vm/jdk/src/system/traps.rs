@@ -17,13 +17,3 @@ pub fn redirect(signal: i32, context: &mut libc::ucontext_t) -> bool {
     registers[libc::REG_RIP as usize] = *vm().code.eager_deoptimization.wait() as i64;
     true
 }
-
-/// For a thread that the VM did not start. It may have inherited any mask, and hands it on to the threads it starts.
-pub fn unblock() {
-    // SAFETY: a set of all zeros is empty.
-    unsafe {
-        let mut set = std::mem::zeroed();
-        super::crash::SIGNALS.into_iter().for_each(|signal| _ = libc::sigaddset(&mut set, signal));
-        libc::pthread_sigmask(libc::SIG_UNBLOCK, &set, std::ptr::null_mut());
-    }
-}

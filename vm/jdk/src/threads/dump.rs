@@ -18,7 +18,7 @@ const STATES: [(ThreadStatus, &str); 6] = [
 
 pub fn stack_trace(thread: &mut Thread, java_thread: Handle) -> JResult<Handle> {
     let mut stack = snapshot::take(thread, &[java_thread]).remove(0).stack;
-    stack.truncate(traces::MAX_DEPTH);
+    stack.truncate(traces::max_depth());
     traces::elements(thread, &stack)
 }
 

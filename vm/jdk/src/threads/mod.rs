@@ -133,7 +133,9 @@ fn start(thread: &mut Thread, java_thread: Handle) -> JResult<()> {
         unregister(thread, java_thread);
         java_thread.set(RECORD.offset(), 0_u64);
         holder(thread, java_thread).set(STATUS.offset(), 0_i32);
-        thread.throw_out_of_memory(
+        // The flags that act when memory runs out are about the VM's own, as in HotSpot.
+        thread.throw(
+            ijen_runtime::errors::OUT_OF_MEMORY,
             "unable to create native thread: possibly out of memory or process/resource limits reached",
         )
     })

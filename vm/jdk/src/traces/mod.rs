@@ -10,12 +10,10 @@ use ijen_classfile::analysis::null_pointer_message;
 use ijen_runtime::{Activation, ClassRef, Handle, JResult, MethodFlags, MethodRef, Thread};
 use smallvec::{SmallVec, smallvec};
 
-use crate::java;
 use crate::natives::{Natives, natives};
 use crate::reflect::{boot_fields, name_of};
+use crate::{java, library, management};
 
-/// Of `Throwable`s and `Thread.getStackTrace`. Dumps of threads have no limit.
-pub const MAX_DEPTH: usize = 1024;
 const NATIVE_LINE: i32 = -2;
 const UNKNOWN_LINE: i32 = -1;
 
@@ -41,13 +39,24 @@ pub const NATIVES: Natives = natives! {
     }
 };
 
+/// Of `Throwable`s and `Thread.getStackTrace`. Dumps of threads have no limit.
+pub fn max_depth() -> usize {
+    match library().config.traces.max_depth {
+        0 => usize::MAX,
+        depth => depth,
+    }
+}
+
 /// Whether traces leave the method's frames out.
 pub fn is_hidden(method: MethodRef) -> bool {
-    method.flags.has(MethodFlags::HIDDEN) || method.holder().is_hidden
+    (method.flags.has(MethodFlags::HIDDEN) || method.holder().is_hidden) && !library().config.traces.shows_hidden_frames
 }
 
 fn fill_in(thread: &mut Thread, throwable: Handle) -> Handle {
-    let class = throwable.class();
+    if !library().config.traces.in_throwables {
+        return throwable;
+    }
+    let (class, max_depth) = (throwable.class(), max_depth());
     let is_own = |name: &'static [u8]| {
         move |frame: &Activation| *frame.method.name == *name && class.is_subtype_of(frame.method.holder())
     };
@@ -57,7 +66,7 @@ fn fill_in(thread: &mut Thread, throwable: Handle) -> Handle {
     for Activation { method, bci } in all {
         if is_hidden(method) {
             words[0] |= u32::from(words.len() == 1);
-        } else if words.len() / 2 < MAX_DEPTH {
+        } else if words.len() / 2 < max_depth {
             words.push(method.id());
             words.push(bci);
             if !method.holder().is_permanent && unloadable.last() != Some(&method.holder()) {
@@ -138,6 +147,10 @@ pub fn elements(thread: &mut Thread, frames: &[Activation]) -> JResult<Handle> {
 }
 
 fn explain_null(thread: &mut Thread, exception: Handle) -> JResult<Option<Handle>> {
+    let changed = management::changed_switch("ShowCodeDetailsInExceptionMessages");
+    if !changed.unwrap_or(library().config.traces.explains_null) {
+        return Ok(None);
+    }
     let backtrace = exception.get_ref(thread, BACKTRACE.offset());
     let visible = backtrace.filter(|&backtrace| words_of(thread, backtrace)[0] == 0);
     let message = visible.and_then(|backtrace| {

@@ -9,7 +9,7 @@ use super::package_of;
 use crate::errors::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, SECURITY};
 use crate::loading::known::OBJECT;
 use crate::loading::{Archive, access};
-use crate::{Arena, ClassRef, Handle, JResult, Loader, Thread, log_tagged, vm};
+use crate::{Arena, ClassRef, Handle, JResult, Loader, Thread, Topic, vm};
 
 /// How a class is to be defined.
 #[derive(Clone, Copy, Default)]
@@ -127,9 +127,12 @@ impl Thread {
         }
         how.nest_host.map(|host| self.keep_loaded(cohort, host)).transpose()?;
         let defined = loader.add_defined(class, how.first_wins).map_err(|error| self.raise(error))?;
-        if vm().config.verbose_class.is_on() && defined == class {
+        if defined == class {
             let source = how.source.unwrap_or("__JVM_DefineClass__");
-            log_tagged("info", "class,load", format_args!("{class} source: {source}"));
+            Topic::ClassLoad.log(format_args!("{class} source: {source}"));
+            if !vm().config.unloads_classes && !class.is_permanent {
+                std::mem::forget(crate::Global::new(class.mirror()));
+            }
         }
         Ok(defined)
     }

@@ -73,6 +73,7 @@ impl Thread {
         if !claimed.map_err(|failure| self.throw_failed_before(class, &failure))? {
             return Ok(());
         }
+        crate::Topic::ClassInit.log(format_args!("Initializing '{class}'"));
         let outcome = self.initialize_supertypes(class).and_then(|()| self.run_initializer(class));
         let failure = outcome.err().map(|thrown| self.describe_failure(class, thrown));
         let mut failures = table.failures.lock();

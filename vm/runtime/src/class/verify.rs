@@ -27,7 +27,9 @@ pub(super) struct Answer {
 
 impl Thread {
     pub(super) fn verify(&mut self, class: ClassRef) -> JResult<()> {
-        if class.is_boot() && !vm().config.verify_boot_classes {
+        let config = &vm().config;
+        let is_wanted = if class.is_boot() { config.verify_boot_classes } else { config.verify_other_classes };
+        if !is_wanted {
             return Ok(());
         }
         let mut context = Context { thread: self, class, failure: None, transcript: None };

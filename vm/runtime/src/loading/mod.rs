@@ -207,7 +207,7 @@ impl Thread {
         if let Some(dormant) = vm().archive.dormant(boot, name)
             && let Some(module) = &modules().get(boot.module_of(package_of(name))).name
         {
-            let source = vm().config.verbose_class.is_on().then(|| format!("jrt:/{module}"));
+            let source = crate::Topic::ClassLoad.is_on().then(|| format!("jrt:/{module}"));
             let how = Definition { source: source.as_deref(), first_wins: true, ..Definition::default() };
             if let Some(class) = self.revive(boot, dormant, &how)? {
                 return Ok(Some(class));

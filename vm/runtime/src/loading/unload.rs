@@ -30,9 +30,7 @@ impl Loaders {
             let classes: Vec<ClassRef> = cohorts.iter().flat_map(|cohort| cohort.classes.lock().clone()).collect();
             for class in classes.iter().filter(|class| !class.is_array()) {
                 self.unloaded_count.fetch_add(1, Ordering::Relaxed);
-                if vm().config.verbose_class.is_on() {
-                    crate::log_tagged("info", "class,unload", format_args!("unloading class {class}"));
-                }
+                crate::Topic::ClassUnload.log(format_args!("unloading class {class}"));
             }
             let unloaded = Unloaded { cohorts, class_ids: classes.iter().map(|class| class.id()).collect() };
             vm().memory.forget_root_maps(world);

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use ijen_heap::Report;
 
-use crate::Vm;
+use crate::{Arena, Topic, Vm};
 
 #[derive(Clone, Copy)]
 pub struct Collected {
@@ -23,6 +23,7 @@ pub struct Collected {
 pub(super) struct History {
     last: Option<Collected>,
     paused: Duration,
+    peak_use: usize,
     listener: Option<SyncSender<Collected>>,
 }
 
@@ -44,22 +45,35 @@ impl Vm {
         self.memory.history.lock().listener = listener;
     }
 
+    /// The most that the heap has held since the last reset. It is fullest just before a collection, or now.
+    pub fn peak_heap_use(&self) -> usize {
+        let used = self.heap.used();
+        self.memory.history.lock().peak_use.max(used)
+    }
+
+    pub fn reset_peak_heap_use(&self) {
+        self.memory.history.lock().peak_use = 0;
+    }
+
     pub(super) fn record(&self, collected: Collected) {
-        let Collected { number, cause, start, end, heap } = collected;
         let mut history = self.memory.history.lock();
         history.last = Some(collected);
-        history.paused += end - start;
+        history.paused += collected.end - collected.start;
+        history.peak_use = history.peak_use.max(collected.heap.used_before);
         history.listener.iter().for_each(|listener| _ = listener.try_send(collected));
-        if self.config.verbose_gc.is_on() {
-            let line = format!(
-                "GC({number}) Pause {} ({cause}) {}M->{}M({}M) {:.3}ms",
-                if heap.full { "Full" } else { "Young" },
-                heap.used_before >> 20,
-                heap.used_after >> 20,
-                heap.committed >> 20,
-                (end - start).as_secs_f64() * 1e3,
-            );
-            crate::log_tagged("info", "gc", line);
-        }
+        log(collected);
     }
+}
+
+fn log(Collected { number, cause, start, end, heap }: Collected) {
+    let sizes = [heap.used_before, heap.used_after, heap.committed];
+    let [before, after, committed] = sizes.map(|bytes| bytes >> 10);
+    Topic::GcHeap.log(format_args!("GC({number}) Heap: {before}K->{after}K({committed}K)"));
+    if Topic::GcMetaspace.is_on() {
+        Topic::GcMetaspace.log(format_args!("GC({number}) Metaspace: {}K", Arena::total_bytes() >> 10));
+    }
+    let [before, after, committed] = sizes.map(|bytes| bytes >> 20);
+    let kind = if heap.full { "Full" } else { "Young" };
+    let millis = (end - start).as_secs_f64() * 1e3;
+    Topic::Gc.log(format_args!("GC({number}) Pause {kind} ({cause}) {before}M->{after}M({committed}M) {millis:.3}ms"));
 }

@@ -20,7 +20,7 @@ use std::ops::Range;
 use ijen_abi::region;
 use ijen_optimizer::INTRINSIC;
 use ijen_optimizer::ir::Graph;
-use ijen_runtime::{Activation, MethodRef};
+use ijen_runtime::{Activation, MethodRef, Topic};
 use ijen_templates::{MethodCode, Watch};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
@@ -36,7 +36,6 @@ use crate::{Directive, Options};
 /// The flags that turn views on.
 #[derive(Clone, Debug, Default)]
 pub struct ViewOptions {
-    pub log_deoptimization: bool,
     pub log_compilation: bool,
     /// Where the compilation log goes. `%p` stands for the process, in every file name.
     pub log_file: Option<String>,
@@ -278,7 +277,7 @@ impl Views {
     }
 
     pub fn deoptimized(&self, task: Task, reason: &'static str, action: &'static str, at: Activation) {
-        if self.options.views.log_deoptimization {
+        if Topic::Deoptimization.is_on() {
             task.print_deoptimization(reason, action, at);
         }
         self.record(|journal| journal.deoptimize(task.id, reason, action, at));
