@@ -27,7 +27,7 @@ pub use log::{Topic, log, log_error, warn};
 pub use memory::{Arena, Collected, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
 pub use profile::{Heat, Profile};
 pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};
-pub use threads::{RESERVED_STACK, Thread, ThreadState, ThreadStatus, World};
+pub use threads::{Contention, RESERVED_STACK, Tally, Thread, ThreadState, ThreadStatus, World};
 pub use value::Value;
 pub use vm::{BootClassFile, Config, Executor, HotLoop, HotMethod, Library, Linked, Vm, vm};
 

@@ -128,8 +128,7 @@ const RUNTIME: &[Flag] = &[
     flag("UseLibmIntrinsic", "off, Math gives the very results of StrictMath",
         Boolean(|s, on| s.library.libm_intrinsics = on)).showing(|s| on_if(s.library.libm_intrinsics)),
     flag("--finalization=", "whether finalizers run",
-        Attached("enabled|disabled",
-            |s, v| Ok(s.library.finalization = one_of(v, &["enabled", "disabled"])? == "enabled"))),
+        Attached("enabled|disabled", |s, v| Ok(s.library.finalization = finalization(v)?))),
     flag("--sun-misc-unsafe-memory-access=", "what happens when sun.misc.Unsafe touches memory",
         Attached("allow|warn|debug|deny", |s, v| {
             Ok(s.library.set_property("sun.misc.unsafe.memory.access", one_of(v, &["allow", "warn", "debug", "deny"])?))

@@ -76,6 +76,11 @@ pub fn size_of(what: &str, flag: &str, least: usize, text: &str) -> Result<usize
     within(text, least..=usize::MAX).map_err(|_| OptionError::Vm(format!("Invalid {what} size: {flag}{text}")).into())
 }
 
+pub fn finalization(text: &str) -> Result<bool, Invalid> {
+    let invalid = |_| OptionError::Vm(format!("Invalid finalization value '{text}', must be 'disabled' or 'enabled'."));
+    Ok(one_of(text, &["enabled", "disabled"]).map_err(invalid)? == "enabled")
+}
+
 pub fn set_stack_size(config: &mut Config, bytes: usize) -> Result<(), Invalid> {
     match bytes {
         0 => config.stack_size = Config::default().stack_size,
@@ -128,6 +133,12 @@ pub fn add_module_option(config: &mut Config, kind: &str, value: &str) {
 pub fn patch_module(config: &mut Config, text: &str) -> Result<(), Invalid> {
     let missing = || OptionError::Vm("Missing '=' in --patch-module specification".to_owned());
     let (module, path) = text.split_once('=').ok_or_else(missing)?;
+    // The library checks this for the other modules.
+    if module == "java.base" && config.patches.iter().any(|(patched, _)| patched == module) {
+        return Err(
+            OptionError::Initialization("Cannot specify java.base more than once to --patch-module".into()).into()
+        );
+    }
     config.patches.extend(path.split(':').map(|entry| (module.to_owned(), entry.into())));
     add_module_option(config, "patch", text);
     Ok(())

@@ -27,3 +27,8 @@ fn options_about_the_layout_of_objects_tell_the_truth() {
 fn pools_have_use_peaks_and_thresholds() {
     agree(0, &["-XX:+UseSerialGC", "-Xmx256m", "-Xmn16m", "Gauges"]);
 }
+
+#[test]
+fn threads_count_and_time_their_delays() {
+    agree(0, &["Delays"]);
+}

@@ -126,3 +126,11 @@ fn a_timer_ends_the_process() {
     let (status, out, _) = summary(ijen().args(["-XX:SelfDestructTimer=0.001", "Ending", "sleep"]).output().unwrap());
     assert!(status == Some(255) && out.contains("VM self-destructed\n"), "{status:?} {out}");
 }
+
+#[test]
+fn other_options_are_refused_in_javas_words() {
+    agree(1, &["--finalization=sometimes", "Echo"]);
+    agree(1, &["--patch-module=java.base=a", "--patch-module=java.base=b", "Echo"]);
+    agree(1, &["-Xmx0", "Echo"]);
+    agree(0, &["-ss2m", "-verifyremote", "Echo"]);
+}

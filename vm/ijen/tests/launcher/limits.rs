@@ -2,7 +2,7 @@
 
 use std::os::unix::process::CommandExt;
 
-use crate::support::{ijen, output, summary};
+use crate::support::{FOLDER, ijen, output, succeed, summary};
 
 #[test]
 fn the_heap_is_a_share_of_memory_and_at_most_28_gib() {
@@ -54,4 +54,18 @@ fn the_soft_limit_on_open_files_is_raised_to_the_hard_one() {
         summary(command.args([flag, "Flagged", "files"]).output().unwrap()).1
     };
     assert_eq!([opens_200_files("-Xmixed"), opens_200_files("-XX:-MaxFDLimit")], ["true\n", "false\n"]);
+}
+
+#[test]
+fn a_closed_standard_stream_does_not_lend_its_number_to_a_file() {
+    let mut command = ijen();
+    // SAFETY: the call only changes the new process, and allocates nothing.
+    unsafe {
+        command.pre_exec(|| {
+            libc::close(libc::STDOUT_FILENO);
+            Ok(())
+        })
+    };
+    succeed(command.args(["-Xlog:gc:closed.log", "Flagged", "heap"]));
+    assert_eq!(std::fs::read_to_string(FOLDER.join("closed.log")).unwrap(), "");
 }

@@ -65,9 +65,11 @@ fn a_file_that_cannot_be_opened_stops_the_launch() {
 }
 
 #[test]
-fn classes_modules_and_native_code_are_logged() {
-    let log = output("-Xlog:all=debug::tags Flagged arguments");
+fn safepoints_classes_modules_and_native_code_are_logged() {
+    let log = output("-Xlog:all=debug::tags Flagged unload");
     for start in [
+        "[safepoint] Safepoint \"Collect\", Time since last: ",
+        "[class,unload] unloading class Echo",
         "[class,init] Initializing 'Flagged'",
         "[module,load] java.base location: jrt:/java.base",
         "[library] Loaded library /",

@@ -20,7 +20,7 @@ static LIBRARY: LazyLock<PathBuf> = LazyLock::new(|| {
 fn run_with_handlers(command: &mut Command, when: &str) -> (Option<i32>, String) {
     command.args(["-Xbatch", "-Xlog:deoptimization:stderr", "--enable-native-access=ALL-UNNAMED", "Signals", when]);
     let (status, out, err) = summary(command.arg(&*LIBRARY).output().unwrap());
-    assert!(err.contains("level=4 Signals."), "{status:?} {err}");
+    assert!(err.contains("level=4 Signals.") && !err.contains("warning"), "{status:?} {err}");
     (status, out)
 }
 

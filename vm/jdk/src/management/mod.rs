@@ -8,10 +8,10 @@ mod thread_info;
 
 use std::sync::LazyLock;
 
-use ijen_runtime::{BootField, Handle, JResult, Thread, Topic, vm};
+use ijen_runtime::{BootField, Contention, Handle, JResult, Thread, Topic, vm};
 
 use crate::jni::env::Env;
-use crate::natives::{Natives, natives, no, yes};
+use crate::natives::{Natives, natives, yes};
 use crate::{java, system, threads};
 
 pub use collector::NATIVES as COLLECTOR_NATIVES;
@@ -33,7 +33,7 @@ pub trait Introspection: Send + Sync {
 pub const NATIVES: Natives = natives! {
     "sun/management/VMManagementImpl" {
         "initOptionalSupportFields" => declare_support,
-        "isThreadContentionMonitoringEnabled" => no,
+        "isThreadContentionMonitoringEnabled" => |_: &mut Thread| Contention::is_timed(),
         "isThreadCpuTimeEnabled" => yes,
         "isThreadAllocatedMemoryEnabled" => yes,
         "getTotalClassCount" => |_: &mut Thread| (vm().class_count() + vm().unloaded_class_count()) as i64,
@@ -74,6 +74,7 @@ fn daemon_count(_: &mut Thread) -> i32 {
 fn declare_support(thread: &mut Thread) -> JResult<()> {
     let statics = java::load(thread, MANAGEMENT)?.get().mirror();
     let supported = [
+        "threadContentionMonitoringSupport",
         "currentThreadCpuTimeSupport",
         "otherThreadCpuTimeSupport",
         "objectMonitorUsageSupport",

@@ -1,7 +1,7 @@
 //! The thread bean: snapshots of threads, deadlocks, CPU times and allocation.
 
 use ijen_classfile::BasicType;
-use ijen_runtime::{Handle, JResult, Thread, Value};
+use ijen_runtime::{Contention, Handle, JResult, Tally, Thread, Value};
 
 use crate::natives::{Natives, natives, nothing};
 use crate::threads::snapshot::{self, SYNCHRONIZER, SYNCHRONIZER_OWNER, Snapshot, Waits};
@@ -18,6 +18,8 @@ pub const NATIVES: Natives = natives! {
         "findMonitorDeadlockedThreads0" => |thread: &mut Thread| deadlocked(thread, &[Waits::ToLock]),
         "findDeadlockedThreads0" => |thread: &mut Thread| deadlocked(thread, &[Waits::ToLock, Waits::Parked]),
         "resetPeakThreadCount0" => |_: &mut Thread| threads::reset_peak(),
+        "setThreadContentionMonitoringEnabled0" => |_: &mut Thread, is_on: bool| Contention::set_timed(is_on),
+        "resetContentionTimes0" => reset_contention_times,
         "setThreadCpuTimeEnabled0" => nothing,
         "setThreadAllocatedMemoryEnabled0" => nothing,
         "getThreadTotalCpuTime0" => total_time,
@@ -60,8 +62,11 @@ fn info(thread: &mut Thread, of: &Snapshot, depth: usize, monitors: bool, synchr
 
     let (blocker, owner) = (of.blocker.map(|blocker| blocker.object), of.blocker.and_then(|blocker| blocker.owner));
     let mut arguments = vec![of.thread.into(), of.status.into(), blocker.into(), owner.into()];
-    // How often and how long the thread has been blocked and has waited is not counted.
-    arguments.extend([0, -1, 0, -1].map(Value::Long));
+    let contention = threads::state_of(of.thread).map(|state| state.contention()).unwrap_or_default();
+    for Tally { count, time } in [contention.blocked, contention.waited] {
+        let millis = if Contention::is_timed() { time.as_millis() as i64 } else { -1 };
+        arguments.extend([count as i64, millis].map(Value::Long));
+    }
     let arrays = [
         traces::elements(thread, stack)?,
         java::array(thread, OBJECT, monitors, |_, monitor| Ok(Some(monitor.0)))?,
@@ -72,6 +77,11 @@ fn info(thread: &mut Thread, of: &Snapshot, depth: usize, monitors: bool, synchr
     let descriptor = "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ\
         [Ljava/lang/StackTraceElement;[Ljava/lang/Object;[I[Ljava/lang/Object;)V";
     java::construct(thread, INFO, descriptor, &arguments)
+}
+
+/// The library only ever asks this for all threads.
+fn reset_contention_times(thread: &mut Thread) {
+    threads::live(thread).into_iter().filter_map(threads::state_of).for_each(|state| state.reset_contention_times());
 }
 
 fn fill_infos(thread: &mut Thread, ids: Handle, max_depth: i32, result: Handle) -> JResult<()> {

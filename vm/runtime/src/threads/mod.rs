@@ -1,5 +1,6 @@
 //! Java threads: their records, safepoints, parking and monitors.
 
+mod contention;
 mod ending;
 mod jni_monitors;
 mod monitor;
@@ -16,6 +17,7 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize, Ordering};
 use ijen_abi::{LockEntry, Ref, ThreadHeader};
 use parking_lot::Mutex;
 
+pub use contention::{Contention, Tally};
 pub use park::ThreadStatus;
 pub use safepoint::World;
 
@@ -65,6 +67,7 @@ pub struct ThreadState {
     /// The monitor that the thread is queued for or waits on.
     pending_monitor: Cell<Ref>,
     parker: park::Parker,
+    contention: Mutex<Contention>,
     pub(crate) handles: Slots,
     pub(crate) jni_locals: RefCell<JniLocals>,
     /// For each entry frame, the exit frame on its far side, or zero.
@@ -120,6 +123,7 @@ impl Thread {
         state.id.store(id, Ordering::Relaxed);
         state.hash_state.set(id.wrapping_mul(0x9E37_79B9));
         state.claimed_bytes.set(0);
+        *state.contention.lock() = Contention::default();
         state.has_faulted.store(false, Ordering::Relaxed);
         state.reserve_locks(0);
         state.set_overflow_limit(stack_pointer().saturating_sub(stack_bytes));

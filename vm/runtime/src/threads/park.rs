@@ -93,6 +93,7 @@ impl Thread {
 
     /// `other` is this thread, or one that waits for it.
     pub(super) fn set_status_of(&self, other: &ThreadState, status: ThreadStatus) {
+        other.contention.lock().note(status);
         let mark = self.handle_mark();
         // SAFETY: the field is a root.
         let carrier = unsafe { self.root(other.header.carrier_thread.get()) };

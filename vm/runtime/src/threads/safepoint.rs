@@ -124,6 +124,7 @@ impl Thread {
     /// Runs `body` while every other thread is suspended.
     pub fn stop_the_world<T>(&mut self, body: impl FnOnce(&World) -> T) -> T {
         let attached = self.request_stop();
+        let requested = crate::Topic::Safepoint.is_on().then(|| (vm().uptime(), vm().collections()));
         for thread in attached.iter() {
             let mut rounds = 0_u32;
             while thread.running.load(SeqCst) {
@@ -135,7 +136,9 @@ impl Thread {
                 rounds = rounds.saturating_add(1);
             }
         }
+        let pause = requested.map(|(requested, collections)| Pause { requested, reached: vm().uptime(), collections });
         let result = body(&World(&attached));
+        pause.inspect(|pause| pause.log());
         self.running.store(true, SeqCst);
         if !vm().has_ended() {
             for thread in attached.iter().filter(|thread| !thread.has_faulted.load(Relaxed)) {
@@ -144,5 +147,29 @@ impl Thread {
             vm().threads.stopping.store(false, SeqCst);
         }
         result
+    }
+}
+
+/// For `-Xlog:safepoint`. The times are those of [`crate::Vm::uptime`].
+struct Pause {
+    requested: Duration,
+    reached: Duration,
+    /// How many there had been before.
+    collections: u64,
+}
+
+impl Pause {
+    fn log(&self) {
+        static LAST_END: parking_lot::Mutex<Duration> = parking_lot::Mutex::new(Duration::ZERO);
+        let end = vm().uptime();
+        let last_end = std::mem::replace(&mut *LAST_END.lock(), end);
+        let [since_last, reaching, at, total] =
+            [self.requested - last_end, self.reached - self.requested, end - self.reached, end - self.requested]
+                .map(|time| time.as_nanos());
+        let purpose = if vm().collections() > self.collections { "Collect" } else { "Other" };
+        crate::Topic::Safepoint.log(format_args!(
+            "Safepoint \"{purpose}\", Time since last: {since_last} ns, Reaching safepoint: {reaching} ns, \
+             At safepoint: {at} ns, Total: {total} ns"
+        ));
     }
 }
