@@ -4,7 +4,7 @@
 // CHECK-RUN: warm
 // CHECK-STAT: deopt.unreached >= 1
 
-/** A guard fails when there is no room for the objects that escape analysis removed. */
+/** A guard fails when there is no room for the objects that escape analysis removed. The frame goes on with them. */
 public class FullHeap {
     static final Object LOCK = new Object();
     static Object kept;
@@ -41,6 +41,8 @@ public class FullHeap {
         fill();
         boolean failed = false;
         try {
+            work(1, true);
+            // The first call need not fail, since its array was allocated as far as the program can tell.
             work(1, true);
         } catch (OutOfMemoryError expected) {
             failed = true;

@@ -21,6 +21,6 @@ pub use intrinsics::Intrinsic;
 pub use meta::{AtomicMeta, Meta, MetaSlice};
 pub use method::MethodHeader;
 pub use object::Ref;
-pub use pool::Pool;
+pub use pool::{Open, Pool};
 pub use profile::{BranchProfile, TYPE_PROFILE_WIDTH, TypeProfile};
-pub use thread::{LockEntry, ThreadHeader, Tlab};
+pub use thread::{BYTES_PER_POLL, LockEntry, ThreadHeader, Tlab};

@@ -72,6 +72,8 @@ pub mod reference {
     pub const REFERENT_OFFSET: u32 = 8;
     pub const NEXT_OFFSET: u32 = 16;
     pub const DISCOVERED_OFFSET: u32 = 20;
+    /// In a `SoftReference`: what the collector's clock showed when it was last read.
+    pub const TIMESTAMP_OFFSET: u32 = 24;
 }
 
 /// The fields that method handle stubs follow, which the VM puts first in their classes.

@@ -4,13 +4,23 @@ use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
+/// Memory is opened in steps that end on multiples of this, so that it can have huge pages.
+const STEP: usize = 4 << 20;
+
+/// Makes a part of a pool's range accessible, and returns whether the system allowed that.
+pub type Open = fn(Range<usize>) -> bool;
+
 /// Pieces are aligned if the start of the range and all their sizes are.
 pub struct Pool(Mutex<State>);
 
 struct State {
     /// What lies above every piece in use.
     unused: Range<usize>,
+    /// Memory from here on has not been opened.
+    open_end: usize,
+    open: Open,
     used_bytes: usize,
+    gap_bytes: usize,
     /// The gaps between pieces, as start and size. No two touch.
     gaps: BTreeMap<usize, usize>,
     /// The same, as size and start.
@@ -19,18 +29,43 @@ struct State {
 
 impl State {
     fn add_gap(&mut self, gap: Range<usize>) {
+        self.gap_bytes += gap.len();
         self.gaps.insert(gap.start, gap.len());
         self.by_size.insert((gap.len(), gap.start));
     }
 
     fn remove_gap(&mut self, start: usize) -> usize {
-        self.gaps.remove(&start).inspect(|&size| _ = self.by_size.remove(&(size, start))).unwrap_or(0)
+        let Some(size) = self.gaps.remove(&start) else { return 0 };
+        self.by_size.remove(&(size, start));
+        self.gap_bytes -= size;
+        size
+    }
+
+    /// Whether there are this many bytes above every piece in use. If so, they are open.
+    fn open_on_top(&mut self, bytes: usize) -> bool {
+        if bytes > self.unused.len() {
+            return false;
+        }
+        let needed_end = self.unused.start + bytes;
+        let step_end = needed_end.next_multiple_of(STEP).min(self.unused.end);
+        if needed_end > self.open_end && (self.open)(self.open_end..step_end) {
+            self.open_end = step_end;
+        }
+        needed_end <= self.open_end
     }
 }
 
 impl Pool {
-    pub const fn new(range: Range<usize>) -> Pool {
-        Pool(Mutex::new(State { unused: range, used_bytes: 0, gaps: BTreeMap::new(), by_size: BTreeSet::new() }))
+    pub const fn new(range: Range<usize>, open: Open) -> Pool {
+        Pool(Mutex::new(State {
+            open_end: range.start,
+            unused: range,
+            open,
+            used_bytes: 0,
+            gap_bytes: 0,
+            gaps: BTreeMap::new(),
+            by_size: BTreeSet::new(),
+        }))
     }
 
     fn state(&self) -> MutexGuard<'_, State> {
@@ -46,7 +81,7 @@ impl Pool {
                 state.add_gap(start + bytes..start + size);
             }
             start
-        } else if bytes <= state.unused.len() {
+        } else if state.open_on_top(bytes) {
             state.unused.start += bytes;
             state.unused.start - bytes
         } else {
@@ -76,18 +111,27 @@ impl Pool {
         self.state().used_bytes
     }
 
-    /// The room above every piece in use.
-    pub fn unused_bytes(&self) -> usize {
-        self.state().unused.len()
+    /// Whether a piece of this size can be had, with `spare` bytes left over anywhere.
+    pub fn has_room(&self, bytes: usize, spare: usize) -> bool {
+        let state = &mut *self.state();
+        let fits = state.by_size.range((bytes, 0)..).next().is_some() || state.open_on_top(bytes);
+        fits && state.gap_bytes + state.unused.len() >= bytes + spare
     }
 }
 
 #[test]
 fn pieces_that_are_given_back_join_and_are_reused() {
-    let pool = Pool::new(100..200);
+    let pool = Pool::new(100..200, |_| true);
     assert_eq!([10, 20, 30, 40, 1].map(|bytes| pool.take(bytes)), [Some(100), Some(110), Some(130), Some(160), None]);
     [100..110, 130..160, 110..130].into_iter().for_each(|piece| pool.give_back(piece));
+    assert!(pool.has_room(50, 10) && !pool.has_room(50, 11));
     assert_eq!((pool.take(55), pool.take(6), pool.used_bytes()), (Some(100), None, 95));
     [100..155, 160..200].into_iter().for_each(|piece| pool.give_back(piece));
-    assert_eq!(pool.unused_bytes(), 100);
+    assert!(pool.has_room(100, 0));
+}
+
+#[test]
+fn memory_that_cannot_be_opened_is_not_handed_out() {
+    let pool = Pool::new(0..3 * STEP, |range| range.end <= STEP);
+    assert_eq!([STEP - 8, 16, 8].map(|bytes| pool.take(bytes)), [Some(0), None, Some(STEP - 8)]);
 }

@@ -2,6 +2,9 @@
 //!
 //! Everything in it is named by its offset from [`base`]. The base is zero when the low addresses are free, which makes
 //! every offset below the heap a 32-bit absolute address. Sanitizers occupy those, so no code may assume it.
+//!
+//! The range is reserved without access, and each part is *opened* as it comes into use. Only open memory counts towards
+//! `ulimit -d`, strict overcommit and `mlockall`.
 
 use std::ops::Range;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -24,8 +27,11 @@ pub const TEMPLATE_CODE: Range<usize> = 1408 * MIB..1712 * MIB;
 pub const OPTIMIZED_CODE: Range<usize> = 1712 * MIB..2016 * MIB;
 /// Level 4 methods start on a cache line, so that the speed of their loops does not depend on what was compiled before.
 pub const OPTIMIZED_CODE_ALIGNMENT: usize = 64;
-/// Objects that move.
-pub const HEAP: Range<usize> = 2048 * MIB..32768 * MIB;
+/// The class files of a program with very many classes. Only Rust reads them, so they can lie where a signed 32-bit
+/// address does not reach. The range ends early if the heap needs the room.
+pub const CLASS_FILES: Range<usize> = 2048 * MIB..4094 * MIB;
+/// Objects that move. They start where the class files end.
+pub const HEAP: Range<usize> = CLASS_FILES.start..32768 * MIB;
 
 pub const CARD_SHIFT: u32 = 9;
 /// What the write barrier stores, after each reference store, in the card of the *slot* written.
@@ -51,6 +57,6 @@ pub fn address(offset: u32) -> usize {
 /// The offset of an address below the heap.
 #[inline]
 pub fn offset(address: usize) -> u32 {
-    debug_assert!(address - base() < HEAP.start);
+    debug_assert!(address - base() < CLASS_FILES.end);
     (address - base()) as u32
 }

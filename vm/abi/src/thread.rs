@@ -5,6 +5,9 @@ use std::sync::atomic::AtomicUsize;
 
 use crate::Ref;
 
+/// The most that a copy, a search or a checksum works through between two polls: a fraction of a millisecond.
+pub const BYTES_PER_POLL: usize = 1 << 20;
+
 /// Addresses of zeroed memory that only this thread allocates from.
 #[derive(Default)]
 #[repr(C)]

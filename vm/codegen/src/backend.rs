@@ -1,6 +1,6 @@
 //! The whole back end, top to bottom: lower, run Cranelift, place the code, finish its tables.
 
-use std::cell::RefCell;
+use std::sync::{Mutex, PoisonError};
 
 use cranelift_codegen::ir::StackSlot;
 use cranelift_codegen::isa::OwnedTargetIsa;
@@ -32,11 +32,8 @@ pub struct Backend {
     isa: OwnedTargetIsa,
     space: CodeSpace,
     verify: bool,
-}
-
-thread_local! {
-    /// Reused for the sake of its allocations.
-    static CONTEXT: RefCell<Context> = RefCell::new(Context::new());
+    /// Reused for the sake of their allocations. A thread has none of its own, as it may compile while it is ending.
+    spare_contexts: Mutex<Vec<Context>>,
 }
 
 impl Backend {
@@ -56,26 +53,33 @@ impl Backend {
             flags.set(name, value).expect("Cranelift has this setting");
         }
         let host = cranelift_native::builder().expect("Cranelift supports this machine");
-        Backend { isa: host.finish(settings::Flags::new(flags)).expect("the settings agree"), space, verify }
+        let isa = host.finish(settings::Flags::new(flags)).expect("the settings agree");
+        Backend { isa, space, verify, spare_contexts: Mutex::default() }
     }
 
     /// Turns a verified graph into code that is ready to run.
     pub fn compile(&self, graph: &Graph, environment: &dyn Environment) -> Result<Code, Error> {
-        CONTEXT.with_borrow_mut(|context| {
-            context.clear();
-            let (mut code, homes) = lower::lower(graph, environment, &mut context.func);
-            if self.verify
-                && let Err(errors) = cranelift_codegen::verify_function(&context.func, &*self.isa)
-            {
-                panic!("Cranelift's verifier rejected level 4 code: {errors}");
-            }
-            match context.compile(&*self.isa, &mut Default::default()) {
-                Ok(compiled) => locate_sites(&mut code, compiled, homes),
-                Err(error) => panic!("Cranelift rejected level 4 code: {error:?}"),
-            }
-            code.range = self.space.place(self.isa.clone(), context)?;
-            Ok(code)
-        })
+        let spare = || self.spare_contexts.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut context = spare().pop().unwrap_or_else(Context::new);
+        let code = self.compile_in(&mut context, graph, environment);
+        spare().push(context);
+        code
+    }
+
+    fn compile_in(&self, context: &mut Context, graph: &Graph, environment: &dyn Environment) -> Result<Code, Error> {
+        context.clear();
+        let (mut code, homes) = lower::lower(graph, environment, &mut context.func);
+        if self.verify
+            && let Err(errors) = cranelift_codegen::verify_function(&context.func, &*self.isa)
+        {
+            panic!("Cranelift's verifier rejected level 4 code: {errors}");
+        }
+        match context.compile(&*self.isa, &mut Default::default()) {
+            Ok(compiled) => locate_sites(&mut code, compiled, homes),
+            Err(error) => panic!("Cranelift rejected level 4 code: {error:?}"),
+        }
+        code.range = self.space.place(self.isa.clone(), context)?;
+        Ok(code)
     }
 }
 

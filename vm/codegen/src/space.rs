@@ -8,8 +8,8 @@ use cranelift_codegen::Context;
 use cranelift_codegen::isa::OwnedTargetIsa;
 use cranelift_jit::{BranchProtection, JITBuilder, JITMemoryKind, JITMemoryProvider, JITModule};
 use cranelift_module::{Linkage, Module, ModuleReloc, ModuleRelocTarget, ModuleResult, default_libcall_names};
-use ijen_abi::Pool;
 use ijen_abi::region::{self, OPTIMIZED_CODE_ALIGNMENT as ALIGNMENT};
+use ijen_abi::{Open, Pool};
 
 use crate::Error;
 
@@ -24,9 +24,9 @@ fn padded(size: usize) -> usize {
 
 impl CodeSpace {
     /// # Safety
-    /// The addresses are mapped writable and executable within the region, and nothing else uses them.
-    pub unsafe fn new(addresses: Range<usize>) -> CodeSpace {
-        CodeSpace(Arc::new(Pool::new(addresses.start.next_multiple_of(ALIGNMENT)..addresses.end)))
+    /// The addresses lie in the region, `open` makes them writable and executable, and nothing else uses them.
+    pub unsafe fn new(addresses: Range<usize>, open: Open) -> CodeSpace {
+        CodeSpace(Arc::new(Pool::new(addresses.start.next_multiple_of(ALIGNMENT)..addresses.end, open)))
     }
 
     /// # Safety

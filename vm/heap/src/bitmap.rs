@@ -22,6 +22,11 @@ impl Bitmap {
         Table::new((region_end >> REF_SHIFT) / 64 + 1).map(Bitmap)
     }
 
+    /// A search reads the entry at its end, too.
+    pub fn open(&self, cards: Range<usize>) -> bool {
+        self.0.open(cards.start..cards.end + 1)
+    }
+
     #[inline]
     fn entry(&self, index: usize) -> u64 {
         self.0[index].load(Ordering::Relaxed)
@@ -94,6 +99,29 @@ impl Bitmap {
             bits = self.entry(index) ^ invert;
         }
         Ref((index * 64 + bits.trailing_zeros() as usize).min(end) as u32).address()
+    }
+
+    /// The runs of clear bits in `range`.
+    pub fn gaps(&self, range: Range<usize>) -> impl Iterator<Item = Range<usize>> {
+        let mut cursor = range.start;
+        std::iter::from_fn(move || {
+            let start = if cursor < range.end { self.next_clear(cursor..range.end) } else { cursor };
+            if start == range.end {
+                return None;
+            }
+            cursor = self.next_set(start..range.end);
+            Some(start..cursor)
+        })
+    }
+
+    /// Clears the bits of one object.
+    pub fn unmark(&mut self, object: &Range<usize>) {
+        let (first, last) = (bit_index(object.start), bit_index(object.end) - 1);
+        for index in first / 64..=last / 64 {
+            let head = if index == first / 64 { u64::MAX << (first % 64) } else { u64::MAX };
+            let tail = if index == last / 64 { u64::MAX >> (63 - last % 64) } else { u64::MAX };
+            *self.0[index].get_mut() &= !(head & tail);
+        }
     }
 
     pub fn clear(&mut self, range: &Range<usize>) {

@@ -10,7 +10,7 @@ use ijen_abi::Ref;
 use ijen_abi::region::{self, CARD_SHIFT, CARDS, DIRTY_CARD};
 
 use crate::ReserveError;
-use crate::mapping::Table;
+use crate::mapping::{self, Table};
 
 pub const CARD_SIZE: usize = 1 << CARD_SHIFT;
 const CLEAN_CARD: u8 = 0;
@@ -35,6 +35,10 @@ pub fn cards_of(range: &Range<usize>) -> Range<usize> {
 fn table() -> &'static [AtomicU8] {
     // SAFETY: the card table is mapped for as long as there are objects.
     unsafe { std::slice::from_raw_parts((region::base() + CARDS.start) as *const AtomicU8, CARDS.len()) }
+}
+
+pub fn open(cards: Range<usize>) -> bool {
+    mapping::open_offsets(CARDS.start + cards.start..CARDS.start + cards.end)
 }
 
 /// The write barrier: call it after storing a reference in an object.
@@ -87,6 +91,10 @@ pub struct ObjectStarts(Table<AtomicU32>);
 impl ObjectStarts {
     pub fn new(region_end: usize) -> Result<ObjectStarts, ReserveError> {
         Table::new(region_end >> CARD_SHIFT).map(ObjectStarts)
+    }
+
+    pub fn open(&self, cards: Range<usize>) -> bool {
+        self.0.open(cards)
     }
 
     /// The cards whose first byte is in `range`.

@@ -2,6 +2,8 @@
 //!
 //! An object's new address is the sum of the live words before it, which a table by card and a bit count give. So no
 //! header is overwritten, and one pass both updates references and moves objects (Kermany and Petrank's Compressor).
+//!
+//! An immovable array stays as an island if it is young. If it is old, so does everything below it.
 
 use std::cell::Cell;
 use std::ops::Range;
@@ -13,7 +15,7 @@ use crate::bitmap::Bitmap;
 use crate::cards::{self, ObjectStarts, card_index, cards_of};
 use crate::object::objects_in;
 use crate::space::Spaces;
-use crate::{Roots, gang};
+use crate::{Roots, gang, mapping};
 
 /// A worker takes about this many bytes at a time, few enough to be still in the cache when it moves them.
 const STRIPE: usize = 128 << 10;
@@ -35,7 +37,8 @@ impl Forwarding<'_> {
 
     #[inline]
     fn update(&self, slot: &Cell<Ref>) {
-        if slot.get().0 >= self.first_moved.0 {
+        // An island is not marked.
+        if slot.get().0 >= self.first_moved.0 && self.live.get(slot.get()) {
             slot.set(self.destination(slot.get()));
         }
     }
@@ -60,9 +63,9 @@ struct Stripe {
 }
 
 /// In address order.
-fn stripes(spaces: &Spaces, live: &Bitmap) -> Vec<Stripe> {
+fn stripes(spaces: &Spaces, moving: &[Range<usize>], live: &Bitmap) -> Vec<Stripe> {
     let mut stripes = Vec::new();
-    for space in spaces.movable() {
+    for space in moving {
         let mut start = space.start;
         for cut in (space.start + STRIPE..space.end).step_by(STRIPE).chain([space.end]) {
             let end = match cut {
@@ -113,7 +116,7 @@ unsafe fn slide(forwarding: &Forwarding, stripes: &[Stripe], next: &AtomicUsize,
     }
 }
 
-/// Leaves the young spaces empty, and every card and `live` clear.
+/// Leaves only islands in the young spaces, and `live` clear.
 ///
 /// # Safety
 /// The world is stopped, and `live` is the result of marking from `roots`.
@@ -121,27 +124,37 @@ pub unsafe fn compact(
     spaces: &mut Spaces,
     live: &mut Bitmap,
     destinations: &mut [u32],
+    immovable: &[Range<usize>],
     workers: usize,
     roots: &mut dyn Roots,
 ) {
     let (movable, pinned) = (spaces.movable(), spaces.pinned.range());
-    let mut next = Ref::from_address(spaces.old.start).0;
-    for card in movable.iter().flat_map(cards_of) {
+    let (old_arrays, islands) = immovable.split_at(immovable.partition_point(|it| it.start < spaces.young_start()));
+    islands.iter().for_each(|island| live.unmark(island));
+    let fixed = spaces.old.start..old_arrays.last().map_or(spaces.old.start, |highest| highest.end);
+    let mut moving = movable.clone();
+    moving[0].start = fixed.end;
+
+    let first_free = Ref::from_address(fixed.end);
+    // The count of the first card includes what stays in it.
+    let mut next = first_free.0 - if moving[0].is_empty() { 0 } else { live.count_before(first_free) };
+    for card in moving.iter().flat_map(cards_of) {
         destinations[card] = next;
         next += live.count_in_card(card);
     }
-    let first_moved = Ref::from_address(live.next_clear(spaces.old.range()));
+    let first_moved = Ref::from_address(live.next_clear(moving[0].clone()));
     let forwarding = Forwarding { live, destinations, first_moved };
 
     roots.strong(&mut |slot| forwarding.update(slot));
     roots.weak(&mut |slot| forwarding.update(slot));
-    // SAFETY: after the sweep the pinned space holds only live objects and zeroed gaps.
+    // SAFETY: after their sweeps, these ranges hold only live objects and zeroed gaps.
     unsafe {
         spaces.pinned.sweep(live, &spaces.starts);
         objects_in(spaces.pinned.range()).for_each(|object| object.for_each_slot(|slot| forwarding.update(slot)));
+        sweep(fixed, &forwarding, &spaces.starts);
     }
 
-    let (stripes, next_stripe, starts) = (stripes(spaces, live), AtomicUsize::new(0), &spaces.starts);
+    let (stripes, next_stripe, starts) = (stripes(spaces, &moving, live), AtomicUsize::new(0), &spaces.starts);
     // SAFETY: promised by the caller.
     let work = || unsafe { slide(&forwarding, &stripes, &next_stripe, starts) };
     gang::run(workers, work, work);
@@ -150,6 +163,31 @@ pub unsafe fn compact(
     cards::clean(&spaces.old.range());
     cards::clean(&pinned);
     spaces.old.filled_to(Ref(next).address());
-    spaces.eden.clear();
-    spaces.survivors.clear();
+    for space in [&mut spaces.eden, &mut spaces.survivors, &mut spaces.spare] {
+        space.clear(islands);
+    }
+    if !islands.is_empty() {
+        // The next young collection has to find what points at them.
+        for range in [spaces.old.range(), spaces.pinned.range()] {
+            cards::mark_cards(range.start, range.len());
+        }
+    }
+}
+
+/// Updates the objects of a part of the old space that stays where it is, and makes gaps of the dead ones.
+///
+/// # Safety
+/// As for [`compact`], and the range ends with a live object.
+unsafe fn sweep(range: Range<usize>, forwarding: &Forwarding, starts: &ObjectStarts) {
+    let mut run_start = range.start;
+    let end = range.end..range.end;
+    for gap in forwarding.live.gaps(range).chain([end]) {
+        // SAFETY: what lies between two gaps is live objects, and nothing in a gap is live.
+        unsafe {
+            objects_in(run_start..gap.start).for_each(|object| object.for_each_slot(|slot| forwarding.update(slot)));
+            mapping::discard(gap.clone());
+        }
+        run_start = gap.end;
+        starts.record_gap(gap);
+    }
 }

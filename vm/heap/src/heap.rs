@@ -11,11 +11,15 @@ use crate::bitmap::Bitmap;
 use crate::cards::{self, ObjectStarts};
 use crate::commit::Committer;
 use crate::mapping::{Mapping, Table};
-use crate::object::{Object, objects_in};
+use crate::object::{Object, objects_in, size_of_object};
 use crate::pinned::PinnedSpace;
 use crate::sizing::Sizing;
-use crate::space::{Block, Space, Spaces};
-use crate::{Collection, Config, MAX_HEAP_BYTES, Report, ReserveError, Roots, compact, mark, scavenge, verify};
+use crate::soft::SoftPolicy;
+use crate::space::{Block, OVERDRAFT, Space, Spaces};
+use crate::{
+    Collection, Config, MAX_HEAP_BYTES, Report, ReserveError, Roots, compact, mapping, mark, references, scavenge,
+    verify,
+};
 
 /// Zeroing a buffer brings it into the cache, where it should still be when objects are written to it.
 const TLAB_SIZE: usize = 32 << 10;
@@ -26,6 +30,7 @@ const MAX_TLAB_WASTE: usize = TLAB_SIZE / 8;
 pub struct Heap {
     state: Mutex<State>,
     config: Config,
+    class_files: Range<usize>,
     _region: Mapping,
 }
 
@@ -33,6 +38,9 @@ struct State {
     max_bytes: usize,
     spaces: Spaces,
     sizing: Sizing,
+    soft: SoftPolicy,
+    /// The bytes that the last collection left in eden. They do not count towards its size.
+    eden_islands: usize,
     /// Clear between collections.
     marks: Bitmap,
     destinations: Table<u32>,
@@ -49,11 +57,30 @@ impl Heap {
         let (starts, marks, destinations) =
             (ObjectStarts::new(lower)?, Bitmap::new(end)?, Table::new(end >> CARD_SHIFT)?);
         let mapping = Mapping::region(end)?;
+        let class_files = region::CLASS_FILES.start..old;
         let [old, survivors, eden, spare] = [old..lower, lower..eden, eden..upper, upper..end]
             .map(|offsets| Space::new(region::base() + offsets.start..region::base() + offsets.end));
         let spaces = Spaces { pinned: PinnedSpace::new(), old, eden, survivors, spare, starts };
-        let state = State { max_bytes: config.max_bytes, spaces, sizing, marks, destinations, committer: None };
-        Ok(Heap { state: Mutex::new(state), config, _region: mapping })
+        let soft = SoftPolicy::new(config.soft_lifetime, config.max_bytes);
+        let mut state = State {
+            max_bytes: config.max_bytes,
+            spaces,
+            sizing,
+            soft,
+            eden_islands: 0,
+            marks,
+            destinations,
+            committer: None,
+        };
+        if !state.open_for(0, 0) {
+            return Err(ReserveError::Refused { bytes: end, source: std::io::Error::last_os_error() });
+        }
+        Ok(Heap { state: Mutex::new(state), config, class_files, _region: mapping })
+    }
+
+    /// The part of `region::CLASS_FILES` that the heap has left free.
+    pub fn class_file_range(&self) -> Range<usize> {
+        self.class_files.clone()
     }
 
     /// Zeroed memory for an object whose header the caller writes. `None` asks for a collection.
@@ -81,14 +108,22 @@ impl Heap {
 
     /// The last resort after a full collection: only the maximum heap size limits it.
     pub fn allocate_old(&self, bytes: usize) -> Option<Ref> {
-        let block = self.state.lock().take_old(bytes)?;
+        let block = self.state.lock().take_old(bytes, 0)?;
+        Some(Ref::from_address(block.zeroed().start))
+    }
+
+    /// The same for an object that the program is supposed to have already. It may take the heap a little past its
+    /// maximum, and then all other allocations fail until there is room again.
+    pub fn overdraw(&self, bytes: usize) -> Option<Ref> {
+        let block = self.state.lock().take_old(bytes, OVERDRAFT)?;
         Some(Ref::from_address(block.zeroed().start))
     }
 
     /// Zeroed memory for an object that never moves. It does not count towards the maximum heap size.
     pub fn allocate_pinned(&self, bytes: usize) -> Option<Ref> {
-        let spaces = &mut self.state.lock().spaces;
-        let range = spaces.pinned.allocate(bytes.next_multiple_of(ALIGNMENT))?;
+        let State { spaces, marks, destinations, .. } = &mut *self.state.lock();
+        let tables = Tables { marks, destinations, starts: Some(&spaces.starts) };
+        let range = spaces.pinned.allocate(bytes.next_multiple_of(ALIGNMENT), |range| tables.open(range))?;
         admit_outside_eden(&spaces.starts, &range);
         Some(Ref::from_address(range.start))
     }
@@ -102,24 +137,30 @@ impl Heap {
         let mut state = self.state.lock();
         state.committer = None;
         let (used_before, old_before) = (state.spaces.used(), state.spaces.old.used());
+        let (allocated, immovable) = (state.spaces.eden.used(), immovable_arrays(roots));
         let promotes_all = collection == Collection::YoungPromotingAll;
         let mut full = collection != Collection::Young && !promotes_all || state.is_full_due(needed_bytes);
         if !full {
             // SAFETY: promised by the caller.
-            unsafe { state.collect_young(promotes_all, roots) };
+            unsafe { state.collect_young(promotes_all, &immovable, roots) };
             full = needed_bytes > 0 && !state.has_room(needed_bytes);
         }
         if full {
+            let clears_soft = collection == Collection::FullClearingSoft;
+            let soft_since = if clears_soft { references::CLEAR_SOFT } else { state.soft.kept_since() };
             // SAFETY: promised by the caller.
-            unsafe { state.collect_fully(collection == Collection::FullClearingSoft, needed_bytes, roots) };
+            unsafe { state.collect_fully(soft_since, needed_bytes, &immovable, roots) };
         }
+        let used_after = state.spaces.used();
+        state.soft.after_collection(allocated, full.then_some(used_after));
         if needed_bytes > 0 && state.sizing.commits_ahead() {
             let promoted = state.spaces.old.used().saturating_sub(old_before).min(state.old_room());
             let eden = state.eden_room();
+            state.open_for(eden, 0);
             let spaces = &mut state.spaces;
             state.committer = Committer::start(spaces.eden.pages_to_commit(eden), spaces.old.pages_to_commit(promoted));
         }
-        Report { full, used_before, used_after: state.spaces.used(), committed: state.committed() }
+        Report { full, used_before, used_after, committed: state.committed(), clock: state.soft.clock() }
     }
 
     /// Panics if a reference does not point at an object, or a card or a side table is wrong.
@@ -132,7 +173,7 @@ impl Heap {
         unsafe { verify::verify(&state.spaces, &mut state.marks, roots) };
     }
 
-    /// After a full collection, these are all the objects but the pinned ones.
+    /// After a full collection, these are all the objects but the pinned ones and some arrays of primitives.
     ///
     /// # Safety
     /// The world is stopped.
@@ -156,6 +197,35 @@ impl Heap {
     }
 }
 
+/// Their addresses, ascending and each once.
+fn immovable_arrays(roots: &mut dyn Roots) -> Vec<Range<usize>> {
+    let mut arrays = Vec::new();
+    // SAFETY: a root points at an object.
+    roots.immovable(&mut |array| arrays.push(array.address()..array.address() + unsafe { size_of_object(array) }));
+    arrays.sort_unstable_by_key(|array| array.start);
+    arrays.dedup();
+    arrays
+}
+
+/// The side tables, which are opened along with the part of a space that they describe.
+struct Tables<'a> {
+    marks: &'a Bitmap,
+    destinations: &'a Table<u32>,
+    /// Not for a young space.
+    starts: Option<&'a ObjectStarts>,
+}
+
+impl Tables<'_> {
+    fn open(&self, addresses: Range<usize>) -> bool {
+        let cards = || cards::cards_of(&addresses);
+        mapping::open_addresses(addresses.clone())
+            && cards::open(cards())
+            && self.marks.open(cards())
+            && self.destinations.open(cards())
+            && self.starts.is_none_or(|starts| starts.open(cards()))
+    }
+}
+
 fn admit_outside_eden(starts: &ObjectStarts, object: &Range<usize>) {
     starts.record(object.clone());
     cards::mark_cards(object.start, object.len());
@@ -167,7 +237,20 @@ impl State {
     }
 
     fn eden_room(&self) -> usize {
-        self.sizing.eden.saturating_sub(self.spaces.eden.used()).min(self.free()) / ALIGNMENT * ALIGNMENT
+        let eden = &self.spaces.eden;
+        let budget = (self.sizing.eden + self.eden_islands).saturating_sub(eden.used());
+        budget.min(self.free()) / ALIGNMENT * ALIGNMENT
+    }
+
+    /// Opens what allocating this much more would need. The old space also stays open for all that is young, so that
+    /// a collection cannot fail.
+    fn open_for(&mut self, eden_bytes: usize, old_bytes: usize) -> bool {
+        let young = self.spaces.young_used() + eden_bytes;
+        let State { spaces: Spaces { eden, old, starts, .. }, marks, destinations, .. } = self;
+        eden.open_to(eden.top + eden_bytes, |range| Tables { marks, destinations, starts: None }.open(range))
+            && old.open_to(old.top + old_bytes + young, |range| {
+                Tables { marks, destinations, starts: Some(starts) }.open(range)
+            })
     }
 
     fn old_room(&self) -> usize {
@@ -182,10 +265,11 @@ impl State {
 
     fn has_room(&mut self, bytes: usize) -> bool {
         if self.sizing.is_large(bytes) {
-            return bytes <= self.old_room();
+            return bytes <= self.old_room() && self.open_for(0, bytes);
         }
         self.sizing.admit(bytes);
-        bytes <= self.eden_room()
+        self.spaces.eden.skip_islands(bytes);
+        bytes <= self.eden_room().min(self.spaces.eden.room()) && self.open_for(bytes.max(TLAB_SIZE), 0)
     }
 
     /// At least `bytes` and at most `wanted`.
@@ -193,14 +277,15 @@ impl State {
         if !self.has_room(bytes) {
             None
         } else if self.sizing.is_large(bytes) {
-            self.take_old(bytes)
+            self.take_old(bytes, 0)
         } else {
-            Some(self.spaces.eden.take(wanted.min(self.eden_room())))
+            Some(self.spaces.eden.take(wanted.min(self.eden_room()).min(self.spaces.eden.room())))
         }
     }
 
-    fn take_old(&mut self, bytes: usize) -> Option<Block> {
-        let block = (bytes <= self.free()).then(|| self.spaces.old.take(bytes))?;
+    fn take_old(&mut self, bytes: usize, overdraft: usize) -> Option<Block> {
+        let fits = self.spaces.used() + bytes <= self.max_bytes + overdraft && self.open_for(0, bytes);
+        let block = fits.then(|| self.spaces.old.take(bytes))?;
         admit_outside_eden(&self.spaces.starts, &block.range);
         Some(block)
     }
@@ -212,16 +297,20 @@ impl State {
 
     /// # Safety
     /// As for [`Heap::collect`].
-    unsafe fn collect_young(&mut self, promotes_all: bool, roots: &mut dyn Roots) {
+    unsafe fn collect_young(&mut self, promotes_all: bool, immovable: &[Range<usize>], roots: &mut dyn Roots) {
         let was_filled = self.spaces.eden.used() >= self.sizing.eden / 2;
         let mut tenuring = self.sizing.tenuring();
-        if promotes_all {
+        let State { spaces: Spaces { spare, .. }, marks, destinations, .. } = self;
+        let open = |range| Tables { marks, destinations, starts: None }.open(range);
+        if promotes_all || !spare.open_to(spare.start + tenuring.survivor_bytes, open) {
             tenuring.age = 0;
         }
-        let (workers, young) = (self.sizing.young_workers(), self.spaces.used() - self.spaces.old.used());
-        let workers = if scavenge::max_waste(workers, young) <= self.free() { workers } else { 1 };
+        let workers = self.sizing.young_workers();
+        let waste = scavenge::max_waste(workers, self.spaces.young_used());
+        let workers = if workers > 1 && waste <= self.free() && self.open_for(0, waste) { workers } else { 1 };
         // SAFETY: promised by the caller.
-        let work = unsafe { scavenge::scavenge(&mut self.spaces, tenuring, workers, roots) };
+        let work = unsafe { scavenge::scavenge(&mut self.spaces, tenuring, immovable, workers, roots) };
+        self.eden_islands = self.spaces.eden.used();
         // A collection that was forced early says nothing about the right size.
         if was_filled {
             self.sizing.after_young(&work, self.spaces.old.used());
@@ -231,14 +320,21 @@ impl State {
 
     /// # Safety
     /// As for [`Heap::collect`].
-    unsafe fn collect_fully(&mut self, clear_soft: bool, needed_bytes: usize, roots: &mut dyn Roots) {
+    unsafe fn collect_fully(
+        &mut self,
+        soft_since: i64,
+        needed_bytes: usize,
+        immovable: &[Range<usize>],
+        roots: &mut dyn Roots,
+    ) {
         let old_before = self.spaces.old.used();
         let workers = self.sizing.full_workers(old_before);
         // SAFETY: promised by the caller.
         unsafe {
-            mark::mark(&self.marks, clear_soft, workers, roots);
-            compact::compact(&mut self.spaces, &mut self.marks, &mut self.destinations, workers, roots);
+            mark::mark(&self.marks, soft_since, workers, roots);
+            compact::compact(&mut self.spaces, &mut self.marks, &mut self.destinations, immovable, workers, roots);
         }
+        self.eden_islands = self.spaces.eden.used();
         self.sizing.after_full(old_before, self.spaces.old.used(), needed_bytes);
         let (old, eden) = if needed_bytes == 0 { (0, 0) } else { (self.sizing.old_limit, self.sizing.eden) };
         self.spaces.old.release_beyond(old + eden);

@@ -17,6 +17,7 @@ mod pinned;
 mod references;
 mod scavenge;
 mod sizing;
+mod soft;
 mod space;
 mod verify;
 
@@ -26,7 +27,9 @@ use ijen_abi::Ref;
 
 pub use cards::{mark_card, mark_cards};
 pub use heap::Heap;
+pub use mapping::{HUGE_PAGE, close_offsets, open_addresses, open_offsets};
 pub use object::size_of_object;
+pub use soft::DEFAULT_SOFT_LIFETIME;
 
 /// The most that 32-bit references reach, once the young spaces and the rest of the region are taken off.
 pub const MAX_HEAP_BYTES: usize = 28 << 30;
@@ -39,6 +42,8 @@ pub struct Config {
     /// How many threads collect, if that is not to follow from the work and the processors. With one, a run repeats.
     pub workers: Option<usize>,
     pub processors: usize,
+    /// For how many ticks of the collector's clock each free MiB keeps a softly reachable object that nobody reads.
+    pub soft_lifetime: u64,
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -64,6 +69,8 @@ pub struct Report {
     pub used_before: usize,
     pub used_after: usize,
     pub committed: usize,
+    /// What soft references are to record when they are read from now on.
+    pub clock: i64,
 }
 
 /// The references that lie outside the heap. A collection may ask more than once; each call visits each slot once.
@@ -73,6 +80,10 @@ pub trait Roots {
     fn weak(&mut self, visit: &mut dyn FnMut(&Cell<Ref>));
     /// The pinned objects to keep, besides those that references lead to.
     fn pinned(&mut self, visit: &mut dyn FnMut(Ref));
+    /// Pinned objects, each with its owners. One is kept only while all of its owners are.
+    fn dependents(&mut self, visit: &mut dyn FnMut(&[Ref], Ref));
+    /// Arrays of primitives that must stay alive and in their places, since C code has their addresses.
+    fn immovable(&mut self, visit: &mut dyn FnMut(Ref));
     /// The head of the list, chained through `Reference.discovered`, that the collector puts cleared references on.
     /// `strong` visits it too.
     fn pending_references(&mut self) -> &Cell<Ref>;

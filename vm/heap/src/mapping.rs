@@ -1,4 +1,5 @@
-//! Address space. The kernel commits a page when it is first touched, so reserving costs next to nothing.
+//! Address space. It is first reserved, then opened for access in steps, and the kernel commits a page when it is
+//! first touched.
 
 use std::io;
 use std::marker::PhantomData;
@@ -15,7 +16,7 @@ pub const HUGE_PAGE: usize = 2 << 20;
 /// Setting this variable keeps the region off address zero, as a sanitizer would.
 const NONZERO_BASE: &str = "IJEN_NONZERO_BASE";
 
-/// Zeroed, writable memory.
+/// Memory that is zero once it has been opened.
 pub struct Mapping {
     start: usize,
     bytes: usize,
@@ -25,9 +26,8 @@ impl Mapping {
     fn new(at: Option<usize>, bytes: usize) -> Result<Mapping, ReserveError> {
         let placement = if at.is_some() { libc::MAP_FIXED_NOREPLACE } else { 0 };
         let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
-        let protection = libc::PROT_READ | libc::PROT_WRITE;
         // SAFETY: these flags never replace an existing mapping.
-        let start = unsafe { libc::mmap(at.unwrap_or(0) as *mut _, bytes, protection, flags, -1, 0) };
+        let start = unsafe { libc::mmap(at.unwrap_or(0) as *mut _, bytes, libc::PROT_NONE, flags, -1, 0) };
         if start == libc::MAP_FAILED {
             return Err(ReserveError::Refused { bytes, source: io::Error::last_os_error() });
         }
@@ -45,13 +45,8 @@ impl Mapping {
                 (mapping.start.next_multiple_of(HUGE_PAGE), mapping)
             }
         };
-        let code = region::STUB_CODE.start..region::OPTIMIZED_CODE.end;
-        let executable = libc::PROT_READ | libc::PROT_WRITE | libc::PROT_EXEC;
         // SAFETY: the ranges lie in the new mapping, and no call changes its contents.
         unsafe {
-            if libc::mprotect((base + code.start) as *mut _, code.len(), executable) != 0 {
-                return Err(ReserveError::Refused { bytes: code.len(), source: io::Error::last_os_error() });
-            }
             // Booting alone fills a thousand small pages of metadata, and each would be a fault.
             libc::madvise((base + region::METADATA.start) as *mut _, region::METADATA.len(), libc::MADV_HUGEPAGE);
             // A large program runs all over its code. A small one stays within the first small pages.
@@ -70,6 +65,41 @@ impl Drop for Mapping {
         // SAFETY: the mapping is ours.
         unsafe { libc::munmap(self.start as *mut _, self.bytes) };
     }
+}
+
+/// Makes the pages that a range of a [`Mapping`] touches accessible. Returns whether the system's limits allowed it.
+fn open(range: Range<usize>, protection: i32) -> bool {
+    let start = range.start - range.start % PAGE;
+    // SAFETY: the call only grants access.
+    unsafe { libc::mprotect(start as *mut _, range.end - start, protection | libc::PROT_READ | libc::PROT_WRITE) == 0 }
+}
+
+/// Opens a part of the region, and makes it executable if it is for code.
+pub fn open_offsets(offsets: Range<usize>) -> bool {
+    let is_code = (region::STUB_CODE.start..region::OPTIMIZED_CODE.end).contains(&offsets.start);
+    open(region::base() + offsets.start..region::base() + offsets.end, if is_code { libc::PROT_EXEC } else { 0 })
+}
+
+/// The same by addresses.
+pub fn open_addresses(addresses: Range<usize>) -> bool {
+    open_offsets(addresses.start - region::base()..addresses.end - region::base())
+}
+
+/// Undoes [`open_offsets`] for whole pages.
+///
+/// # Safety
+/// Nothing uses them until they are opened again.
+pub unsafe fn close_offsets(offsets: Range<usize>) {
+    // SAFETY: promised by the caller.
+    unsafe { libc::mprotect((region::base() + offsets.start) as *mut _, offsets.len(), libc::PROT_NONE) };
+}
+
+/// Whether `ulimit -v` is in force, which counts even what is only reserved.
+pub fn is_address_space_limited() -> bool {
+    let mut limit = libc::rlimit { rlim_cur: libc::RLIM_INFINITY, rlim_max: libc::RLIM_INFINITY };
+    // SAFETY: the call only writes to `limit`.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &mut limit) };
+    limit.rlim_cur != libc::RLIM_INFINITY
 }
 
 /// Spares whoever writes to this huge page first the fault.
@@ -92,6 +122,23 @@ pub unsafe fn release(pages: Range<usize>) {
     }
 }
 
+/// Zeroes a range of any size, and gives the huge pages inside it back to the kernel.
+///
+/// # Safety
+/// As for [`zero`].
+pub unsafe fn discard(range: Range<usize>) {
+    let pages = range.start.next_multiple_of(HUGE_PAGE)..range.end - range.end % HUGE_PAGE;
+    // SAFETY: promised by the caller.
+    unsafe {
+        if pages.is_empty() {
+            return zero(range);
+        }
+        zero(range.start..pages.start);
+        zero(pages.end..range.end);
+        release(pages);
+    }
+}
+
 /// # Safety
 /// The range lies in a [`Mapping`] and holds nothing that is needed.
 #[inline]
@@ -100,7 +147,7 @@ pub unsafe fn zero(range: Range<usize>) {
     unsafe { std::ptr::write_bytes(range.start as *mut u8, 0, range.len()) };
 }
 
-/// A side table of integers, atomic or not, that start at zero, and cost memory only where they are used.
+/// A side table of integers, atomic or not, that start at zero. Only the entries that have been opened may be used.
 pub struct Table<T>(Mapping, PhantomData<T>);
 
 pub trait Integer {}
@@ -111,6 +158,11 @@ impl Integer for AtomicU64 {}
 impl<T: Integer> Table<T> {
     pub fn new(length: usize) -> Result<Self, ReserveError> {
         Ok(Table(Mapping::new(None, (length * size_of::<T>()).next_multiple_of(PAGE))?, PhantomData))
+    }
+
+    pub fn open(&self, indices: Range<usize>) -> bool {
+        let address = |index: usize| self.0.start + (index * size_of::<T>()).min(self.0.bytes);
+        open(address(indices.start)..address(indices.end), 0)
     }
 }
 

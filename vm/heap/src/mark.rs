@@ -14,7 +14,7 @@ const LOOKAHEAD: usize = 8;
 
 struct Marker<'a, const HAS_RIVALS: bool> {
     live: &'a Bitmap,
-    clear_soft: bool,
+    soft_since: i64,
     /// Objects that were not marked when they were found.
     stack: Stack<'a, Ref>,
     discovered: Vec<Reference>,
@@ -22,16 +22,16 @@ struct Marker<'a, const HAS_RIVALS: bool> {
 
 /// # Safety
 /// The world is stopped, the roots and the heap are sound, and `live` is clear.
-pub unsafe fn mark(live: &Bitmap, clear_soft: bool, workers: usize, roots: &mut dyn Roots) {
+pub unsafe fn mark(live: &Bitmap, soft_since: i64, workers: usize, roots: &mut dyn Roots) {
     match workers {
-        1 => lead::<false>(live, clear_soft, workers, roots),
-        _ => lead::<true>(live, clear_soft, workers, roots),
+        1 => lead::<false>(live, soft_since, workers, roots),
+        _ => lead::<true>(live, soft_since, workers, roots),
     }
 }
 
-fn lead<const HAS_RIVALS: bool>(live: &Bitmap, clear_soft: bool, workers: usize, roots: &mut dyn Roots) {
+fn lead<const HAS_RIVALS: bool>(live: &Bitmap, soft_since: i64, workers: usize, roots: &mut dyn Roots) {
     let (exchange, discovered) = (Exchange::new(), Mutex::new(Vec::new()));
-    let join = || Marker::<HAS_RIVALS> { live, clear_soft, stack: exchange.join(), discovered: Vec::new() };
+    let join = || Marker::<HAS_RIVALS> { live, soft_since, stack: exchange.join(), discovered: Vec::new() };
     let mut leader = join();
     let help = || {
         let mut helper = join();
@@ -40,6 +40,7 @@ fn lead<const HAS_RIVALS: bool>(live: &Bitmap, clear_soft: bool, workers: usize,
     };
     gang::run(workers, help, || {
         roots.pinned(&mut |object| leader.push(object));
+        roots.immovable(&mut |array| leader.push(array));
         roots.strong(&mut |slot| leader.push(slot.get()));
         leader.trace();
     });
@@ -105,7 +106,7 @@ impl<const HAS_RIVALS: bool> Marker<'_, HAS_RIVALS> {
 
     fn scan_referent(&mut self, reference: Reference) {
         let referent = reference.referent().get();
-        if references::is_strong(reference, self.clear_soft) {
+        if references::is_strong(reference, self.soft_since) {
             self.push(referent);
         } else if !referent.is_null() && !self.live.get(referent) {
             self.discovered.push(reference);
@@ -120,6 +121,20 @@ impl<const HAS_RIVALS: bool> Tracer for Marker<'_, HAS_RIVALS> {
 
     fn survivor(&self, object: Ref) -> Ref {
         if self.live.get(object) { object } else { Ref::NULL }
+    }
+
+    fn trace_dependents(&mut self, roots: &mut dyn Roots) {
+        loop {
+            roots.dependents(&mut |owners, object| {
+                if owners.iter().all(|&owner| self.live.get(owner)) {
+                    self.push(object);
+                }
+            });
+            if self.stack.items.is_empty() {
+                return;
+            }
+            self.drain();
+        }
     }
 
     fn keep_alive(&mut self, slot: Slot) {

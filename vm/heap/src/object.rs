@@ -175,6 +175,13 @@ impl Reference {
         self.0.slot(reference::REFERENT_OFFSET)
     }
 
+    /// Of a soft reference.
+    pub fn timestamp(self) -> i64 {
+        debug_assert_eq!(self.0.kind(), ObjectKind::SoftReference);
+        // SAFETY: a soft reference has the field.
+        unsafe { *((self.0.address + reference::TIMESTAMP_OFFSET as usize) as *const i64) }
+    }
+
     pub fn next(self) -> Slot {
         self.0.slot(reference::NEXT_OFFSET)
     }

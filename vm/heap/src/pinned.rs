@@ -28,7 +28,7 @@ impl PinnedSpace {
         self.space.range()
     }
 
-    pub fn allocate(&mut self, bytes: usize) -> Option<Range<usize>> {
+    pub fn allocate(&mut self, bytes: usize, open: impl FnOnce(Range<usize>) -> bool) -> Option<Range<usize>> {
         if let Some(&(size, start)) = self.gaps.range((bytes, 0)..).next() {
             self.gaps.remove(&(size, start));
             if size > bytes {
@@ -36,7 +36,8 @@ impl PinnedSpace {
             }
             return Some(start..start + bytes);
         }
-        (bytes <= PINNED.len() - self.space.used()).then(|| self.space.take(bytes).zeroed())
+        (bytes <= self.space.room() && self.space.open_to(self.space.top + bytes, open))
+            .then(|| self.space.take(bytes).zeroed())
     }
 
     /// Frees everything that is not marked.
@@ -45,17 +46,15 @@ impl PinnedSpace {
     /// `live` is the result of marking the whole heap.
     pub unsafe fn sweep(&mut self, live: &Bitmap, starts: &ObjectStarts) {
         self.gaps.clear();
-        let Range { start: mut cursor, end } = self.range();
-        while cursor < end {
-            let gap_start = live.next_clear(cursor..end);
-            cursor = live.next_set(gap_start..end);
-            if cursor == end {
-                self.space.top = gap_start;
+        let range = self.range();
+        for gap in live.gaps(range.clone()) {
+            if gap.end == range.end {
+                self.space.top = gap.start;
             } else {
                 // SAFETY: nothing in the gap is live.
-                unsafe { mapping::zero(gap_start..cursor) };
-                starts.record_gap(gap_start..cursor);
-                self.gaps.insert((cursor - gap_start, gap_start));
+                unsafe { mapping::zero(gap.clone()) };
+                self.gaps.insert((gap.len(), gap.start));
+                starts.record_gap(gap);
             }
         }
         self.space.release_beyond(0);

@@ -13,17 +13,24 @@ pub trait Tracer {
     fn take_discovered(&mut self) -> Vec<Reference>;
     /// Where the object is now, or null if tracing has not reached it.
     fn survivor(&self, object: Ref) -> Ref;
+    /// Traces from the roots that count only while other objects live.
+    fn trace_dependents(&mut self, _: &mut dyn Roots) {}
     /// Traces from the slot.
     fn keep_alive(&mut self, slot: Slot);
     /// Stores a survivor in a survivor.
     fn store(&self, slot: Slot, value: Ref);
 }
 
-/// Whether the reference keeps its referent alive, as an ordinary field would.
+/// Values of `soft_since`.
+pub const KEEP_SOFT: i64 = i64::MIN;
+pub const CLEAR_SOFT: i64 = i64::MAX;
+
+/// Whether the reference keeps its referent alive, as an ordinary field would. A soft one does if it has been read
+/// since the collector's clock showed `soft_since`.
 #[inline]
-pub fn is_strong(reference: Reference, clear_soft: bool) -> bool {
+pub fn is_strong(reference: Reference, soft_since: i64) -> bool {
     match reference.object().kind() {
-        ObjectKind::SoftReference => !clear_soft,
+        ObjectKind::SoftReference => reference.timestamp() >= soft_since,
         // One that has been handed to the finalizer thread.
         ObjectKind::FinalReference => !reference.next().get().is_null(),
         _ => false,
@@ -32,10 +39,11 @@ pub fn is_strong(reference: Reference, clear_soft: bool) -> bool {
 
 /// Clears or updates every discovered reference and weak root, and makes pending those that lost their referent.
 pub fn process(tracer: &mut impl Tracer, roots: &mut dyn Roots) {
-    let pending = roots.pending_references();
     let mut phantoms = Vec::new();
     // Keeping objects for their finalizers can discover more references.
     loop {
+        tracer.trace_dependents(roots);
+        let pending = roots.pending_references();
         let mut finalizable = Vec::new();
         for reference in tracer.take_discovered() {
             match reference.object().kind() {
@@ -56,7 +64,7 @@ pub fn process(tracer: &mut impl Tracer, roots: &mut dyn Roots) {
         }
     }
     for reference in phantoms {
-        update_or_clear(tracer, reference, pending);
+        update_or_clear(tracer, reference, roots.pending_references());
     }
     roots.weak(&mut |slot| {
         if !slot.get().is_null() {

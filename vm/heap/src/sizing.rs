@@ -143,6 +143,6 @@ impl Sizing {
         let wanted = (occupied + growth.max(MIN_OLD_GROWTH).max(self.eden / EDEN_PER_SURVIVOR_SPACE))
             .max(self.config.initial_bytes);
         // Some of what is left under the maximum stays for eden.
-        self.old_limit = wanted.min(occupied + (max - occupied) / 3 * 2);
+        self.old_limit = wanted.min(occupied + max.saturating_sub(occupied) / 3 * 2);
     }
 }

@@ -1,5 +1,7 @@
 //! Checks that every reference points at an object, and that the cards and object starts are right.
 
+use std::ops::Range;
+
 use ijen_abi::Ref;
 use ijen_abi::region::METADATA;
 
@@ -11,17 +13,21 @@ use crate::space::Spaces;
 
 struct Verifier<'a> {
     spaces: &'a Spaces,
-    /// The first word of every object outside eden, and of those met so far inside it.
+    /// The parts that can be walked, and those that cannot: eden, and islands.
+    walkable: [Range<usize>; 3],
+    traced: Vec<Range<usize>>,
+    /// The first word of every object in the former, and of those met so far in the latter.
     objects: &'a mut Bitmap,
-    /// Eden cannot be walked, so its objects are found by tracing.
     unscanned: Vec<Object>,
 }
 
 /// # Safety
 /// The world is stopped and `scratch` is clear, as it will be afterwards.
 pub unsafe fn verify(spaces: &Spaces, scratch: &mut Bitmap, roots: &mut dyn Roots) {
-    let mut verifier = Verifier { spaces, objects: scratch, unscanned: Vec::new() };
-    let walkable = [spaces.pinned.range(), spaces.old.range(), spaces.survivors.range()];
+    let walkable = [spaces.pinned.range(), spaces.old.range(), spaces.survivors.start..spaces.survivors.top];
+    let islands = spaces.young().into_iter().flat_map(|space| space.islands().iter().cloned());
+    let traced = std::iter::once(spaces.eden.start..spaces.eden.top).chain(islands).collect();
+    let mut verifier = Verifier { spaces, walkable: walkable.clone(), traced, objects: scratch, unscanned: Vec::new() };
     for range in &walkable {
         let mut address = range.start;
         while address < range.end {
@@ -38,7 +44,7 @@ pub unsafe fn verify(spaces: &Spaces, scratch: &mut Bitmap, roots: &mut dyn Root
     while let Some(object) = verifier.unscanned.pop() {
         verifier.scan(object);
     }
-    walkable.iter().chain([&spaces.eden.range()]).for_each(|range| scratch.clear(range));
+    spaces.movable().iter().chain([&spaces.pinned.range()]).for_each(|range| scratch.clear(range));
 }
 
 /// The object at an address in a space that ends at `end`, if it looks like one.
@@ -74,12 +80,12 @@ impl Verifier<'_> {
 
     #[inline]
     fn is_sound(&mut self, target: Ref) -> bool {
-        let (address, eden) = (target.address(), self.spaces.eden.range());
-        if !eden.contains(&address) {
-            let end = eden.end.max(self.spaces.survivors.top);
-            return target.is_null() || (address < end && self.objects.get(target));
+        let address = target.address();
+        if target.is_null() || self.walkable.iter().any(|range| range.contains(&address)) {
+            return target.is_null() || self.objects.get(target);
         }
-        !self.objects.set(target) || plausible_object(address, eden.end).map(|o| self.unscanned.push(o)).is_some()
+        let Some(range) = self.traced.iter().find(|range| range.contains(&address)) else { return false };
+        !self.objects.set(target) || plausible_object(address, range.end).map(|o| self.unscanned.push(o)).is_some()
     }
 
     #[inline]

@@ -27,6 +27,8 @@ pub fn create(config: Config, introspection: Box<dyn Introspection>) -> Result<C
         initial_heap: config.initial_heap(),
         collector_threads: config.collector_threads.or(config.repeatable.then_some(1)),
         processors: machine::processors(&config),
+        soft_lifetime: config.soft_lifetime,
+        max_metaspace: config.max_metaspace,
         preview_enabled: config.enable_preview,
         verify_boot_classes: config.verify_boot_classes,
         verify_other_classes: config.verify_other_classes,

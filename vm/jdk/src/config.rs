@@ -17,6 +17,8 @@ pub struct Config {
     pub assertions: Assertions,
     pub heap: HeapSizing,
     pub collector_threads: Option<usize>,
+    pub soft_lifetime: u64,
+    pub max_metaspace: Option<usize>,
     pub stack_size: usize,
     pub processors: Option<usize>,
     /// Whether the limits of the process's control groups count.
@@ -50,6 +52,8 @@ impl Default for Config {
             assertions: Assertions::default(),
             heap: HeapSizing::default(),
             collector_threads: None,
+            soft_lifetime: ijen_heap::DEFAULT_SOFT_LIFETIME,
+            max_metaspace: None,
             stack_size: 1 << 20,
             processors: None,
             container_support: true,

@@ -66,7 +66,6 @@ pub enum CCall {
 impl ThreadState {
     /// The `JNIEnv`.
     pub const JNI_TABLE_OFFSET: usize = offset_of!(ThreadState, jni_table);
-    pub const CRITICAL_REGIONS_OFFSET: usize = offset_of!(ThreadState, critical_regions);
     /// A byte.
     pub const RUNNING_OFFSET: usize = offset_of!(ThreadState, running);
     pub const HANDLE_MARK_OFFSET: usize = offset_of!(ThreadState, handles) + Slots::LENGTH_OFFSET;

@@ -4,6 +4,7 @@ use ijen_classfile::BasicType;
 use smallvec::SmallVec;
 
 use crate::errors::NO_SUCH_METHOD;
+use crate::float_control::with_java_arithmetic;
 use crate::resolve::uncallable;
 use crate::{ClassRef, Handle, JResult, MethodRef, TemplateFrame, Thread, Value, vm};
 
@@ -15,7 +16,7 @@ impl Thread {
         let words: SmallVec<[u64; 8]> = arguments.iter().map(|value| value.to_bits()).collect();
         let exit_frame = self.header.exit_frame.get();
         self.outer_exit_frames.borrow_mut().push(exit_frame);
-        let bits = vm().executor().call(self, method, &words);
+        let bits = with_java_arithmetic(|| vm().executor().call(self, method, &words));
         self.outer_exit_frames.borrow_mut().pop();
         self.header.exit_frame.set(exit_frame);
         self.check()?;
@@ -110,13 +111,16 @@ impl Arguments {
     }
 }
 
-/// Runs the frame's method, which has no bytecode, and returns the raw result.
+/// Runs the frame's method, which has no bytecode or no room to interpret it, and returns the raw result.
 #[inline]
 pub fn invoke_native(thread: &mut Thread, frame: TemplateFrame) -> JResult<u64> {
     let (method, arguments) = (frame.method(), Arguments { frame, next: 0 });
     let receiver = move || { arguments }.object().expect("the caller has checked the receiver");
     thread.scope(|thread| {
         if !method.access.is_native() {
+            if !method.bytecode().is_empty() {
+                return call_after_making_room(thread, method, arguments).map(Value::to_bits);
+            }
             return Err(thread.raise(uncallable::explain(thread, method, receiver().class())));
         }
         let run = |thread: &mut Thread| vm().library().call_native(thread, method, arguments);
@@ -128,4 +132,13 @@ pub fn invoke_native(thread: &mut Thread, frame: TemplateFrame) -> JResult<u64> 
         };
         result.map(Value::to_bits)
     })
+}
+
+#[cold]
+fn call_after_making_room(thread: &mut Thread, method: MethodRef, mut arguments: Arguments) -> JResult<Value> {
+    thread.make_room_for_metadata(method.holder().loader(), method.working_bytes())?;
+    // The call is the method's first once more.
+    method.header.entry.store(ijen_abi::region::STUB_CODE.start as u32, std::sync::atomic::Ordering::Release);
+    let values: Vec<Value> = method.argument_types().map(|of| arguments.value(of)).collect();
+    thread.call(method, &values)
 }

@@ -21,6 +21,10 @@ pub struct Config {
     pub collector_threads: Option<usize>,
     /// How many processors the VM's own threads may keep busy.
     pub processors: usize,
+    /// `-XX:SoftRefLRUPolicyMSPerMB`
+    pub soft_lifetime: u64,
+    /// `-XX:MaxMetaspaceSize`, which is held against the class files of all loaders but the boot loader.
+    pub max_metaspace: Option<usize>,
     pub preview_enabled: bool,
     /// `-Xverify:all`
     pub verify_boot_classes: bool,
@@ -162,6 +166,7 @@ impl Vm {
             initial_bytes: config.initial_heap,
             workers: config.collector_threads,
             processors: config.processors,
+            soft_lifetime: config.soft_lifetime,
         })?;
         Ok(VM.get_or_init(|| Vm {
             config,

@@ -23,7 +23,7 @@ pub struct Space(Pool);
 
 impl Space {
     const fn new(range: Range<usize>) -> Space {
-        Space(Pool::new(range))
+        Space(Pool::new(range, ijen_heap::open_offsets))
     }
 
     /// `None` when the space is full.

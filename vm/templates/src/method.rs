@@ -85,15 +85,16 @@ pub fn profile_in_interpreter(method: MethodRef) -> u32 {
 
 /// Called by the stub that every entry cell starts at.
 pub extern "C" fn link(method: MethodRef) {
-    vm().executor().on_first_call(method);
     let unlinked = region::STUB_CODE.start as u32;
+    // Another thread may have got further meanwhile.
+    let set_entry =
+        |entry| _ = method.header.entry.compare_exchange(unlinked, entry, Ordering::AcqRel, Ordering::Acquire);
+    if !method.has_room_to_run() {
+        // Nothing can collect or throw without a frame. This entry makes one and calls the runtime.
+        return set_entry(region::offset(interpreter::entry(Entry::WithoutBytecode(shape(method)))));
+    }
+    vm().executor().on_first_call(method);
     if method.header.entry.load(Ordering::Acquire) == unlinked {
-        // Another thread may have got further meanwhile.
-        let _ = method.header.entry.compare_exchange(
-            unlinked,
-            interpreter_entry(method),
-            Ordering::AcqRel,
-            Ordering::Acquire,
-        );
+        set_entry(interpreter_entry(method));
     }
 }

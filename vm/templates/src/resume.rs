@@ -1,7 +1,5 @@
 //! Going on in a template frame that did not get there by itself: at a handler, or after deoptimization.
 
-use std::cell::RefCell;
-
 use ijen_abi::frame::{CELL_SHIFT, ENTERING, HEADER_OFFSET, THROWING, TemplateHeader};
 use ijen_classfile::{Instruction, MethodDescriptor, decode};
 use ijen_runtime::{Catch, MethodRef, TemplateFrame, Thread};
@@ -80,52 +78,44 @@ pub enum Resume {
     Leave,
 }
 
-/// What the deoptimization stub pushes onto the stack.
-#[derive(Default)]
+/// Follows the words that the deoptimization stub pushes onto the stack.
 #[repr(C)]
 pub struct Image {
-    /// The address just above the words.
+    /// The address on the stack just above the words.
     pub top: usize,
-    pub words: usize,
     pub word_count: usize,
     pub frame_pointer: usize,
     pub code: usize,
-    storage: Vec<u64>,
 }
 
 /// The answer that a deoptimization stub expects. It holds references, so nothing may collect once it is made.
 #[repr(transparent)]
 pub struct Resumption(*const Image);
 
-thread_local! {
-    static IMAGE: RefCell<Image> = RefCell::default();
-}
-
 /// Replaces the frame at `frame_pointer`, and all that it called, by interpreter frames, given outermost first.
-pub fn resume(frame_pointer: usize, frames: &[FrameImage], how: Resume) -> Resumption {
+pub fn resume(thread: &Thread, frame_pointer: usize, frames: &[FrameImage], how: Resume) -> Resumption {
     let (innermost, callers) = frames.split_last().expect("there is a frame to resume");
-    IMAGE.with_borrow_mut(|image| {
-        // In the order of pushing.
-        let words = &mut image.storage;
-        words.clear();
-        let mut current = frame_pointer;
-        for caller in callers {
-            push_frame(words, caller, caller.bci, 0);
-            words.extend([return_address(caller) as u64, current as u64]);
-            current = frame_pointer - 8 * words.len();
-        }
-        let (bci, flags, code) = match how {
-            Resume::Execute => (innermost.bci, 0, stubs().interpret),
-            Resume::Next => (decode(innermost.method.bytecode(), innermost.bci).1, 0, stubs().interpret),
-            Resume::Rethrow => (innermost.bci, THROWING, stubs().rethrow),
-            Resume::Leave => (innermost.bci, ENTERING, stubs().rethrow),
-        };
-        push_frame(words, innermost, bci, flags);
-        words.reverse();
-        (image.words, image.word_count) = (words.as_ptr() as usize, words.len());
-        (image.top, image.frame_pointer, image.code) = (frame_pointer, current, code);
-        Resumption(image)
-    })
+    let words = &mut *thread.resumption.borrow_mut();
+    // In the order of pushing.
+    words.clear();
+    let mut current = frame_pointer;
+    for caller in callers {
+        push_frame(words, caller, caller.bci, 0);
+        words.extend([return_address(caller) as u64, current as u64]);
+        current = frame_pointer - 8 * words.len();
+    }
+    let (bci, flags, code) = match how {
+        Resume::Execute => (innermost.bci, 0, stubs().interpret),
+        Resume::Next => (decode(innermost.method.bytecode(), innermost.bci).1, 0, stubs().interpret),
+        Resume::Rethrow => (innermost.bci, THROWING, stubs().rethrow),
+        Resume::Leave => (innermost.bci, ENTERING, stubs().rethrow),
+    };
+    push_frame(words, innermost, bci, flags);
+    // The image itself follows the words, so that it lasts as long as they do.
+    words.reverse();
+    let word_count = words.len();
+    words.extend([frame_pointer, word_count, current, code].map(|word| word as u64));
+    Resumption(words[word_count..].as_ptr().cast())
 }
 
 fn push_frame(words: &mut Vec<u64>, frame: &FrameImage, bci: u32, flags: u32) {

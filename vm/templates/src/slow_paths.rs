@@ -45,7 +45,7 @@ slow_paths! {
     /// The stack pointer that a prologue wants.
     CheckStack(thread, stack_pointer: usize) { thread.on_stack_limit(stack_pointer).map(nothing) }
     /// None.
-    Poll(thread) { thread.on_poll(); Ok(0) }
+    Poll(thread) { thread.on_poll().map(nothing) }
     /// The class.
     Initialize(thread, class: ClassRef) { thread.initialize(class).map(nothing) }
     /// The class.
@@ -145,7 +145,7 @@ slow_paths! {
     /// As for `CheckStack`, from a prologue that counts.
     MethodEvent(thread, stack_pointer: usize) { method_event(thread, stack_pointer) }
     /// None.
-    LoopEvent(thread) { Ok(loop_event(thread) as u64) }
+    LoopEvent(thread) { loop_event(thread).map(|address| address as u64) }
 }
 
 impl SlowPath {
@@ -199,15 +199,15 @@ fn method_event(thread: &mut Thread, stack_pointer: usize) -> JResult<u64> {
     Ok(0)
 }
 
-fn loop_event(thread: &mut Thread) -> usize {
+fn loop_event(thread: &mut Thread) -> JResult<usize> {
     let frame = caller(thread);
     if is_below_limit(thread, frame.fp()) {
-        thread.on_poll();
+        thread.on_poll()?;
     }
     if frame.method().header.loop_budget.load(Ordering::Relaxed) >= 0 {
-        return 0;
+        return Ok(0);
     }
-    match vm().executor().on_hot_loop(thread, frame) {
+    Ok(match vm().executor().on_hot_loop(thread, frame) {
         HotLoop::Continue => 0,
         HotLoop::Switch(address) => address,
         HotLoop::Osr(code) => {
@@ -215,5 +215,5 @@ fn loop_event(thread: &mut Thread) -> usize {
             thread.header.result.set(code as u64);
             stubs().enter_osr
         }
-    }
+    })
 }

@@ -57,6 +57,9 @@ impl Tiers {
 
     /// Runs the method at `level` from now on. Without such code, the interpreter does as much of its job as it can.
     pub(crate) fn use_level(&self, method: MethodRef, level: Level, may_compile: bool) {
+        if !method.has_room_to_run() {
+            return;
+        }
         let views = &self.regime().views;
         let existing = MethodCode::of(method).filter(|code| code.level == level);
         if let Some(code) = existing.filter(|_| views.misses_method_code(method)) {

@@ -17,7 +17,7 @@ static BACKEND: LazyLock<Backend> = LazyLock::new(|| {
         assert_ne!(base, libc::MAP_FAILED);
         region::set_base(base as usize);
         let code = base as usize + region::OPTIMIZED_CODE.start..base as usize + region::OPTIMIZED_CODE.end;
-        Backend::new(CodeSpace::new(code), true)
+        Backend::new(CodeSpace::new(code, |_| true), true)
     }
 });
 

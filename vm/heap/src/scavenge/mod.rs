@@ -22,7 +22,7 @@ use crate::cards::{self, CARD_SIZE, ObjectStarts};
 use crate::gang::{self, Exchange, Stack};
 use crate::object::{Object, Reference, Slot, address_of, objects_in, prefetch};
 use crate::references::{self, Tracer};
-use crate::space::{COPY_OVERRUN, Spaces};
+use crate::space::{COPY_OVERRUN, Space, Spaces};
 
 pub const AGES: usize = (AGE_MASK >> AGE_SHIFT) as usize + 1;
 
@@ -130,14 +130,28 @@ pub fn max_waste(workers: usize, bytes: usize) -> usize {
 
 /// # Safety
 /// The world is stopped, and the roots and the heap are sound. Several workers have room for their [`max_waste`].
-pub unsafe fn scavenge(spaces: &mut Spaces, tenuring: Tenuring, workers: usize, roots: &mut dyn Roots) -> Work {
+pub unsafe fn scavenge(
+    spaces: &mut Spaces,
+    tenuring: Tenuring,
+    immovable: &[Range<usize>],
+    workers: usize,
+    roots: &mut dyn Roots,
+) -> Work {
+    // A spare space with islands takes no copies, and is condemned along with the others.
+    let has_spare = spaces.spare.islands().is_empty();
+    let tenuring = if has_spare { tenuring } else { Tenuring { age: 0, survivor_bytes: 0 } };
+    let from = spaces.young().map(Space::range).into_iter().take(if has_spare { 2 } else { 3 });
+    let condemned = from.reduce(|all, next| all.start.min(next.start)..all.end.max(next.end)).expect("there is eden");
+    let staying = immovable.iter().filter(|array| condemned.contains(&array.start));
+    // SAFETY: each range is that of an object.
+    let headers: Vec<_> = staying.map(|array| unsafe { forward_to_itself(array.start) }).collect();
+    let condemned = Ref::from_address(condemned.start).0..Ref::from_address(condemned.end).0;
+
     let Spaces { old, eden, survivors, spare, pinned, starts } = spaces;
     let old_end = old.top;
     let last_card = old_end - old_end % CARD_SIZE..old_end;
     let split =
         |range: Range<usize>| range.clone().step_by(STRIPE).map(move |start| start..range.end.min(start + STRIPE));
-    let condemned =
-        Ref::from_address(eden.start.min(survivors.start)).0..Ref::from_address(eden.top.max(survivors.top)).0;
     let shared = Shared {
         blocks: Blocks::new(if workers > 1 { &condemned } else { &(0..0) }),
         condemned,
@@ -160,10 +174,26 @@ pub unsafe fn scavenge(spaces: &mut Spaces, tenuring: Tenuring, workers: usize, 
         space.filled_to(destination.top());
         space.committed_to(destination.committed());
     }
-    eden.clear();
-    survivors.clear();
-    std::mem::swap(survivors, spare);
+    headers.into_iter().for_each(|(cell, header)| cell.store(header, Ordering::Relaxed));
+    eden.clear(immovable);
+    survivors.clear(immovable);
+    if has_spare {
+        std::mem::swap(survivors, spare);
+    } else {
+        spare.clear(immovable);
+    }
     work
+}
+
+/// Makes an array of primitives pass for its own copy. Gives the header to put back.
+///
+/// # Safety
+/// An object is at `address`.
+unsafe fn forward_to_itself(address: usize) -> (&'static AtomicU64, u64) {
+    // SAFETY: promised by the caller.
+    let cell = unsafe { Header::cell(address) };
+    let forwarded = Header { class: FORWARDED, status: Ref::from_address(address).0 };
+    (cell, cell.swap(forwarded.bits(), Ordering::Relaxed))
 }
 
 fn lead<const HAS_RIVALS: bool>(
@@ -278,7 +308,7 @@ impl<'a, const HAS_RIVALS: bool> Scavenger<'a, HAS_RIVALS> {
     }
 
     fn scan_referent(&mut self, reference: Reference) {
-        if references::is_strong(reference, false) {
+        if references::is_strong(reference, references::KEEP_SOFT) {
             self.push(reference.referent());
         } else if self.is_condemned(reference.referent().get()) {
             self.discovered.push(reference);

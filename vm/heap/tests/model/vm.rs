@@ -10,7 +10,7 @@ use ijen_heap::{Collection, Config, Heap, Report, Roots};
 pub const ROOTS: usize = 12;
 const CLASS_SPACING: u32 = 256;
 const INSTANCE_SIZE: u32 = 32;
-/// Instances, references and mirrors keep a number here, where a reference would not be.
+/// Instances, mirrors and most references keep a number here, where a reference would not be.
 const TAG_OFFSET: u32 = 28;
 const MIRROR_FIELD: u32 = 20;
 
@@ -18,6 +18,9 @@ pub struct RootTable {
     pub strong: Vec<Cell<Ref>>,
     pub weak: Vec<Cell<Ref>>,
     pub pending: Cell<Ref>,
+    pub immovable: Vec<Ref>,
+    /// Each with its one owner.
+    pub dependents: Vec<(Ref, Ref)>,
 }
 
 impl Roots for RootTable {
@@ -30,6 +33,14 @@ impl Roots for RootTable {
     }
 
     fn pinned(&mut self, _: &mut dyn FnMut(Ref)) {}
+
+    fn dependents(&mut self, visit: &mut dyn FnMut(&[Ref], Ref)) {
+        self.dependents.iter().for_each(|&(owner, object)| visit(&[owner], object));
+    }
+
+    fn immovable(&mut self, visit: &mut dyn FnMut(Ref)) {
+        self.immovable.iter().copied().for_each(visit);
+    }
 
     fn pending_references(&mut self) -> &Cell<Ref> {
         &self.pending
@@ -86,7 +97,7 @@ pub fn writable_slots(kind: ObjectKind, length: u32) -> Vec<u32> {
 pub fn data_words(kind: ObjectKind, length: u32) -> Vec<u32> {
     match kind {
         ObjectKind::PrimitiveArray => (0..length).map(|index| object::array_base(2) + 4 * index).collect(),
-        ObjectKind::ObjectArray => Vec::new(),
+        ObjectKind::ObjectArray | ObjectKind::SoftReference => Vec::new(),
         _ => vec![TAG_OFFSET],
     }
 }
@@ -116,18 +127,21 @@ impl Vm {
     pub fn with_workers(max_bytes: usize, zero_base: bool, workers: usize) -> Vm {
         static ONLY_HEAP: Mutex<()> = Mutex::new(());
         let only_heap = ONLY_HEAP.lock().unwrap_or_else(PoisonError::into_inner);
-        let config = Config { max_bytes, initial_bytes: 0, workers: Some(workers), processors: workers };
+        let config =
+            Config { max_bytes, initial_bytes: 0, workers: Some(workers), processors: workers, soft_lifetime: 0 };
         // A heap that holds the low addresses sends the next one elsewhere.
         let squatter = (!zero_base).then(|| Heap::new(config).unwrap());
         let heap = Heap::new(config).unwrap();
         drop(squatter);
         assert_eq!(region::base() == 0, zero_base);
+        assert!(ijen_heap::open_offsets(region::METADATA.start..region::METADATA.start + (1 << 16)));
         use ObjectKind::*;
         [Instance, PrimitiveArray, ObjectArray, Mirror, SoftReference, WeakReference, FinalReference, PhantomReference]
             .into_iter()
             .for_each(define_class);
         let nulls = || vec![Cell::new(Ref::NULL); ROOTS];
-        let roots = RootTable { strong: nulls(), weak: nulls(), pending: Cell::default() };
+        let (immovable, dependents) = Default::default();
+        let roots = RootTable { strong: nulls(), weak: nulls(), pending: Cell::default(), immovable, dependents };
         Vm { heap, roots, reports: Vec::new(), tlab: Tlab::default(), _only_heap: only_heap }
     }
 
@@ -175,6 +189,8 @@ impl Vm {
                 word(object, mirror::SIZE_OFFSET).set(bytes as u32);
                 word(object, mirror::SLOT_COUNT_OFFSET).set(length);
             }
+            // It counts as read all the time.
+            ObjectKind::SoftReference => word(object, reference::TIMESTAMP_OFFSET).set(u32::MAX),
             _ => {}
         }
         // SAFETY: the header is written.

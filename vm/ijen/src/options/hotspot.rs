@@ -38,8 +38,7 @@ const MISSING: [(&str, &str); 16] = [
 ];
 
 /// The values of flags that are not given, where those are not false, zero or empty.
-const DEFAULTS: &str = "NativeMemoryTracking=off VMContinuations=true DisplayVMOutput=true hashCode=5 LockingMode=2 \
-    MaxMetaspaceSize=18446744073709551615";
+const DEFAULTS: &str = "NativeMemoryTracking=off VMContinuations=true DisplayVMOutput=true hashCode=5 LockingMode=2";
 
 /// Programs read these to learn the layout of objects and the collector, so they show the truth whatever is given.
 const FACTS: &str = "UseCompressedOops=true UseCompressedClassPointers=true UseCompactObjectHeaders=true \

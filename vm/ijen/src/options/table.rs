@@ -201,6 +201,11 @@ const RESOURCES: &[Flag] = &[
         .showing(|s| integer(s.library.stack_size >> 10)),
     flag("MaxDirectMemorySize", "the most memory in direct buffers (as much as the heap)",
         Valued("SIZE", |s, v| Ok(s.library.set_property(DIRECT_MEMORY, &within(v, 0..=i64::MAX)?.to_string())))),
+    flag("MaxMetaspaceSize", "the most that the loaded classes may take, by the size of their files",
+        Valued("SIZE", |s, v| Ok(s.library.max_metaspace = Some(number(v)?))))
+        .showing(|s| integer(s.library.max_metaspace.unwrap_or(usize::MAX))),
+    flag("SoftRefLRUPolicyMSPerMB", "how long each free MiB keeps an unused soft reference (1000)",
+        Valued("N", |s, v| Ok(s.library.soft_lifetime = number(v)?))).showing(|s| integer(s.library.soft_lifetime as usize)),
     flag("DisableExplicitGC", "ignore System.gc()", Boolean(|s, on| s.library.explicit_gc = !on)),
     flag("-Xnoclassgc", "never unload a class", Switch(|s| s.library.unloads_classes = false)),
     flag("ClassUnloading", "off is the same",

@@ -4,6 +4,7 @@ mod beans;
 mod cache;
 mod commands;
 mod flags;
+mod footprint;
 mod limits;
 mod logs;
 mod native_code;

@@ -23,7 +23,11 @@ public class Closing {
                 System.out.println(e.getMessage());
             }
         });
+        // An access to another arena, which this thread is in all but always, holds up no close.
+        MemorySegment other = Arena.global().allocate(64 << 20);
+        Thread.ofPlatform().daemon().start(() -> { while (other.asSlice(1).mismatch(other.asSlice(0, other.byteSize() - 1)) < 0); });
         Thread.sleep(200);
+        for (int i = 0; i < 50; i++) Arena.ofShared().close();
         arena.close();
         reader.join();
     }

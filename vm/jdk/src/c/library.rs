@@ -12,8 +12,9 @@ impl SharedLibrary {
     /// The error is the dynamic linker's message.
     pub fn open(path: &Path) -> Result<SharedLibrary, String> {
         let name = CString::new(path.as_os_str().as_bytes()).map_err(|error| error.to_string())?;
+        // Compilers have long made a library that is built for fast math turn off subnormal numbers as it loads.
         // SAFETY: the name is a C string. Running the library's initializers is what the program asked for.
-        let handle = unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) };
+        let handle = ijen_runtime::keeping_arithmetic(|| unsafe { libc::dlopen(name.as_ptr(), libc::RTLD_LAZY) });
         if handle.is_null() {
             // SAFETY: after a failure, `dlerror` gives this thread a C string.
             return Err(unsafe { CStr::from_ptr(libc::dlerror()) }.to_string_lossy().into_owned());

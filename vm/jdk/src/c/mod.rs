@@ -5,5 +5,6 @@ mod exports;
 mod jio;
 pub mod library;
 pub mod stack;
+pub mod thread;
 mod unused_exports;
 pub mod variadic;

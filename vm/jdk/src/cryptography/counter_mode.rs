@@ -50,7 +50,7 @@ struct Job {
 
 impl Job {
     /// A call may start and end inside a block, whose key stream stays in the mode.
-    fn run(mut self, thread: &Thread, cipher: impl BlockCipherEncrypt<BlockSize = U16>) {
+    fn run(mut self, thread: &mut Thread, cipher: impl BlockCipherEncrypt<BlockSize = U16>) {
         let [counter, stream] = [&COUNTER, &KEY_STREAM].map(|it| field(thread, self.mode, it));
         let (mut next, mut last) =
             (u128::from_be_bytes(*part(thread, counter, 0)), *part::<u8, BLOCK>(thread, stream, 0));
@@ -59,6 +59,7 @@ impl Job {
         used += self.apply(thread, &mut unused[used..]);
         let mut batch = [Block::default(); 64];
         while self.length > 0 {
+            thread.poll();
             let count = self.length.div_ceil(BLOCK).min(batch.len());
             for block in &mut batch[..count] {
                 (*block, next) = (next.to_be_bytes().into(), next.wrapping_add(1));

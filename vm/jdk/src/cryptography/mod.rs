@@ -72,13 +72,15 @@ fn compress<T: Primitive, const WORDS: usize, const BYTES: usize>(
 }
 
 fn ghash(thread: &mut Thread, input: Handle, at: i32, count: i32, state: Handle, key: Handle) {
-    let join = |array| part::<u64, 2>(thread, array, 0).iter().fold(0, |all, &half| all << 64 | u128::from(half));
-    let bytes = &input.elements::<u8>(thread)[at as usize..][..BLOCK * count as usize];
-    let Some((&first, rest)) = bytes.split_first_chunk() else { return };
-    // The hash can only start from zero, and adds its state to each block.
-    let mut hash = GHash::new(&join(key).to_be_bytes().into());
-    hash.update(&[(u128::from_be_bytes(first) ^ join(state)).to_be_bytes().into()]);
-    hash.update_padded(rest);
-    let result = u128::from_be_bytes(hash.finalize().into());
-    state.write_elements(0, &[(result >> 64) as u64, result as u64]);
+    thread.in_pieces(BLOCK * count as usize, false, |thread, piece| {
+        let join = |array| part::<u64, 2>(thread, array, 0).iter().fold(0, |all, &half| all << 64 | u128::from(half));
+        let bytes = &input.elements::<u8>(thread)[at as usize..][piece];
+        let (&first, rest) = bytes.split_first_chunk().expect("a piece has whole blocks");
+        // The hash can only start from zero, and adds its state to each block.
+        let mut hash = GHash::new(&join(key).to_be_bytes().into());
+        hash.update(&[(u128::from_be_bytes(first) ^ join(state)).to_be_bytes().into()]);
+        hash.update_padded(rest);
+        let result = u128::from_be_bytes(hash.finalize().into());
+        state.write_elements(0, &[(result >> 64) as u64, result as u64]);
+    });
 }

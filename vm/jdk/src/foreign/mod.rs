@@ -1,9 +1,10 @@
 //! The foreign function API. The library works out where each argument goes; the VM moves it there and back.
 
+mod closing;
 mod downcall;
 mod upcall;
 
-use ijen_runtime::{BootField, Handle, MethodFlags, Place, Thread, ThreadState, vm};
+use ijen_runtime::{BootField, Handle, Place, Thread};
 
 use crate::natives::{Natives, natives, yes};
 
@@ -32,7 +33,7 @@ pub const NATIVES: Natives = natives! {
         "freeUpcallStub0" => upcall::free,
     }
     "jdk/internal/misc/ScopedMemoryAccess" {
-        "closeScope0" => await_accesses,
+        "closeScope0" => closing::await_accesses,
     }
 };
 
@@ -50,27 +51,4 @@ fn places(thread: &Thread, storages: Option<Handle>, integers: &[i32]) -> Vec<Pl
     let storages =
         storages.into_iter().flat_map(|array| (0..array.length()).map(move |index| array.element(thread, index)));
     storages.map(|storage| storage.map_or(Place::Nowhere, place)).collect()
-}
-
-/// A shared arena has been marked closed. Waits until each thread has been seen outside any access to a segment, since
-/// one that is inside may have checked the mark before it was set.
-fn await_accesses(thread: &mut Thread) {
-    let is_inside = |state: &ThreadState| state.activations().any(|at| at.method.flags.has(MethodFlags::SCOPED));
-    let mut inside: Option<Vec<u32>> = None;
-    while inside.as_ref().is_none_or(|inside| !inside.is_empty()) {
-        let was_inside = |state: &ThreadState| inside.as_ref().is_none_or(|inside| inside.contains(&state.id()));
-        inside = Some(thread.stop_the_world(|world| {
-            world.threads().for_each(leave_optimized_code);
-            world.threads().filter(|state| was_inside(state) && is_inside(state)).map(ThreadState::id).collect()
-        }));
-        thread.suspended(std::thread::yield_now);
-    }
-}
-
-/// Optimized code may check the mark once before a whole loop, though never across a call.
-fn leave_optimized_code(state: &ThreadState) {
-    let innermost = state.frames().next().filter(|frame| frame.is_optimized());
-    if let Some((frame, &stub)) = innermost.zip(vm().code.lazy_deoptimization.get()) {
-        state.redirect_return(frame, stub);
-    }
 }

@@ -14,7 +14,7 @@ use smallvec::{SmallVec, smallvec};
 use super::{INTEGER_ARGUMENTS, INTEGER_RESULTS, places};
 use crate::c::call::Registers;
 use crate::jni::env::Env;
-use crate::{java, jni, system};
+use crate::{c, java, jni, system};
 
 const HANDLE: &str = "java/lang/invoke/MethodHandle";
 const REGISTERS: &str = "jdk/internal/foreign/abi/UpcallLinker$CallRegs";
@@ -98,22 +98,11 @@ unsafe extern "C" fn entry() {
     )
 }
 
-/// Detaches a thread that an upcall has attached, when it ends.
-struct Attachment;
-
-impl Drop for Attachment {
-    fn drop(&mut self) {
-        jni::detach_current();
-    }
-}
-
-thread_local!(static ATTACHMENT: Attachment = const { Attachment });
-
 extern "C" fn enter(target: &Target, registers: &mut Registers, stack: *const u64) {
     // SAFETY: C code is running, so the thread has been lent to it.
     let thread = unsafe { Thread::current() }.unwrap_or_else(|| {
-        ATTACHMENT
-            .with(|_| jni::attach_current(true, |_| (None, None)).expect("a thread can be attached for an upcall"))
+        c::thread::detach_at_exit();
+        jni::attach_current(true, |_| (None, None)).expect("a thread can be attached for an upcall")
     });
     Env::of(&thread).enter(|thread| {
         let mut return_buffer = [0_u64; 4];

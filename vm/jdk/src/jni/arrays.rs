@@ -115,13 +115,13 @@ pub extern "C" fn enter_critical(env: Env, array: Object, is_copy: Buffer<bool>)
     is_copy.write(&[false]);
     env.enter(|thread| {
         let array = array.non_null(thread)?;
-        thread.critical_regions.update(|open| open + 1);
+        thread.enter_critical_region(array);
         Ok(array.raw(thread).address() + array_base(array.class().header.layout.element_shift) as usize)
     })
 }
 
-pub extern "C" fn leave_critical(env: Env) {
-    env.resumed(|thread| thread.critical_regions.update(|open| open.saturating_sub(1)));
+pub extern "C" fn leave_critical(env: Env, array: Object) {
+    env.enter(|thread| array.non_null(thread).map(|array| thread.leave_critical_region(array)));
 }
 
 pub fn direct_buffer(thread: &mut Thread, address: i64, capacity: i64) -> JResult<Handle> {

@@ -1,4 +1,4 @@
-//! Calls a native method that is written in C, the first time or if it is synchronized. A stub makes all other calls.
+//! Calls a native method that is written in C, the first time or if it cannot have a stub. A stub makes all other calls.
 
 use std::sync::LazyLock;
 
@@ -9,6 +9,15 @@ use rustc_hash::FxHashSet;
 
 use super::env::{Env, Object};
 use crate::c;
+
+/// A stub neither takes a lock nor undoes what `JNI_OnLoad` does to floating-point arithmetic.
+pub fn may_have_stub(method: MethodRef) -> bool {
+    !method.access.is_synchronized() && !loads_libraries(method)
+}
+
+fn loads_libraries(method: MethodRef) -> bool {
+    method.holder().is_boot() && *method.holder().name == *b"jdk/internal/loader/NativeLibraries"
+}
 
 /// Equal ones are shared, so binding a method again or in another loader takes no more memory.
 pub fn describe(method: MethodRef, function: usize) -> &'static JniCall {
@@ -46,9 +55,12 @@ pub fn call(thread: &mut Thread, method: MethodRef, described: &JniCall, mut arg
 
     thread.suspend();
     // SAFETY: the function implements the method, so it has the signature that JNI derives from the descriptor.
-    unsafe { call.call(described.function) };
-    // A critical region may span native methods, but Java code cannot run without the collector.
-    thread.critical_regions.set(0);
+    let mut run = || unsafe { call.call(described.function) };
+    if loads_libraries(method) {
+        ijen_runtime::keeping_arithmetic(run)
+    } else {
+        run()
+    }
     thread.resume();
 
     thread.check()?;

@@ -29,13 +29,9 @@ impl Env {
     pub fn resumed<T>(self, body: impl FnOnce(&mut Thread) -> T) -> T {
         // SAFETY: an `Env` points into its thread's record, and whoever called the C code has lent it the thread.
         let mut thread = unsafe { Thread::from_header((self.0 - ThreadState::JNI_TABLE_OFFSET) as *const _) };
-        if thread.critical_regions.get() == 0 {
-            thread.resume();
-        }
+        thread.resume();
         let result = body(&mut thread);
-        if thread.critical_regions.get() == 0 {
-            thread.suspend();
-        }
+        thread.suspend();
         result
     }
 

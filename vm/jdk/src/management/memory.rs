@@ -93,7 +93,7 @@ impl Pool {
         let outside_heap = |used, max| Usage { initial: 0, used, committed: used, max };
         let usage = match self {
             Pool::Heap => Usage::of_heap(vm().heap.used(), vm().heap.committed()),
-            Pool::Metaspace => outside_heap(Arena::total_bytes(), None),
+            Pool::Metaspace => outside_heap(Arena::total_bytes(), vm().config.max_metaspace),
             Pool::Code => {
                 let (used, limit) = library().introspection.code_cache();
                 outside_heap(used, Some(limit))

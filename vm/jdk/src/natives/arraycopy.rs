@@ -1,7 +1,6 @@
 //! `System.arraycopy`, with HotSpot's checks in HotSpot's order.
 
 use ijen_abi::ObjectKind;
-use ijen_abi::object::array_base;
 use ijen_runtime::errors::{ARRAY_INDEX, ARRAY_STORE};
 use ijen_runtime::{ClassRef, Handle, JResult, Raise, Thread};
 
@@ -21,6 +20,7 @@ fn arraycopy(thread: &mut Thread, source: Handle, from: i32, target: Handle, to:
     if source_class != target_class && !source_class.is_subtype_of(target_class) {
         let element = target_class.component().expect("the target is an array");
         let copy_if_it_fits = |index| {
+            thread.poll();
             thread.scope(|thread| {
                 let value = source.element(thread, from + index);
                 value.is_none_or(|value| value.is_instance(element)).then(|| target.set_element(to + index, value))
@@ -28,14 +28,7 @@ fn arraycopy(thread: &mut Thread, source: Handle, from: i32, target: Handle, to:
         };
         return (0..length).try_for_each(copy_if_it_fits).ok_or_else(|| thread.raise(misfit(source_class, element)));
     }
-    let layout = &source_class.header.layout;
-    let shift = layout.element_shift;
-    let address = |array: Handle, index| array.raw(thread).address() + array_base(shift) as usize + (index << shift);
-    // SAFETY: both ranges lie in arrays of the same element size, which cannot move while the thread is borrowed.
-    unsafe { std::ptr::copy(address(source, from) as *const u8, address(target, to) as *mut u8, length << shift) };
-    if layout.kind == ObjectKind::ObjectArray {
-        ijen_heap::mark_cards(address(target, to), length << shift);
-    }
+    thread.copy_elements((source, from), (target, to), length);
     Ok(())
 }
 

@@ -62,7 +62,7 @@ fn store(thread: &mut Thread, method: MethodRef, binding: usize) -> JResult<()> 
     static CHANGING: Mutex<()> = Mutex::new(());
     let _changing = CHANGING.lock();
     BINDINGS[method.native.load(Ordering::Acquire) as usize].store(binding, Ordering::Release);
-    if let Some(call) = as_c(binding).filter(|_| !method.access.is_synchronized()) {
+    if let Some(call) = as_c(binding).filter(|_| jni::call::may_have_stub(method)) {
         let stub = vm().executor().c_call_stub(CCall::Jni(call.clone()));
         method.header.entry.store(region::offset(stub), Ordering::Release);
     } else if binding == 0 {

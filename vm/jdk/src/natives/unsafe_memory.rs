@@ -1,7 +1,7 @@
 //! The half of `jdk.internal.misc.Unsafe` that reads and writes memory.
 //!
-//! An address is an object and an offset in it, or null and an absolute address. The library vouches for both, and no
-//! function here lets the collector run.
+//! An address is an object and an offset in it, or null and an absolute address. The library vouches for both. Only the
+//! functions that work on a whole range let the collector run.
 
 use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicU32, AtomicU64, fence};
@@ -88,14 +88,33 @@ type This = Option<Handle>;
 #[derive(Clone, Copy)]
 struct Address(usize);
 
+/// The same for a range, during the work on which its object may move.
+#[derive(Clone, Copy)]
+struct Start {
+    base: Option<Handle>,
+    offset: usize,
+}
+
+impl Start {
+    fn address(self, thread: &Thread) -> *mut u8 {
+        self.base.map_or(0, |base| base.raw(thread).address()).wrapping_add(self.offset) as *mut u8
+    }
+}
+
+impl Parameter for Start {
+    #[inline]
+    fn take(_: &mut Thread, arguments: &mut Arguments) -> JResult<Self> {
+        Ok(Start { base: arguments.object(), offset: arguments.long() as usize })
+    }
+}
+
 /// A reference argument, good until the native returns.
 struct Reference(Ref);
 
 impl Parameter for Address {
     #[inline]
     fn take(thread: &mut Thread, arguments: &mut Arguments) -> JResult<Self> {
-        let base = arguments.object().map_or(0, |base| base.raw(thread).address());
-        Ok(Address(base.wrapping_add(arguments.long() as usize)))
+        Ok(Address(Start::take(thread, arguments)?.address(thread) as usize))
     }
 }
 
@@ -173,26 +192,38 @@ fn free(_: &mut Thread, _: This, address: i64) {
     unsafe { libc::free(address as *mut _) }
 }
 
-fn set_memory(_: &mut Thread, _: This, at: Address, bytes: i64, value: u8) {
-    // SAFETY: the library vouches for the range.
-    unsafe { (at.0 as *mut u8).write_bytes(value, bytes as usize) }
+fn set_memory(thread: &mut Thread, _: This, at: Start, bytes: i64, value: u8) {
+    thread.in_pieces(bytes as usize, false, |thread, piece| {
+        // SAFETY: the library vouches for the range.
+        unsafe { at.address(thread).add(piece.start).write_bytes(value, piece.len()) }
+    });
 }
 
-fn copy_memory(_: &mut Thread, _: This, from: Address, to: Address, bytes: i64) {
-    // SAFETY: the library vouches for the ranges.
-    unsafe { (to.0 as *mut u8).copy_from(from.0 as *const u8, bytes as usize) }
+/// Shows `finish` each piece once it has been copied.
+#[inline]
+fn copy(thread: &mut Thread, from: Start, to: Start, bytes: i64, finish: impl Fn(&mut [u8])) {
+    let backwards = to.address(thread) > from.address(thread);
+    thread.in_pieces(bytes as usize, backwards, |thread, piece| {
+        // SAFETY: the library vouches for the ranges.
+        unsafe {
+            let target = to.address(thread).add(piece.start);
+            target.copy_from(from.address(thread).add(piece.start), piece.len());
+            finish(std::slice::from_raw_parts_mut(target, piece.len()));
+        }
+    });
 }
 
-fn copy_swapping(thread: &mut Thread, this: This, from: Address, to: Address, bytes: i64, element_size: i64) {
+fn copy_memory(thread: &mut Thread, _: This, from: Start, to: Start, bytes: i64) {
+    copy(thread, from, to, bytes, |_| {});
+}
+
+fn copy_swapping(thread: &mut Thread, _: This, from: Start, to: Start, bytes: i64, element_size: i64) {
     fn swap<const SIZE: usize>(bytes: &mut [u8]) {
         bytes.as_chunks_mut::<SIZE>().0.iter_mut().for_each(|element| element.reverse());
     }
-    copy_memory(thread, this, from, to, bytes);
-    // SAFETY: the library vouches for the range.
-    let copied = unsafe { std::slice::from_raw_parts_mut(to.0 as *mut u8, bytes as usize) };
     match element_size {
-        2 => swap::<2>(copied),
-        4 => swap::<4>(copied),
-        _ => swap::<8>(copied),
+        2 => copy(thread, from, to, bytes, swap::<2>),
+        4 => copy(thread, from, to, bytes, swap::<4>),
+        _ => copy(thread, from, to, bytes, swap::<8>),
     }
 }

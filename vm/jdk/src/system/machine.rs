@@ -77,9 +77,15 @@ pub fn raise_file_limit() {
     }
 }
 
-/// Under `ulimit -v`, the heap, its young spaces and the rest of the process have to fit beside the rest of the region.
-fn address_space_share() -> usize {
-    (resource_limit(libc::RLIMIT_AS).rlim_cur as usize).saturating_sub(ijen_abi::region::HEAP.start) / 4
+/// Under `ulimit -v` and `-d`, the heap, its young spaces and its tables have to fit beside the rest of the process.
+fn share_of_limits() -> usize {
+    /// The rest of the region, the JDK's image, which is mapped twice, and the arenas of `malloc`.
+    const OTHER_ADDRESSES: usize = ijen_abi::region::HEAP.start + (768 << 20);
+    /// Metadata, code and stacks.
+    const OTHER_DATA: usize = 192 << 20;
+    const LEAST: usize = 32 << 20;
+    let left = |resource, other| (resource_limit(resource).rlim_cur as usize).saturating_sub(other);
+    (left(libc::RLIMIT_AS, OTHER_ADDRESSES).min(left(libc::RLIMIT_DATA, OTHER_DATA)) / 2).max(LEAST)
 }
 
 impl Config {
@@ -92,7 +98,7 @@ impl Config {
     /// What is asked for beyond the reach of compressed references is left out.
     pub fn max_heap(&self) -> usize {
         let by_default = || {
-            let share = share_of_memory(&self.heap, self.memory()).min(address_space_share());
+            let share = share_of_memory(&self.heap, self.memory()).min(share_of_limits());
             share.max(SMALLEST_DEFAULT_HEAP).max(self.heap.initial.unwrap_or(0)).max(self.heap.min)
         };
         self.heap.max.unwrap_or_else(by_default).min(MAX_HEAP_BYTES)

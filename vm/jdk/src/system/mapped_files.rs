@@ -1,5 +1,5 @@
 //! Turns an access to a mapped file that has since been truncated into an `InternalError`, as HotSpot does: the
-//! instruction is skipped, and the thread throws at its next call.
+//! instruction is skipped, and the thread throws at its next call or loop iteration.
 
 use iced_x86::{Decoder, DecoderOptions};
 use ijen_runtime::Thread;

@@ -13,7 +13,7 @@ use std::sync::mpsc;
 use ijen_runtime::{BootField, Global, Handle, JResult, RESERVED_STACK, Thread, ThreadState, ThreadStatus, Value};
 use parking_lot::{Condvar, Mutex};
 
-use crate::{java, library};
+use crate::{c, java, library};
 
 pub const THREAD: &str = "java/lang/Thread";
 const HOLDER_CLASS: &str = "java/lang/Thread$FieldHolder";
@@ -147,11 +147,9 @@ fn spawn(thread: &mut Thread, java_thread: Handle) -> io::Result<()> {
         ..=0 => library().config.stack_size,
         asked => (asked as usize).max(MIN_STACK_SIZE),
     };
-    let name = name_of(thread, java_thread).replace('\0', " ");
-    let builder = std::thread::Builder::new().name(name).stack_size(stack_size.saturating_add(RESERVED_STACK));
     let object = Global::new(java_thread);
     let (attached, has_attached) = mpsc::sync_channel::<()>(0);
-    builder.spawn(move || {
+    c::thread::spawn(&name_of(thread, java_thread), stack_size.saturating_add(RESERVED_STACK), move || {
         let mut thread = Thread::attach(stack_size);
         let java_thread = thread.local(object.handle());
         drop(object);

@@ -32,7 +32,7 @@ pub const NATIVES: Natives = natives! {
         "getStackTrace0" => dump::stack_trace,
         "dumpThreads" => dump::stack_traces,
         "setPriority0" => set_priority,
-        "setNativeName" => nothing,
+        "setNativeName" => set_native_name,
         "getNextThreadIdOffset" => |_: &mut Thread| NEXT_ID.as_ptr() as i64,
     }
     "jdk/internal/misc/Unsafe" {
@@ -77,4 +77,11 @@ fn all_threads(thread: &mut Thread) -> JResult<Handle> {
 fn set_priority(thread: &mut Thread, this: Handle, priority: i32) {
     static PRIORITY: ijen_runtime::BootField = ijen_runtime::BootField::new(super::HOLDER_CLASS, "priority");
     super::holder(thread, this).set(PRIORITY.offset(), priority);
+}
+
+/// The library calls this only for the current thread. The first thread's name is the process's, and stays.
+fn set_native_name(thread: &mut Thread, _this: Handle, name: Handle) {
+    if thread.os_thread.get() as u32 != std::process::id() {
+        crate::c::thread::set_name(&name.to_rust_string());
+    }
 }

@@ -1,7 +1,7 @@
 //! What threads are doing at one instant: their frames, the locks they hold and what they wait for.
 
 use ijen_abi::Ref;
-use ijen_runtime::{Activation, BootField, Handle, JResult, Thread, ThreadState, ThreadStatus};
+use ijen_runtime::{Activation, BootField, Frame, Handle, JResult, Thread, ThreadState, ThreadStatus};
 use rustc_hash::FxHashMap;
 
 use super::{THREAD, name_of, state_of, status_of};
@@ -50,8 +50,8 @@ pub fn take(thread: &mut Thread, java_threads: &[Handle]) -> Vec<Snapshot> {
     // SAFETY: the copy only makes handles, and only while the world is stopped.
     let own = unsafe { Thread::from_header(&thread.header) };
     thread.stop_the_world(|world| {
-        let owners =
-            world.threads().flat_map(|state| held(state).map(|(_, lock)| (lock, state.header.current_thread.get())));
+        let sides = world.threads().flat_map(|state| [Side::carrier(state), Side::current(state)]);
+        let owners = sides.flat_map(|side| side.held().map(move |(_, lock)| (lock, side.java_thread())));
         let stopped = Stopped { own: &own, owners: owners.collect() };
         java_threads.iter().map(|&java| stopped.snapshot(java)).collect()
     })
@@ -61,12 +61,43 @@ fn is_virtual(java_thread: Handle) -> bool {
     java_thread.class().extends_boot_class(VIRTUAL_THREAD)
 }
 
-/// The entries of the lock stack from the top, then what C code holds, which has no index. A monitor that is being
-/// waited on stays among them without being owned.
-fn held(state: &ThreadState) -> impl Iterator<Item = (Option<usize>, Ref)> {
-    let entries = (0..state.lock_count()).rev().map(|index| (Some(index), state.locked_object(index).get()));
-    let all = entries.chain(state.jni_locks().into_iter().map(|lock| (None, lock)));
-    all.filter(|&(_, lock)| lock != state.pending_monitor().get())
+/// The part of a thread's record that belongs to one `java.lang.Thread`. A carrier shares its record with its guest.
+#[derive(Clone, Copy)]
+struct Side {
+    state: &'static ThreadState,
+    /// This is a carrier's side, and a virtual thread is running on it.
+    has_guest: bool,
+}
+
+impl Side {
+    fn carrier(state: &'static ThreadState) -> Side {
+        Side { state, has_guest: state.carrier_lock_count().is_some() }
+    }
+
+    fn current(state: &'static ThreadState) -> Side {
+        Side { state, has_guest: false }
+    }
+
+    fn java_thread(self) -> Ref {
+        let header = &self.state.header;
+        if self.has_guest { header.carrier_thread.get() } else { header.current_thread.get() }
+    }
+
+    fn frames(self) -> Vec<Frame> {
+        if self.has_guest { self.state.carrier_frames().collect() } else { self.state.own_frames().collect() }
+    }
+
+    /// Its entries of the lock stack from the top, then what C code holds, which has no index. A monitor that is being
+    /// waited on stays among them without being owned.
+    fn held(self) -> impl Iterator<Item = (Option<usize>, Ref)> {
+        let Side { state, has_guest } = self;
+        let boundary = state.carrier_lock_count().unwrap_or(0);
+        let indices = if has_guest { 0..boundary } else { boundary..state.lock_count() };
+        let entries = indices.rev().map(|index| (Some(index), state.locked_object(index).get()));
+        let of_c_code = if has_guest { Vec::new() } else { state.jni_locks() };
+        let all = entries.chain(of_c_code.into_iter().map(|lock| (None, lock)));
+        all.filter(|&(_, lock)| lock != state.pending_monitor().get())
+    }
 }
 
 struct Stopped<'a> {
@@ -84,11 +115,14 @@ impl Stopped<'_> {
     fn snapshot(&self, java: Handle) -> Snapshot {
         let own = self.own;
         let carrier = if is_virtual(java) { java.get_ref(own, CARRIER.offset()) } else { Some(java) };
-        let runs_it =
-            |state: &&ThreadState| !is_virtual(java) || state.header.current_thread.get() == java.raw(own).reference();
-        let state = carrier.and_then(state_of).filter(runs_it);
-        let mut stack: Vec<Activation> = match (state, carrier) {
-            (Some(state), _) => state.activations().collect(),
+        let side = match carrier.and_then(state_of) {
+            Some(state) if is_virtual(java) => {
+                Some(Side::current(state)).filter(|side| side.java_thread() == java.raw(own).reference())
+            }
+            state => state.map(Side::carrier),
+        };
+        let mut stack: Vec<Activation> = match (side, carrier) {
+            (Some(side), _) => side.frames().into_iter().flat_map(Frame::started_activations).collect(),
             (None, None) => {
                 java.get_ref(own, CONTINUATION.offset()).map_or(Vec::new(), |it| own.frozen_activations(it))
             }
@@ -98,8 +132,17 @@ impl Stopped<'_> {
         // Their classes must stay loaded after the thread has moved on.
         stack.iter().for_each(|activation| _ = own.local(activation.method.holder().mirror()));
         let status = carrier.map_or(ThreadStatus::Parked as i32, |carrier| status_of(own, carrier));
-        let monitors = state.map_or(Vec::new(), |state| self.monitors(state));
-        Snapshot { thread: java, status, stack, monitors, blocker: self.blocker(java, state, status) }
+        let monitors = side.map_or(Vec::new(), |side| self.monitors(side));
+        let (status, blocker) = match side.filter(|side| side.has_guest) {
+            // A carrier counts as waiting for its guest.
+            Some(side) => {
+                let guest = self.handle(Side::current(side.state).java_thread());
+                let blocker = guest.map(|object| Blocker { how: Waits::ForNotification, object, owner: guest });
+                (ThreadStatus::Waiting as i32, blocker)
+            }
+            None => (status, self.blocker(java, side.map(|side| side.state), status)),
+        };
+        Snapshot { thread: java, status, stack, monitors, blocker }
     }
 
     fn blocker(&self, java: Handle, state: Option<&ThreadState>, status: i32) -> Option<Blocker> {
@@ -117,10 +160,10 @@ impl Stopped<'_> {
 
     /// A template frame records where its entries start. Optimized frames do not, so a stretch of the lock stack has a
     /// known frame only if one method alone in that stretch of frames takes locks.
-    fn monitors(&self, state: &ThreadState) -> Vec<(Handle, Option<usize>)> {
+    fn monitors(&self, side: Side) -> Vec<(Handle, Option<usize>)> {
         let mut stretches = Vec::new();
         let (mut depth, mut candidates) = (0, Vec::new());
-        for frame in state.frames().filter(|_| state.lock_count() > 0) {
+        for frame in side.frames().into_iter().filter(|_| side.state.lock_count() > 0) {
             for Activation { method, .. } in frame.activations() {
                 candidates.extend(method.uses_locks().then_some(depth));
                 depth += usize::from(!traces::is_hidden(method));
@@ -134,7 +177,7 @@ impl Stopped<'_> {
             &[only] => Some(only),
             _ => None,
         };
-        held(state).filter_map(|(index, lock)| Some((self.handle(lock)?, index.and_then(frame_of)))).collect()
+        side.held().filter_map(|(index, lock)| Some((self.handle(lock)?, index.and_then(frame_of)))).collect()
     }
 }
 

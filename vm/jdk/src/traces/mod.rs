@@ -49,7 +49,9 @@ pub fn max_depth() -> usize {
 
 /// Whether traces leave the method's frames out.
 pub fn is_hidden(method: MethodRef) -> bool {
-    (method.flags.has(MethodFlags::HIDDEN) || method.holder().is_hidden) && !library().config.traces.shows_hidden_frames
+    let enters_continuation = || *method.name == *b"enterSpecial" && method.holder().is_boot();
+    let is_hidden = method.flags.has(MethodFlags::HIDDEN) || method.holder().is_hidden || enters_continuation();
+    is_hidden && !library().config.traces.shows_hidden_frames
 }
 
 fn fill_in(thread: &mut Thread, throwable: Handle) -> Handle {

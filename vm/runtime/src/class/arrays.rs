@@ -13,6 +13,8 @@ use crate::loading::known::{CLONEABLE, OBJECT, SERIALIZABLE};
 use crate::{Class, ClassRef, Cohort, JResult, Loader, Module, Thread, vm};
 
 const MAX_DIMENSIONS: usize = 255;
+/// The most that the tables of an array class take.
+const BYTES_PER_SUPERTYPE: usize = 64;
 
 /// By `BasicType`.
 #[derive(Default)]
@@ -142,6 +144,7 @@ impl Thread {
         let secondary =
             supers::distinct(secondary.into_iter().chain(deep_parent).chain(parent.secondary.iter().copied()));
 
+        self.make_room_for_metadata(component.loader(), BYTES_PER_SUPERTYPE * secondary.len())?;
         let (cohort, arena) = (component.cohort(), component.cohort().arena());
         let kind = if component.is_primitive() { ObjectKind::PrimitiveArray } else { ObjectKind::ObjectArray };
         let visibility = component.modifiers & (Access::PUBLIC | Access::PRIVATE | Access::PROTECTED).0;

@@ -43,9 +43,7 @@ impl Definition<'_> {
 
 impl Thread {
     pub fn define_class(&mut self, loader: &'static Loader, bytes: &[u8], how: Definition) -> JResult<ClassRef> {
-        if !loader.is_boot() && !self.make_room_for_class(bytes.len()) {
-            return Err(self.throw_out_of_memory("Metaspace"));
-        }
+        self.make_room_for_class(loader, bytes.len())?;
         if vm().is_stressed() && !loader.is_boot() {
             // Finding the class allocated its path. Where a stress mode strikes next must not depend on that length.
             self.give_up_tlab();
@@ -93,7 +91,8 @@ impl Thread {
             && superclass.iter().chain(&interfaces).all(|supertype| Archive::holds(supertype.id()));
         let arena = lasts.then(|| vm().archive.arena_with_room()).flatten().unwrap_or(cohort.arena());
         let build_in = |arena: &Arena| {
-            let source = Source { file: &file, loader, cohort, arena, how: &how, bytes: arena.copy(bytes) };
+            let bytes = if lasts { arena.copy(bytes) } else { arena.copy_class_file(bytes) };
+            let source = Source { file: &file, loader, cohort, arena, how: &how, bytes };
             source.build(name, superclass, &interfaces)
         };
         // An arena frees nothing, and a loader that was refused once may ask again for ever.
@@ -128,6 +127,7 @@ impl Thread {
         how.nest_host.map(|host| self.keep_loaded(cohort, host)).transpose()?;
         let defined = loader.add_defined(class, how.first_wins).map_err(|error| self.raise(error))?;
         if defined == class {
+            vm().loaders.count_defined(class);
             let source = how.source.unwrap_or("__JVM_DefineClass__");
             Topic::ClassLoad.log(format_args!("{class} source: {source}"));
             if !vm().config.unloads_classes && !class.is_permanent {

@@ -17,6 +17,7 @@ pub(super) fn leading_fields(class: &[u8]) -> &'static [Leading] {
         b"java/lang/ClassLoader" => &[(b"vmloader", INT), (b"vmconstants", OBJECT)],
         b"java/lang/Module" => &[(b"vmmodule", INT)],
         b"java/lang/ref/Reference" => &[(b"referent", None), (b"queue", None), (b"next", None), (b"discovered", None)],
+        b"java/lang/ref/SoftReference" => &[(b"timestamp", None)],
         b"java/lang/invoke/MethodHandle" => &[(b"form", None)],
         b"java/lang/invoke/LambdaForm" => &[(b"vmentry", None)],
         b"java/lang/invoke/MemberName" => &[(b"vmtarget", INT), (b"vmindex", INT)],

@@ -11,7 +11,7 @@ use ijen_classfile::analysis::{Flow, MethodView};
 use ijen_classfile::{Access, BasicType, Handler, MethodDescriptor, Opcode, Table, instruction_length, mutf8};
 use rustc_hash::FxBuildHasher;
 
-use crate::{ClassRef, MethodRef, Name, Profile};
+use crate::{Arena, ClassRef, MethodRef, Name, Profile};
 
 macro_rules! flags {
     ($name:ident { $($(#[$doc:meta])* $flag:ident = $bit:literal,)* }) => {
@@ -231,6 +231,17 @@ impl Method {
             flows.lock().insert(id, flow.clone());
             flow
         })
+    }
+
+    /// The most metadata that running and profiling the method takes.
+    pub(crate) fn working_bytes(&self) -> usize {
+        const PER_BYTECODE_BYTE: usize = 32;
+        PER_BYTECODE_BYTE * self.bytecode().len()
+    }
+
+    /// Whether there is room for that.
+    pub fn has_room_to_run(&self) -> bool {
+        self.holder().is_boot() || self.bytecode().is_empty() || Arena::has_room(self.working_bytes())
     }
 
     /// Whether the method is synchronized or has monitor instructions, so that its frames record a lock base.

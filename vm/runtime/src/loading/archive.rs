@@ -7,6 +7,7 @@ use std::io;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use ijen_abi::{InitState, Meta, MetaSlice, region};
+use ijen_heap::HUGE_PAGE;
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
@@ -80,8 +81,16 @@ impl Archive {
     pub unsafe fn open(&self, restore: impl FnOnce(&mut [u8]) -> usize) {
         assert!(!self.is_open.swap(true, Ordering::Relaxed), "an archive is opened once");
         let start = region::address(region::ARCHIVE.start as u32);
-        // SAFETY: the range is mapped, and nothing has been allocated in it.
-        let length = restore(unsafe { std::slice::from_raw_parts_mut(start as *mut u8, region::ARCHIVE.len()) });
+        if !ijen_heap::open_offsets(region::ARCHIVE) {
+            return;
+        }
+        // SAFETY: the range is open, and nothing has been allocated in it. The arena opens what it needs again.
+        let length = unsafe {
+            let length = restore(std::slice::from_raw_parts_mut(start as *mut u8, region::ARCHIVE.len()));
+            let unused = region::ARCHIVE.start + length.next_multiple_of(HUGE_PAGE)..region::ARCHIVE.end;
+            ijen_heap::close_offsets(unused);
+            length
+        };
         let Some(offset) = length.checked_sub(size_of::<Contents>()) else { return };
         let first = self.arena.allocate(length);
         // SAFETY: promised by the caller.

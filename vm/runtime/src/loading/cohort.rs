@@ -38,7 +38,6 @@ struct Constants {
     newest: Ref,
     length: usize,
     used: usize,
-    free: Vec<ConstantSlot>,
 }
 
 impl Cohort {
@@ -69,19 +68,11 @@ impl Cohort {
     /// Fails with the length of the array that is full.
     fn take_slot(&self) -> Result<ConstantSlot, usize> {
         let constants = &mut *self.constants.lock();
-        if let Some(slot) = constants.free.pop() {
-            return Ok(slot);
-        }
         if constants.used == constants.length {
             return Err(constants.length);
         }
         constants.used += 1;
         Ok(ConstantSlot::in_array(constants.newest, constants.used - 1))
-    }
-
-    pub(super) fn free_slot(&self, slot: ConstantSlot) {
-        slot.set(None);
-        self.constants.lock().free.push(slot);
     }
 
     fn add_slots(&self, thread: &Thread, array: Handle) {

@@ -2,7 +2,6 @@
 
 pub mod access;
 mod archive;
-mod code_constants;
 mod cohort;
 pub mod constraints;
 pub mod known;
@@ -22,7 +21,6 @@ use rustc_hash::FxHashMap;
 pub use crate::class::Definition;
 pub use access::describe_locations;
 pub use archive::{Archive, Upkeep};
-pub use code_constants::CodeConstants;
 pub use cohort::Cohort;
 pub use known::{BootClass, BootField, BootMethod};
 pub use loader::Loader;
@@ -43,8 +41,10 @@ pub(crate) struct Loaders {
     all: RwLock<FxHashMap<u32, &'static Loader>>,
     cohorts: RwLock<BTreeMap<u32, &'static Cohort>>,
     last_id: AtomicU32,
-    /// Defining a class starts a full collection once there is more metadata than this.
+    /// A full collection is due once there is more metadata than this.
     metadata_limit: AtomicUsize,
+    /// What counts towards `-XX:MaxMetaspaceSize`.
+    class_file_bytes: AtomicUsize,
     unloaded_count: AtomicUsize,
     constraints: Mutex<constraints::Constraints>,
     pub(crate) modules: Modules,
@@ -66,6 +66,7 @@ impl Loaders {
             cohorts: RwLock::new([(Loader::BOOT, cohort)].into()),
             last_id: Loader::BOOT.into(),
             metadata_limit: unload::MIN_METADATA_LIMIT.into(),
+            class_file_bytes: 0.into(),
             unloaded_count: 0.into(),
             constraints: Mutex::default(),
             modules: Modules::new(),

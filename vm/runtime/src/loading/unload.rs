@@ -5,10 +5,15 @@ use std::sync::atomic::Ordering;
 use rustc_hash::FxHashSet;
 
 use super::{Cohort, Loaders};
-use crate::{Arena, ClassRef, Collection, Thread, Weak, World, vm};
+use crate::{Arena, ClassRef, Collection, JResult, Loader, Thread, Weak, World, vm};
 
 /// How much metadata may pile up before the first full collection that is made for its sake.
 pub(super) const MIN_METADATA_LIMIT: usize = 32 << 20;
+
+/// About what the VM keeps for a loader outside its arena, even if it defines no class.
+const BYTES_PER_COHORT: usize = 1 << 10;
+/// The most metadata that building a class takes for each byte of its file, but for the tables that it inherits.
+const METADATA_PER_CLASS_BYTE: usize = 16;
 
 /// What is being unloaded. Its metadata can still be read, but its mirrors are gone.
 pub struct Unloaded {
@@ -30,6 +35,7 @@ impl Loaders {
             let classes: Vec<ClassRef> = cohorts.iter().flat_map(|cohort| cohort.classes.lock().clone()).collect();
             for class in classes.iter().filter(|class| !class.is_array()) {
                 self.unloaded_count.fetch_add(1, Ordering::Relaxed);
+                self.class_file_bytes.fetch_sub(limited_bytes(*class), Ordering::Relaxed);
                 crate::Topic::ClassUnload.log(format_args!("unloading class {class}"));
             }
             let unloaded = Unloaded { cohorts, class_ids: classes.iter().map(|class| class.id()).collect() };
@@ -37,7 +43,20 @@ impl Loaders {
             self.forget(&unloaded);
             self.free(unloaded);
         }
-        self.metadata_limit.store((2 * Arena::total_bytes()).max(MIN_METADATA_LIMIT), Ordering::Relaxed);
+        self.metadata_limit.store((2 * self.metadata_bytes()).max(MIN_METADATA_LIMIT), Ordering::Relaxed);
+    }
+
+    fn metadata_bytes(&self) -> usize {
+        Arena::total_bytes() + BYTES_PER_COHORT * self.cohorts.read().len()
+    }
+
+    /// A program that drops loaders need not fill the old generation, so their metadata asks for full collections too.
+    pub(crate) fn is_unloading_due(&self) -> bool {
+        self.metadata_bytes() > self.metadata_limit.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn count_defined(&self, class: ClassRef) {
+        self.class_file_bytes.fetch_add(limited_bytes(class), Ordering::Relaxed);
     }
 
     /// Drops every mention of the classes that does not keep them alive.
@@ -67,15 +86,37 @@ impl Loaders {
     }
 }
 
+/// What a class counts towards `-XX:MaxMetaspaceSize`. Its file is about what HotSpot needs for it, so a limit that was
+/// chosen for HotSpot suits.
+fn limited_bytes(class: ClassRef) -> usize {
+    if class.is_boot() { 0 } else { class.bytes.len() }
+}
+
 impl Thread {
-    /// A program that drops classes need not fill the heap, so their metadata has to ask for collections too.
-    pub(crate) fn make_room_for_class(&mut self, bytes: usize) -> bool {
-        if Arena::total_bytes() > vm().loaders.metadata_limit.load(Ordering::Relaxed) {
+    pub(crate) fn make_room_for_class(&mut self, loader: &Loader, file_bytes: usize) -> JResult<()> {
+        if loader.is_boot() {
+            return Ok(());
+        }
+        if vm().loaders.is_unloading_due() {
             self.collect(Collection::Full);
         }
-        if !Arena::has_room_for_class(bytes) {
-            self.collect(Collection::FullClearingSoft);
+        let defined = || vm().loaders.class_file_bytes.load(Ordering::Relaxed);
+        let is_allowed = || vm().config.max_metaspace.is_none_or(|limit| defined() + file_bytes <= limit);
+        self.unload_until(|| is_allowed() && Arena::has_room(METADATA_PER_CLASS_BYTE * file_bytes))
+    }
+
+    /// The boot loader needs no permission, since its classes have to report the error.
+    pub(crate) fn make_room_for_metadata(&mut self, loader: &Loader, bytes: usize) -> JResult<()> {
+        self.unload_until(|| loader.is_boot() || Arena::has_room(bytes))
+    }
+
+    fn unload_until(&mut self, has_room: impl Fn() -> bool) -> JResult<()> {
+        for kind in [Collection::Full, Collection::FullClearingSoft] {
+            if has_room() {
+                return Ok(());
+            }
+            self.collect(kind);
         }
-        Arena::has_room_for_class(bytes)
+        if has_room() { Ok(()) } else { Err(self.throw_out_of_memory("Metaspace")) }
     }
 }

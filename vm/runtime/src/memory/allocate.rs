@@ -28,28 +28,47 @@ impl Thread {
 
     #[cold]
     fn allocate_slowly(&mut self, bytes: usize) -> JResult<Ref> {
-        let (heap, memory) = (&vm().heap, &vm().memory);
         let stressed = self.apply_stress();
         self.header.tlab.end.set(self.header.tlab.end.get().max(self.hidden_tlab_end.take()));
+        // An array that C code is using may keep the garbage below it from being freed.
+        let retry = |thread: &mut Thread| thread.after_critical_regions(|thread| thread.allocate_collecting(bytes))?;
+        let object =
+            if bytes <= vm().heap.max() { self.allocate_collecting(bytes).or_else(|| retry(self)) } else { None };
+        let object = object.ok_or_else(|| self.throw_out_of_memory("Java heap space"))?;
+        if stressed {
+            self.shorten_tlab();
+        }
+        Ok(object)
+    }
+
+    /// `None` if no collection has made room.
+    fn allocate_collecting(&mut self, bytes: usize) -> Option<Ref> {
+        let heap = &vm().heap;
         let mut attempts = [Collection::Young, Collection::Full, Collection::FullClearingSoft].into_iter().peekable();
-        while bytes <= heap.max() {
-            let collections = memory.collections.load(Ordering::Acquire);
-            let last_resort = || (attempts.len() <= 1).then(|| heap.allocate_old(bytes)).flatten();
+        loop {
+            let collections = vm().memory.collections.load(Ordering::Acquire);
+            let last_resort = || match self.may_overdraw.get() {
+                true => heap.overdraw(bytes),
+                false => (attempts.len() <= 1).then(|| heap.allocate_old(bytes)).flatten(),
+            };
             let allocated = self.allocated_bytes();
             if let Some(object) = heap.allocate(&self.header.tlab, bytes).or_else(last_resort) {
                 self.claimed_bytes.set(allocated + bytes + self.tlab_left());
-                if stressed {
-                    self.shorten_tlab();
-                }
-                return Ok(object);
+                return Some(object);
             }
-            let Some(&kind) = attempts.peek() else { break };
             // If another thread collected first, that was not this thread's attempt.
-            if self.collect_unless_done(kind, bytes, Some(collections)) {
+            if self.collect_unless_done(*attempts.peek()?, bytes, Some(collections)) {
                 attempts.next();
             }
         }
-        Err(self.throw_out_of_memory("Java heap space"))
+    }
+
+    /// Lets `body` allocate a little even if the heap is full, for objects that the program believes it has already.
+    pub fn overdrawing<T>(&mut self, body: impl FnOnce(&mut Thread) -> T) -> T {
+        let before = self.may_overdraw.replace(true);
+        let result = body(self);
+        self.may_overdraw.set(before);
+        result
     }
 
     /// Makes generated code come back to the runtime within a few allocations.
@@ -149,22 +168,42 @@ impl Thread {
         Ok(array)
     }
 
+    /// Copies between arrays whose elements are alike. Each place is an array and an index.
+    #[inline]
+    pub fn copy_elements(&mut self, from: (Handle, usize), to: (Handle, usize), count: usize) {
+        let layout = from.0.class().header.layout;
+        let other = to.0.class().header.layout;
+        assert!(layout.kind == other.kind && layout.element_shift == other.element_shift && from.0.class().is_array());
+        assert!(from.1 + count <= from.0.length() && to.1 + count <= to.0.length());
+        let shift = layout.element_shift;
+        let address = |(array, index): (Handle, usize)| {
+            array.current().address() + object::array_base(shift) as usize + (index << shift)
+        };
+        self.in_pieces(count << shift, to.1 > from.1, |_, piece| {
+            let (source, target) = (address(from) + piece.start, address(to) + piece.start);
+            // SAFETY: both ranges lie in the arrays, which do not move during a piece.
+            unsafe { std::ptr::copy(source as *const u8, target as *mut u8, piece.len()) };
+            if layout.kind == ObjectKind::ObjectArray {
+                ijen_heap::mark_cards(target, piece.len());
+            }
+        });
+    }
+
     /// `Object.clone` without the check for `Cloneable`.
     pub fn clone_object(&mut self, original: Handle) -> JResult<Handle> {
         let class = original.class();
-        let copy =
-            if class.is_array() { self.new_array(class, original.length() as i32) } else { self.new_instance(class) }?;
+        if class.is_array() {
+            let copy = self.new_array(class, original.length() as i32)?;
+            self.copy_elements((original, 0), (copy, 0), original.length());
+            return Ok(copy);
+        }
+        let copy = self.new_instance(class)?;
         let header = object::HEADER_SIZE as usize;
         let (from, to) = (original.current().address() + header, copy.current().address() + header);
+        let bytes = class.header.layout.instance_size as usize - header;
         // SAFETY: both objects have the same class and size, and nothing collects in between.
-        let bytes = unsafe {
-            let bytes = ijen_heap::size_of_object(original.current()) - header;
-            (to as *mut u64).copy_from_nonoverlapping(from as *const u64, bytes / 8);
-            bytes
-        };
-        if class.header.layout.kind != ObjectKind::PrimitiveArray && bytes > 0 {
-            ijen_heap::mark_cards(to, bytes);
-        }
+        unsafe { (to as *mut u64).copy_from_nonoverlapping(from as *const u64, bytes / 8) };
+        ijen_heap::mark_cards(to, bytes);
         self.register_if_finalizable(copy)?;
         Ok(copy)
     }

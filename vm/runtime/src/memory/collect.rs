@@ -7,7 +7,9 @@ use ijen_abi::Ref;
 use ijen_heap::Roots;
 
 use crate::stack::continuation;
-use crate::{ClassRef, Collected, Collection, Frame, Handle, Thread, Vm, World, vm};
+use crate::{BootField, ClassRef, Collected, Collection, Frame, Handle, Loader, Thread, Vm, World, vm};
+
+const SOFT_REFERENCE: &str = "java/lang/ref/SoftReference";
 
 /// The head of the list of references that the collector has cleared, chained through `discovered`.
 #[derive(Default)]
@@ -40,6 +42,14 @@ impl Roots for AllRoots<'_> {
         self.0.threads().flat_map(|thread| thread.frames()).for_each(|frame| frame.visit_pinned(visit));
     }
 
+    fn dependents(&mut self, visit: &mut dyn FnMut(&[Ref], Ref)) {
+        vm().memory.code_constants.visit(visit);
+    }
+
+    fn immovable(&mut self, visit: &mut dyn FnMut(Ref)) {
+        self.0.threads().for_each(|thread| thread.visit_critical_arrays(visit));
+    }
+
     fn pending_references(&mut self) -> &Cell<Ref> {
         &vm().memory.pending_references.0
     }
@@ -49,15 +59,25 @@ impl World<'_> {
     fn collect(&self, kind: Collection, needed: usize) {
         let (memory, start) = (&vm().memory, vm().uptime());
         self.threads().for_each(|thread| thread.give_up_tlab());
+        let kind = if kind == Collection::Young && vm().loaders.is_unloading_due() { Collection::Full } else { kind };
         // SAFETY: the world is stopped and these are all its roots.
         let report = unsafe { vm().heap.collect(kind, needed, &mut AllRoots(self)) };
         let number = memory.collections.fetch_add(1, Ordering::Release);
         memory.interned.lock().sweep(report.full);
+        set_soft_clock(report.clock);
         if report.full {
             vm().loaders.unload(self);
         }
         let cause = if needed > 0 { "Allocation Failure" } else { "Requested" };
         vm().record(Collected { number, cause, start, end: vm().uptime(), heap: report });
+    }
+}
+
+/// A soft reference copies this static field whenever it is read.
+fn set_soft_clock(clock: i64) {
+    static CLOCK: BootField = BootField::new(SOFT_REFERENCE, "clock");
+    if let Some(class) = Loader::boot().find_initiated(SOFT_REFERENCE.as_bytes()) {
+        class.mirror().set(CLOCK.offset(), clock);
     }
 }
 

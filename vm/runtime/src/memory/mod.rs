@@ -2,6 +2,7 @@
 
 mod allocate;
 mod arena;
+mod code_constants;
 mod collect;
 mod handle;
 mod history;
@@ -15,6 +16,7 @@ use std::sync::atomic::{AtomicBool, AtomicU64};
 use parking_lot::Mutex;
 
 pub use arena::Arena;
+pub use code_constants::CodeConstants;
 pub use handle::{Handle, Primitive, Raw};
 pub use history::Collected;
 pub(crate) use jni_locals::JniLocals;
@@ -29,6 +31,7 @@ pub(crate) struct Memory {
     weak: Mutex<roots::Slab>,
     interned: Mutex<strings::Interned>,
     pending_references: collect::PendingReferences,
+    pub(crate) code_constants: code_constants::Held,
     pub(crate) root_maps: Mutex<crate::stack::RootMaps>,
     pub(crate) spare_errors: OnceLock<SpareErrors>,
     collections: AtomicU64,

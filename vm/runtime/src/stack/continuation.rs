@@ -15,6 +15,7 @@ use super::roots::FrameRoot;
 use super::{Activation, Frame, Step, TemplateFrame};
 use crate::errors::ILLEGAL_STATE;
 use crate::loading::known::OBJECT;
+use crate::threads::Ticket;
 use crate::{BootField, BootMethod, ClassRef, Handle, JResult, Loader, Thread, ThreadState, vm};
 
 const CONTINUATION: &str = "jdk/internal/vm/Continuation";
@@ -34,12 +35,13 @@ static FILL: BootField = BootField::new(CHUNK, "bottom");
 /// one if it is wide.
 const TOP: usize = 0;
 const RESUMPTION: usize = 1;
-const LOCK_BASE: usize = 2;
-const LOCK_COUNT: usize = 3;
-const ROOT_COUNT: usize = 4;
+const TICKET: usize = 2;
+const LOCK_BASE: usize = 3;
+const LOCK_COUNT: usize = 4;
+const ROOT_COUNT: usize = 5;
 /// The four words below the exit frame's pointer, where a stub keeps the registers that its caller expects back.
-const REGISTERS: usize = 5;
-const PREAMBLE: usize = 9;
+const REGISTERS: usize = 6;
+const PREAMBLE: usize = 10;
 
 /// Why a continuation cannot leave the stack, by the library's numbers.
 #[derive(Clone, Copy, PartialEq, Eq, Debug)]
@@ -142,11 +144,21 @@ impl ThreadState {
         is_current && self.innermost().is_some_and(|mounted| mounted.is_virtual_thread) && self.why_pinned().is_none()
     }
 
-    /// How many entry frames lie beyond the frames of the virtual thread that is running.
-    pub(super) fn carrier_entries(&self) -> Option<usize> {
+    /// The continuation of the virtual thread that is running.
+    fn guest(&self) -> Option<Mounted> {
         let is_current = self.header.current_thread.get() != self.header.carrier_thread.get();
         let mounted = self.continuations.borrow().iter().rfind(|mounted| mounted.is_virtual_thread).copied();
-        mounted.filter(|_| is_current).map(|mounted| mounted.entries - 1)
+        mounted.filter(|_| is_current)
+    }
+
+    /// How many entry frames lie beyond the frames of the virtual thread that is running.
+    pub(super) fn carrier_entries(&self) -> Option<usize> {
+        self.guest().map(|mounted| mounted.entries - 1)
+    }
+
+    /// If a virtual thread is running, how many entries of the lock stack are its carrier's.
+    pub fn carrier_lock_count(&self) -> Option<usize> {
+        self.guest().map(|mounted| mounted.lock_base)
     }
 }
 
@@ -198,7 +210,7 @@ impl Thread {
         }
         let captured = self.capture(None)?;
         // SAFETY: promised by the caller.
-        unsafe { self.unmount(captured, Resumption::Return) }
+        unsafe { self.unmount(captured, Resumption::Return, Ticket::default()) }
     }
 
     /// The continuation must not be pinned.
@@ -223,7 +235,7 @@ impl Thread {
         let frames_end = PREAMBLE + (bottom - top) / 8;
         let words = self.new_array_of(crate::Class::primitive(BasicType::Long), frames_end + roots.len())?;
 
-        words.write_elements(0, &[top, 0, lock_base, locks.len(), roots.len()].map(|word| word as u64));
+        words.write_elements(0, &[top, 0, 0, lock_base, locks.len(), roots.len()].map(|word| word as u64));
         let start = top - 8 * (PREAMBLE - REGISTERS);
         // SAFETY: this part of the stack is waiting.
         words.write_elements(REGISTERS, unsafe {
@@ -258,9 +270,16 @@ impl Thread {
     ///
     /// # Safety
     /// As for [`Thread::yield_continuation`].
-    pub(crate) unsafe fn unmount(&mut self, Captured { chunk, bottom }: Captured, then: Resumption) -> ! {
+    pub(crate) unsafe fn unmount(
+        &mut self,
+        Captured { chunk, bottom }: Captured,
+        then: Resumption,
+        ticket: Ticket,
+    ) -> ! {
         let mounted = self.innermost().expect("a continuation is mounted");
-        chunk.get_ref(self, WORDS.offset()).expect("a chunk has words").write_elements(RESUMPTION, &[then as u64]);
+        let words = chunk.get_ref(self, WORDS.offset()).expect("a chunk has words");
+        words.write_elements(RESUMPTION, &[then as u64]);
+        words.write_elements(TICKET, &[ticket.0]);
         mounted.continuation.set_ref(TAIL.offset(), Some(chunk));
         self.reserve_locks(mounted.lock_base);
         self.redirected_returns.borrow_mut().retain(|&fp, _| fp > bottom);
@@ -288,6 +307,7 @@ impl Thread {
         saved.by_ref().take(preamble[LOCK_COUNT] as usize).flatten().for_each(|object| self.push_lock(object));
         use Resumption::*;
         let then = [Return, EnterMonitor, EndWait, Reenter, ReenterUnnotified][preamble[RESUMPTION] as usize];
+        let ticket = Ticket(preamble[TICKET]);
         let top = self.header.exit_frame.get();
         for (&place, object) in roots.iter().zip(saved) {
             let root = FrameRoot { address: top + (place & !1) as usize, is_wide: place & 1 != 0 };
@@ -296,7 +316,7 @@ impl Thread {
         [&WORDS, &REFERENCES].into_iter().for_each(|field| chunk.set_ref(field.offset(), None));
         chunk.set(FILL.offset(), 0_i32);
         // SAFETY: promised by the caller.
-        let outcome = subject.map_or(Ok(()), |monitor| unsafe { self.resume_in_monitor(monitor, then) });
+        let outcome = subject.map_or(Ok(()), |monitor| unsafe { self.resume_in_monitor(monitor, then, ticket) });
         self.release_handles(mark);
         outcome
     }

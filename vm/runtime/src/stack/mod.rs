@@ -8,7 +8,7 @@ mod unwind;
 
 use std::ops::Range;
 
-use ijen_abi::region;
+use ijen_abi::{Ref, region};
 use smallvec::SmallVec;
 
 pub use code::{CodeTable, Landing, OptimizedCode};
@@ -58,6 +58,19 @@ impl Frame {
     /// Whether a template frame runs the interpreter, or has no bytecode.
     pub fn is_interpreted(self) -> bool {
         contains(region::STUB_CODE, self.pc)
+    }
+
+    /// A call of an abstract method has a frame, but never started.
+    pub fn started_activations(self) -> impl Iterator<Item = Activation> {
+        self.activations().into_iter().filter(|activation| !activation.method.access.is_abstract())
+    }
+
+    /// A reference argument of the activation at `depth`, which the method must keep alive and never assign.
+    pub fn reference_argument(self, depth: usize, local: u32) -> Ref {
+        match self.template() {
+            Some(frame) => frame.reference_slot(local).get(),
+            None => vm().code.find(self.pc).reference_local(self, depth, local),
+        }
     }
 
     /// Innermost first.
@@ -134,15 +147,19 @@ impl ThreadState {
     }
 
     /// Those of the current `java.lang.Thread`: a virtual thread's do not include its carrier's.
-    pub(crate) fn own_frames(&self) -> impl Iterator<Item = Frame> {
+    pub fn own_frames(&self) -> impl Iterator<Item = Frame> {
         let (mut frames, carrier) = (self.frames(), self.carrier_entries());
         std::iter::from_fn(move || frames.next().filter(|_| carrier.is_none_or(|depth| frames.entries_left > depth)))
     }
 
+    /// Those of the platform thread, which leave out those of a virtual thread that it carries.
+    pub fn carrier_frames(&self) -> impl Iterator<Item = Frame> {
+        self.frames().skip(self.carrier_entries().map_or(0, |_| self.own_frames().count()))
+    }
+
     /// Those of the current `java.lang.Thread`, innermost first.
     pub fn activations(&self) -> impl Iterator<Item = Activation> {
-        // A call of an abstract method has a frame, but never started.
-        self.own_frames().flat_map(Frame::activations).filter(|activation| !activation.method.access.is_abstract())
+        self.own_frames().flat_map(Frame::started_activations)
     }
 
     /// Makes an optimized frame's callee return to `stub`. The walker goes on seeing the true address.

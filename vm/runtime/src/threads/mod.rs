@@ -1,10 +1,12 @@
 //! Java threads: their records, safepoints, parking and monitors.
 
 mod contention;
+mod critical_regions;
 mod ending;
 mod jni_monitors;
 mod monitor;
 mod park;
+mod queues;
 mod safepoint;
 mod scoped_values;
 mod virtual_threads;
@@ -19,15 +21,21 @@ use parking_lot::Mutex;
 
 pub use contention::{Contention, Tally};
 pub use park::ThreadStatus;
+pub(crate) use queues::Ticket;
 pub use safepoint::World;
 
 use crate::memory::{JniLocals, Slots};
-use crate::{Global, Handle, JResult, vm};
+use crate::{Activation, Global, Handle, JResult, MethodFlags, vm};
 
 /// What an attached thread's stack must have beyond the part that Java code may use: room for Rust, C and compilers.
 pub const RESERVED_STACK: usize = 2 << 20;
 /// The part of that reserve which Java code borrows to construct an exception.
 const EXTRA_STACK: usize = 96 << 10;
+
+/// The part that a `@ReservedStackAccess` method may use, so that an overflow cannot leave a lock half taken (JEP 270).
+const CRITICAL_SECTION_STACK: usize = 48 << 10;
+/// How many frames may lie between such a method and a call that it lends that stack to.
+const CRITICAL_SECTION_DEPTH: usize = 64;
 
 #[derive(Default)]
 pub(crate) struct Threads {
@@ -39,7 +47,8 @@ pub(crate) struct Threads {
     /// The id of the thread that has ended the world, or zero.
     last: AtomicU32,
     started: AtomicU32,
-    monitors: monitor::Queues,
+    critical_gate: critical_regions::Gate,
+    monitors: queues::Queues,
     unblocked: virtual_threads::Unblocked,
 }
 
@@ -50,8 +59,8 @@ pub struct ThreadState {
     pub header: ThreadHeader,
     /// The address of this word is the `JNIEnv`.
     pub jni_table: Cell<usize>,
-    /// How many of JNI's are open. Meanwhile the thread stays running in C code, which keeps the collector waiting.
-    pub critical_regions: Cell<usize>,
+    /// The arrays that C code has the addresses of, once for each JNI critical region.
+    critical_arrays: RefCell<Vec<Ref>>,
     /// The kernel's id of the thread.
     pub os_thread: Cell<i32>,
     id: AtomicU32,
@@ -74,6 +83,8 @@ pub struct ThreadState {
     pub(crate) outer_exit_frames: RefCell<Vec<usize>>,
     /// The frame pointers and true return addresses of optimized frames that will return to a stub.
     pub(crate) redirected_returns: RefCell<std::collections::BTreeMap<usize, usize>>,
+    /// Where deoptimization lays out the frames that are about to go on the stack.
+    pub resumption: RefCell<Vec<u64>>,
     /// The loaders and names of the classes whose supertypes the thread is loading.
     pub(crate) defining: RefCell<Vec<(u32, Box<[u8]>)>>,
     /// Outermost first.
@@ -81,6 +92,7 @@ pub struct ThreadState {
     /// For continuations, so that carriers share no lock.
     pub(crate) root_maps: RefCell<crate::stack::RootMaps>,
     pub(crate) making_out_of_memory: Cell<bool>,
+    pub(crate) may_overdraw: Cell<bool>,
     /// What decides the next identity hash.
     pub hash_state: Cell<u32>,
     /// The true end of the TLAB while a stress mode shows generated code a nearer one.
@@ -139,6 +151,7 @@ impl Thread {
         self.release_locks_from(0);
         self.release_jni_locks();
         self.release_handles(0);
+        self.critical_arrays.take();
         self.jni_locals.take();
         self.own_root_cells().into_iter().for_each(|cell| cell.set(Ref::NULL));
         self.give_up_tlab();
@@ -222,7 +235,14 @@ impl ThreadState {
 
     /// Whether a frame that reaches down to `stack_pointer` is too deep.
     pub fn overflows(&self, stack_pointer: usize) -> bool {
-        stack_pointer < self.overflow_limit.load(Ordering::Relaxed)
+        let limit = self.overflow_limit.load(Ordering::Relaxed);
+        stack_pointer < limit && (limit - stack_pointer > CRITICAL_SECTION_STACK || !self.is_in_critical_section())
+    }
+
+    #[cold]
+    fn is_in_critical_section(&self) -> bool {
+        let is_critical = |at: Activation| at.method.flags.has(MethodFlags::RESERVED_STACK_ACCESS);
+        self.activations().take(CRITICAL_SECTION_DEPTH).any(is_critical)
     }
 
     /// For the calling thread, or for any while the world is stopped.

@@ -1,60 +1,19 @@
 //! Monitors. Two header bits and the owner's lock stack are the whole state of a lock, so none is ever inflated.
-//! Threads that must block queue in a table, under the object's identity hash.
 
 use std::cell::Cell;
-use std::collections::VecDeque;
 use std::sync::atomic::Ordering::{AcqRel, Acquire, Relaxed, SeqCst};
 use std::time::Duration;
 
 use ijen_abi::object::{CONTENDED, HASH_SHIFT, LOCKED};
 use ijen_abi::{LockEntry, Ref};
-use parking_lot::Mutex;
-use rustc_hash::FxHashMap;
 
 use super::park::{Permit, deadline};
+use super::queues::{Ticket, Waiter};
 use crate::errors::ILLEGAL_MONITOR_STATE;
-use crate::{Global, Handle, JResult, Thread, ThreadState, ThreadStatus, Thrown, vm};
+use crate::{Handle, JResult, Thread, ThreadState, ThreadStatus, Thrown, vm};
 
 const ENTRY: usize = size_of::<LockEntry>();
 const SPINS: u32 = 6;
-
-pub(super) enum Waiter {
-    /// It is after its `pending_monitor`.
-    Platform(&'static ThreadState),
-    /// One that is off its carrier, or about to be.
-    Virtual { thread: Global, monitor: Global },
-}
-
-impl PartialEq for Waiter {
-    fn eq(&self, other: &Waiter) -> bool {
-        match (self, other) {
-            (Waiter::Platform(left), Waiter::Platform(right)) => std::ptr::eq(*left, *right),
-            (Waiter::Virtual { thread: left, .. }, Waiter::Virtual { thread: right, .. }) => {
-                left.handle().is(right.handle())
-            }
-            _ => false,
-        }
-    }
-}
-
-pub(super) struct Queued {
-    pub(super) waiter: Waiter,
-    /// In the wait set rather than trying to enter.
-    pub(super) waiting: bool,
-}
-
-impl Queued {
-    fn wants(&self, object: Handle, waiting: bool) -> bool {
-        let monitor = match &self.waiter {
-            Waiter::Platform(thread) => thread.pending_monitor.get(),
-            Waiter::Virtual { monitor, .. } => monitor.handle().current(),
-        };
-        self.waiting == waiting && monitor == object.current()
-    }
-}
-
-#[derive(Default)]
-pub(super) struct Queues([Mutex<FxHashMap<i32, VecDeque<Queued>>>; 16]);
 
 impl ThreadState {
     /// How many entries the lock stack has.
@@ -109,21 +68,10 @@ impl ThreadState {
 }
 
 impl Thread {
-    pub(super) fn with_queue<T>(&self, object: Handle, body: impl FnOnce(&mut VecDeque<Queued>) -> T) -> T {
-        let (hash, shards) = (self.identity_hash(object), &vm().threads.monitors.0);
-        let mut shard = shards[hash as usize % shards.len()].lock();
-        let queue = shard.entry(hash).or_default();
-        let result = body(queue);
-        if queue.is_empty() {
-            shard.remove(&hash);
-        }
-        result
-    }
-
     pub fn monitor_enter(&mut self, object: Handle) {
         let recursive = object.status().load(Relaxed) & LOCKED != 0 && self.holds_lock(object);
         if !recursive && !try_lock_spinning(object) {
-            self.enter_queued(object);
+            self.enter_queued(object, Ticket::default());
         }
         self.push_entry(object, recursive);
     }
@@ -153,51 +101,42 @@ impl Thread {
         });
     }
 
-    /// Takes the lock and leaves the queue, or else makes sure that its release wakes a waiter, and `joins` the queue.
-    /// A releasing thread clears `CONTENDED` and wakes one waiter, which sets it again here for those still queued.
-    pub(super) fn try_acquire(&self, object: Handle, waiter: Waiter, joins: bool) -> bool {
+    /// Takes the lock and leaves the queue, or else makes sure that its release wakes a waiter, and queues `joining`.
+    /// A releasing thread clears `CONTENDED` and wakes a waiter, which sets it again here for those still queued.
+    pub(super) fn try_acquire(&self, object: Handle, ticket: &mut Ticket, joining: Option<Waiter>) -> bool {
         self.with_queue(object, |queue| {
-            let before = object.status().fetch_or(LOCKED | CONTENDED, SeqCst);
-            let position = queue.iter().position(|queued| queued.waiter == waiter);
-            if before & LOCKED != 0 {
-                queue.extend((joins && position.is_none()).then_some(Queued { waiter, waiting: false }));
+            if object.status().fetch_or(LOCKED | CONTENDED, SeqCst) & LOCKED != 0 {
+                if let Some(waiter) = joining {
+                    queue.start_entering(ticket, waiter);
+                }
                 return false;
             }
-            position.and_then(|position| queue.remove(position));
-            if !queue.iter().any(|queued| queued.wants(object, false)) {
+            queue.stop_entering(*ticket);
+            if !queue.has_entering(object) {
                 object.status().fetch_and(!CONTENDED, SeqCst);
             }
             true
         })
     }
 
-    pub(super) fn enter_queued(&mut self, object: Handle) {
+    pub(super) fn enter_queued(&mut self, object: Handle, mut ticket: Ticket) {
         self.pending_monitor.set(object.current());
-        while !self.try_acquire(object, Waiter::Platform(self.state()), true) {
+        while !self.try_acquire(object, &mut ticket, Some(Waiter::Platform(self.state()))) {
             self.block(Permit::Vm, ThreadStatus::Blocked, None);
         }
         self.pending_monitor.set(Ref::NULL);
     }
 
     pub(super) fn release(&self, object: Handle) {
-        if object.status().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED != 0 {
-            let next = self.with_queue(object, |queue| {
-                queue.iter().position(|queued| queued.wants(object, false)).and_then(|position| queue.remove(position))
-            });
-            match next.map(|next| next.waiter) {
-                Some(Waiter::Platform(thread)) => thread.parker.give(Permit::Vm),
-                Some(Waiter::Virtual { thread, .. }) => vm().threads.unblocked.push(thread),
-                None => {}
+        if object.status().fetch_and(!(LOCKED | CONTENDED), SeqCst) & CONTENDED == 0 {
+            return;
+        }
+        for successor in self.with_queue(object, |queue| queue.take_successors(object)).into_iter().flatten() {
+            match successor {
+                Waiter::Platform(thread) => thread.parker.give(Permit::Vm),
+                Waiter::Virtual { thread, .. } => vm().threads.unblocked.push(thread),
             }
         }
-    }
-
-    /// Returns false if the waiter has been notified, and so is no longer there.
-    pub(super) fn leave_wait_set(&self, object: Handle, waiter: &Waiter) -> bool {
-        self.with_queue(object, |queue| {
-            let position = queue.iter().position(|queued| queued.waiting && queued.waiter == *waiter);
-            position.and_then(|position| queue.remove(position)).is_some()
-        })
     }
 
     pub(super) fn throw_not_owner(&mut self) -> Thrown {
@@ -260,15 +199,14 @@ impl Thread {
         let (state, deadline) = (self.state(), deadline(timeout));
         self.set_status(if timeout.is_some() { ThreadStatus::WaitingTimed } else { ThreadStatus::Waiting });
         self.pending_monitor.set(object.current());
-        self.with_queue(object, |queue| queue.push_back(Queued { waiter: Waiter::Platform(state), waiting: true }));
+        let ticket = self.with_queue(object, |queue| queue.start_waiting(Waiter::Platform(state)));
         self.release(object);
-        let me = Waiter::Platform(state);
-        let is_waiting =
-            |queue: &mut VecDeque<Queued>| queue.iter().any(|queued| queued.waiting && queued.waiter == me);
-        while self.await_permit(Permit::Vm, deadline) && !self.is_interrupted() && self.with_queue(object, is_waiting) {
-        }
-        let notified = !self.leave_wait_set(object, &me);
-        self.enter_queued(object);
+        while self.await_permit(Permit::Vm, deadline)
+            && !self.is_interrupted()
+            && self.with_queue(object, |queue| queue.is_waiting(ticket))
+        {}
+        let notified = !self.with_queue(object, |queue| queue.stop_waiting(ticket));
+        self.enter_queued(object, ticket);
         self.set_status(ThreadStatus::Runnable);
         if notified { Ok(()) } else { self.check_interrupt(None) }
     }
@@ -281,14 +219,16 @@ impl Thread {
             return Ok(());
         }
         self.with_queue(object, |queue| {
-            let waiters = queue.iter_mut().filter(|queued| queued.wants(object, true));
-            for waiter in waiters.take(if all { usize::MAX } else { 1 }) {
-                waiter.waiting = false;
-                match &waiter.waiter {
+            while let Some((mut ticket, waiter)) = queue.take_waiting(object) {
+                match &waiter {
                     Waiter::Platform(thread) => self.set_status_of(thread, ThreadStatus::Blocked),
                     Waiter::Virtual { thread, .. } => super::virtual_threads::mark_notified(thread.handle()),
                 }
+                queue.start_entering(&mut ticket, waiter);
                 object.status().fetch_or(CONTENDED, SeqCst);
+                if !all {
+                    break;
+                }
             }
         });
         Ok(())

@@ -3,12 +3,14 @@
 //! A thread is either running, and then polls, or suspended, and then keeps off the heap. A lock of the VM's own is
 //! never held across a poll or a resumption, so a running thread never waits for long.
 
+use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};
 use std::time::Duration;
 
+use ijen_abi::{BYTES_PER_POLL, Ref};
 use parking_lot::MutexGuard;
 
-use crate::{JResult, Thread, ThreadState, vm};
+use crate::{Handle, JResult, Thread, ThreadState, vm};
 
 type Attached = MutexGuard<'static, Vec<&'static ThreadState>>;
 
@@ -19,6 +21,11 @@ impl World<'_> {
     /// The caller included.
     pub fn threads(&self) -> impl Iterator<Item = &'static ThreadState> {
         self.0.iter().copied()
+    }
+
+    /// Good until the world collects or runs again.
+    pub fn reference(&self, object: Handle) -> Ref {
+        object.current()
     }
 }
 
@@ -35,7 +42,7 @@ impl ThreadState {
         self.running.load(Relaxed)
     }
 
-    /// An unsafe access to memory has failed: the thread's next call throws.
+    /// An unsafe access to memory has failed: the thread throws at its next call or loop iteration.
     pub fn note_fault(&self) {
         self.has_faulted.store(true, Relaxed);
         self.request_poll();
@@ -102,10 +109,15 @@ impl Thread {
     }
 
     /// What a back edge calls when it finds the stack pointer below the limit.
-    pub fn on_poll(&mut self) {
+    pub fn on_poll(&mut self) -> JResult<()> {
+        let has_faulted = self.has_faulted.swap(false, Relaxed);
         self.set_overflow_limit(self.overflow_limit.load(Relaxed));
         self.poll();
         self.apply_stress();
+        if has_faulted {
+            return Err(self.throw(crate::errors::INTERNAL, "a fault occurred in an unsafe memory access operation"));
+        }
+        Ok(())
     }
 
     /// What a prologue calls when its frame, which would reach down to `stack_pointer`, is below the limit.
@@ -113,12 +125,24 @@ impl Thread {
         if self.overflows(stack_pointer) {
             return Err(self.throw_stack_overflow());
         }
-        let has_faulted = self.has_faulted.swap(false, Relaxed);
-        self.on_poll();
-        if has_faulted {
-            return Err(self.throw(crate::errors::INTERNAL, "a fault occurred in an unsafe memory access operation"));
+        self.on_poll()
+    }
+
+    /// Does work on `bytes` bytes a range at a time, and lets the world stop in between, so `body` must find its objects
+    /// through handles each time. An access that has faulted ends the work.
+    #[inline]
+    pub fn in_pieces(&mut self, bytes: usize, backwards: bool, mut body: impl FnMut(&Thread, Range<usize>)) {
+        let count = bytes.div_ceil(BYTES_PER_POLL);
+        for step in 0..count {
+            if step > 0 {
+                if self.has_faulted.load(Relaxed) {
+                    return;
+                }
+                self.poll();
+            }
+            let start = BYTES_PER_POLL * if backwards { count - 1 - step } else { step };
+            body(self, start..bytes.min(start + BYTES_PER_POLL));
         }
-        Ok(())
     }
 
     /// Runs `body` while every other thread is suspended.

@@ -4,7 +4,7 @@
 
 use ijen_abi::Ref;
 
-use crate::{Activation, BootField, Frame, Handle, Thread, vm};
+use crate::{Activation, BootField, Frame, Handle, Thread};
 
 static BINDINGS: BootField = BootField::new("java/lang/Thread", "scopedValueBindings");
 
@@ -25,10 +25,7 @@ impl Thread {
     pub fn find_scoped_values(&self) -> Option<Handle> {
         let in_frame = |frame: Frame| {
             let depth = frame.activations().iter().position(binds)?;
-            Some(match frame.template() {
-                Some(frame) => frame.reference_slot(BINDINGS_LOCAL).get(),
-                None => vm().code.find(frame.pc).reference_local(frame, depth, BINDINGS_LOCAL),
-            })
+            Some(frame.reference_argument(depth, BINDINGS_LOCAL))
         };
         // SAFETY: `runWith` keeps the local alive while its operation runs.
         unsafe { self.root(self.own_frames().find_map(in_frame)?) }

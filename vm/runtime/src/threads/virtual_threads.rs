@@ -5,7 +5,8 @@ use std::time::Duration;
 
 use parking_lot::{Condvar, Mutex};
 
-use super::monitor::{Queued, Waiter, try_lock_spinning};
+use super::monitor::try_lock_spinning;
+use super::queues::{Ticket, Waiter};
 use crate::stack::Resumption;
 use crate::{BootField, Global, Handle, JResult, Thread, vm};
 
@@ -79,24 +80,25 @@ impl Thread {
         }
         if !try_lock_spinning(object) {
             // SAFETY: promised by the caller.
-            unsafe { self.acquire_or_unmount(object, Resumption::EnterMonitor) };
+            unsafe { self.acquire_or_unmount(object, Resumption::EnterMonitor, Ticket::default()) };
         }
         self.push_lock(object);
     }
 
-    unsafe fn acquire_or_unmount(&mut self, object: Handle, then: Resumption) {
-        let (java, waiter) = self.virtual_waiter(object);
-        if self.try_acquire(object, waiter, false) {
+    unsafe fn acquire_or_unmount(&mut self, object: Handle, then: Resumption, mut ticket: Ticket) {
+        if self.try_acquire(object, &mut ticket, None) {
             return;
         }
         // Without memory for the frames, the carrier waits along with them.
         let Ok(captured) = self.capture(Some(object)).map_err(|thrown| self.catch(thrown)) else {
-            return self.enter_queued(object);
+            self.with_queue(object, |queue| queue.stop_entering(ticket));
+            return self.enter_queued(object, ticket);
         };
-        if !self.try_acquire(object, self.virtual_waiter(object).1, true) {
+        let (java, waiter) = self.virtual_waiter(object);
+        if !self.try_acquire(object, &mut ticket, Some(waiter)) {
             java.set(STATE.offset(), BLOCKING);
             // SAFETY: promised by the caller.
-            unsafe { self.unmount(captured, then) }
+            unsafe { self.unmount(captured, then, ticket) }
         }
     }
 
@@ -108,25 +110,32 @@ impl Thread {
         if !self.can_unmount() || !self.holds_lock(object) || self.is_interrupted() {
             return self.monitor_wait(object, timeout);
         }
-        let captured = self.capture(Some(object))?;
+        let Ok(captured) = self.capture(Some(object)).map_err(|thrown| self.catch(thrown)) else {
+            return self.monitor_wait(object, timeout);
+        };
         let (java, waiter) = self.virtual_waiter(object);
         java.set(NOTIFIED.offset(), 0_u8);
         java.set(TIMEOUT.offset(), timeout.map_or(0, |timeout| timeout.as_millis() as i64));
         java.set(STATE.offset(), if timeout.is_some() { TIMED_WAITING } else { WAITING });
-        self.with_queue(object, |queue| queue.push_back(Queued { waiter, waiting: true }));
+        let ticket = self.with_queue(object, |queue| queue.start_waiting(waiter));
         self.release(object);
         // SAFETY: promised by the caller.
-        unsafe { self.unmount(captured, Resumption::EndWait) }
+        unsafe { self.unmount(captured, Resumption::EndWait, ticket) }
     }
 
     /// Goes on with the monitor operation that a virtual thread left its carrier in.
-    pub(crate) unsafe fn resume_in_monitor(&mut self, object: Handle, mut step: Resumption) -> JResult<()> {
+    pub(crate) unsafe fn resume_in_monitor(
+        &mut self,
+        object: Handle,
+        mut step: Resumption,
+        ticket: Ticket,
+    ) -> JResult<()> {
         if step == Resumption::EndWait {
-            let was_notified = !self.leave_wait_set(object, &self.virtual_waiter(object).1);
+            let was_notified = !self.with_queue(object, |queue| queue.stop_waiting(ticket));
             step = if was_notified { Resumption::Reenter } else { Resumption::ReenterUnnotified };
         }
         // SAFETY: promised by the caller.
-        unsafe { self.acquire_or_unmount(object, step) };
+        unsafe { self.acquire_or_unmount(object, step, ticket) };
         match step {
             Resumption::EnterMonitor => self.push_lock(object),
             Resumption::ReenterUnnotified => self.check_interrupt(None)?,

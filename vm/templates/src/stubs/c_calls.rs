@@ -201,8 +201,6 @@ impl Stub {
         x64!(masm; mov ecx, 1; xchg BYTE [r15 + ThreadState::RUNNING_OFFSET as i32], cl);
         masm.branch(Test::Below, W64, STACK_POINTER, Address::thread(offset_of!(ThreadHeader, stack_limit)), wait);
         masm.bind(running);
-        // A critical region may span native methods, but Java code cannot run without the collector.
-        masm.store(W64, Address::thread(ThreadState::CRITICAL_REGIONS_OFFSET), 0);
         masm.store(W64, Address::thread(ThreadState::HANDLE_MARK_OFFSET), mark);
         masm.branch(Test::NotEqual, W32, Address::thread(offset_of!(ThreadHeader, exception)), 0, throw);
     }

@@ -128,8 +128,8 @@ pub fn deoptimization_stub(function: Deoptimizer) -> DeoptimizationStub {
     let field = |offset: usize| Address::at(RDI, offset as i32);
     masm.load(W64, RDI, RESULT);
     masm.load(W64, STACK_POINTER, field(offset_of!(resume::Image, top)));
-    masm.load(W64, RSI, field(offset_of!(resume::Image, words)));
     masm.load(W64, RCX, field(offset_of!(resume::Image, word_count)));
+    x64!(masm; imul rsi, rcx, -8; add rsi, rdi);
     push_words(&mut masm);
     masm.load(W64, FRAME_POINTER, field(offset_of!(resume::Image, frame_pointer)));
     masm.restore_region();

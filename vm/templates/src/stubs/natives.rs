@@ -1,7 +1,7 @@
 //! Frameless entries for the common cases of hot native methods. Any other case goes on to the ordinary entry.
 
 use ijen_abi::object::{self, ARRAY_LENGTH_OFFSET, CLASS_OFFSET, HASH_SHIFT, STATUS_OFFSET, reference};
-use ijen_abi::{ClassHeader, Intrinsic, ObjectKind, Ref, ThreadHeader, region};
+use ijen_abi::{BYTES_PER_POLL, ClassHeader, Intrinsic, ObjectKind, Ref, ThreadHeader, region};
 use ijen_classfile::BinaryOp;
 
 use super::{install, preserving};
@@ -49,7 +49,7 @@ fn array_copy(masm: &mut Masm, ordinary: Label) {
     masm.branch(Test::Equal, W32, RESULT, 0, ordinary);
 }
 
-/// Copies if the ranges are valid and the arrays have one class, and answers whether it did.
+/// Copies if the ranges are valid, need no poll and lie in arrays of one class, and answers whether it did.
 extern "C" fn copy_within_class(_method: u32, from: Ref, from_index: i32, to: Ref, to_index: i32, length: i32) -> u32 {
     if from.is_null() || to.is_null() || (from_index | to_index | length) < 0 {
         return 0;
@@ -62,6 +62,7 @@ extern "C" fn copy_within_class(_method: u32, from: Ref, from_index: i32, to: Re
         let fits = |array, index: i32| index as u32 + length as u32 <= word(array, ARRAY_LENGTH_OFFSET);
         let is_array = matches!(layout.kind, ObjectKind::PrimitiveArray | ObjectKind::ObjectArray);
         if !is_array
+            || (length as usize) << layout.element_shift > BYTES_PER_POLL
             || word(from, CLASS_OFFSET) != word(to, CLASS_OFFSET)
             || !fits(from, from_index)
             || !fits(to, to_index)

@@ -165,8 +165,10 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
 
         let held = frames.iter().flat_map(Pending::locks).filter(|&(_, is_taken)| is_taken).count();
         let first_lock = thread.lock_count() - held;
-        let objects = materialize(thread, &innermost.removed, &fields).unwrap_or_else(|error| {
-            // The frames cannot go on without their objects, so the error is thrown at their caller, as in HotSpot.
+        let objects = thread.overdrawing(|thread| materialize(thread, &innermost.removed, &fields));
+        let objects = objects.unwrap_or_else(|error| {
+            // Even the overdraft is used up. The frames cannot go on without their objects, so
+            // the error is thrown at their caller, as in HotSpot.
             (exception, how) = (Some(thread.catch(error)), Resume::Leave);
             thread.release_locks_from(first_lock);
             frames = vec![Pending { locals: Vec::new(), stack: Vec::new(), locks: Vec::new(), ..frames[0] }];
@@ -190,7 +192,7 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
         thread.forget_redirected_return(frame.fp);
         // SAFETY: OSR code is called by the template frame that it replaced, and frames start with their caller's.
         let outermost = if installed.osr_bci.is_some() { unsafe { *(frame.fp as *const usize) } } else { frame.fp };
-        resume(outermost, &images.collect::<Vec<_>>(), how)
+        resume(thread, outermost, &images.collect::<Vec<_>>(), how)
     })
 }
 

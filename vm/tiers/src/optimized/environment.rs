@@ -10,7 +10,7 @@ use ijen_codegen::{Environment, LinkCell, ObjectPlace, Routine};
 use ijen_optimizer::Site;
 use ijen_optimizer::ir::{ClassId, MethodId, ObjectId};
 use ijen_runtime::assumptions::Assumption;
-use ijen_runtime::{ClassRef, CodeConstants, Cohort, Global, MethodRef, Thread};
+use ijen_runtime::{ClassRef, CodeConstants, Global, MethodRef, Thread};
 use rustc_hash::FxHashMap;
 
 use super::link::Unresolved;
@@ -24,7 +24,7 @@ pub struct Compilation<'a> {
     pub advice: &'a dyn Advice,
     pub objects: RefCell<Objects>,
     pub assumptions: RefCell<Vec<Assumption>>,
-    /// Each with its assumed target. They get their slots last, when the cohort for those is known.
+    /// Each with its assumed target. They get their slots last, when all constants are known.
     pub call_sites: RefCell<Vec<[ObjectId; 2]>>,
     /// For the old classes asked about, whether only initializers write their final fields.
     pub keeps_finals: RefCell<FxHashMap<ClassRef, bool>>,
@@ -100,14 +100,6 @@ impl<'a> Compilation<'a> {
         class.is_permanent || self.classes.borrow().iter().any(|(known, _)| *known == class)
     }
 
-    /// Where the code's constants go. Library code that inlines a plug-in must not keep the plug-in loaded through
-    /// them, so they go with the latest loader that the code relies on.
-    fn constants_cohort(&self) -> &'static Cohort {
-        let classes = self.classes.borrow();
-        let candidates = classes.iter().filter(|(class, _)| !class.is_boot()).map(|(class, _)| class.cohort());
-        candidates.max_by_key(|cohort| cohort.id()).unwrap_or_else(|| self.method.holder().cohort())
-    }
-
     /// Gives a cell an address for as long as the code lives.
     fn hold<T: Any + Send + Sync>(&self, cell: T) -> &T {
         let cell = Arc::new(cell);
@@ -136,7 +128,7 @@ impl Environment for Compilation<'_> {
 
     fn object_place(&self, object: ObjectId) -> ObjectPlace {
         self.with_heap(|thread, objects| {
-            objects.place(thread, self.constants_cohort(), object).unwrap_or_else(|thrown| {
+            objects.place(thread, object).unwrap_or_else(|thrown| {
                 thread.catch(thrown);
                 self.ran_out_of_memory.set(true);
                 ObjectPlace::Slot(0)

@@ -70,6 +70,9 @@ impl Installed {
         let installed = vm().assumptions.commit(thread, self.id, assumptions, || {
             let installed: &'static Installed = Box::leak(Box::new(self));
             vm().code.register(&installed.code.range, Box::new(Tables(installed)));
+            if let Some(constants) = &installed.holdings.constants {
+                constants.depend_on(&installed.holdings.classes);
+            }
             let registry = &mut *REGISTRY.write();
             registry.by_id.insert(installed.id, installed);
             registry.code_bytes += installed.size();

@@ -123,7 +123,9 @@ fn code_space() -> &'static CodeSpace {
     static SPACE: OnceLock<CodeSpace> = OnceLock::new();
     let (base, offsets) = (region::base(), region::OPTIMIZED_CODE);
     // SAFETY: the heap has mapped this range for level 4 alone.
-    SPACE.get_or_init(|| unsafe { CodeSpace::new(base + offsets.start..base + offsets.end) })
+    SPACE.get_or_init(|| unsafe {
+        CodeSpace::new(base + offsets.start..base + offsets.end, ijen_runtime::open_addresses)
+    })
 }
 
 fn backend(verify: bool) -> &'static Backend {

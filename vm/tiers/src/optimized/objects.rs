@@ -5,7 +5,7 @@ use std::cell::Cell;
 use ijen_abi::{ObjectKind, Ref, region};
 use ijen_codegen::ObjectPlace;
 use ijen_optimizer::ir::ObjectId;
-use ijen_runtime::{ClassRef, CodeConstants, Cohort, ConstantSlot, Global, Handle, JResult, Thread};
+use ijen_runtime::{ClassRef, CodeConstants, ConstantSlot, Global, Handle, JResult, Thread};
 
 /// What keeps an object alive.
 enum Root {
@@ -68,13 +68,13 @@ impl Objects {
     }
 
     /// Where code can find the object. No object may be added after this.
-    pub fn place(&mut self, thread: &mut Thread, cohort: &'static Cohort, object: ObjectId) -> JResult<ObjectPlace> {
+    pub fn place(&mut self, thread: &mut Thread, object: ObjectId) -> JResult<ObjectPlace> {
         let count = self.roots.len();
         let root = &mut self.roots[object.index()].0;
         if let Root::Global(global) = root {
             let constants = match &mut self.constants {
                 Some(constants) => constants,
-                none => none.insert(CodeConstants::new(thread, cohort, count)?),
+                none => none.insert(CodeConstants::new(thread, count)?),
             };
             *root = Root::Slot(constants.put(object.index(), global.handle()));
         }

@@ -6,13 +6,14 @@ use ijen_abi::{Ref, region};
 use ijen_classfile::{Instruction, InvokeKind, decode};
 use ijen_codegen::Routine;
 use ijen_optimizer::ir::{ClassId, Exception};
-use ijen_runtime::errors::NEGATIVE_ARRAY_SIZE;
-use ijen_runtime::{Handle, Thread};
+use ijen_runtime::errors::{NEGATIVE_ARRAY_SIZE, OUT_OF_MEMORY};
+use ijen_runtime::{ClassRef, Handle, JResult, Thread, Value};
 use ijen_templates::{Convention, OnException, SlowPath, exit_stub};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{class_of, link};
+use super::{Installed, class_of, deoptimize_on_return, link};
+use crate::events::Retirement;
 
 /// The region offset of a routine's stub, which is generated when first asked for.
 pub fn stub(routine: Routine) -> u32 {
@@ -25,8 +26,8 @@ fn generate(routine: Routine) -> usize {
     let function = match routine {
         Routine::CheckStack => SlowPath::CheckStack.function(),
         Routine::Poll => SlowPath::Poll.function(),
-        Routine::New => SlowPath::NewInstance.function(),
-        Routine::NewArray => SlowPath::NewArray.function(),
+        Routine::New => own(new_instance as _),
+        Routine::NewArray => own(new_array as _),
         Routine::NewMultiArray => SlowPath::NewMultiArray.function(),
         Routine::MonitorEnter => SlowPath::MonitorEnter.function(),
         Routine::MonitorExit => SlowPath::MonitorExit.function(),
@@ -50,6 +51,30 @@ fn generate(routine: Routine) -> usize {
 pub(super) fn object(thread: &Thread, reference: Ref) -> Handle {
     // SAFETY: nothing has collected since the call.
     unsafe { thread.root(reference) }.expect("compiled code has checked for null")
+}
+
+extern "C" fn new_instance(thread: &mut Thread, class: ClassRef) -> u64 {
+    allocate(thread, |thread| thread.new_instance(class))
+}
+
+extern "C" fn new_array(thread: &mut Thread, class: ClassRef, length: i32) -> u64 {
+    allocate(thread, |thread| thread.new_array(class, length))
+}
+
+/// Escape analysis moves allocations, also out of a `try` block. So compiled code does not throw when the heap is full.
+/// It starts the instruction over in the interpreter, and the error comes from an allocation in its own place.
+fn allocate(thread: &mut Thread, make: impl FnOnce(&mut Thread) -> JResult<Handle>) -> u64 {
+    thread.scope(|thread| match make(thread) {
+        Ok(object) => Value::from(object).to_bits(),
+        Err(thrown) if thread.is_pending(OUT_OF_MEMORY) => {
+            thread.catch(thrown);
+            let frame = thread.frames().next().expect("an optimized frame is the caller");
+            Installed::at(frame.pc).retire(Retirement::Trapped);
+            deoptimize_on_return(thread, frame);
+            0
+        }
+        Err(_) => 0,
+    })
 }
 
 extern "C" fn reject_receiver(thread: &mut Thread, required: u32, receiver: Ref) {

@@ -23,6 +23,8 @@ impl Parser<'_, '_> {
             (Intrinsic::Clone, &[array]) => {
                 let (element, _) = self.e.component(array)?;
                 let (class, length, zero) = (self.e.class_of(array), self.e.array_length(array), self.e.int(0));
+                let count = self.e.widen(length);
+                self.divert_if_long(count, element.size(), slow);
                 let copy = self.restartable(Op::NewArray(element), Type::Ref, &[class, length]);
                 self.copy_elements(element, [array, zero], [copy, zero], length);
                 Some(copy)
@@ -36,8 +38,7 @@ impl Parser<'_, '_> {
             (Intrinsic::VectorizedMismatch, &[left, left_offset, right, right_offset, count, shift]) => {
                 let count = self.e.widen(count);
                 let bytes = self.e.binary(Binary::Shl, count, shift);
-                let args = [left, left_offset, right, right_offset, bytes];
-                let at = self.e.op(Op::Kernel(Kernel::Mismatch), Type::I64, &args);
+                let at = self.mismatch([[left, left_offset], [right, right_offset]], bytes);
                 let index = self.e.binary(Binary::Shr, at, shift);
                 Some(self.e.unary(Unary::Convert, Type::I32, index))
             }
@@ -86,6 +87,8 @@ impl Parser<'_, '_> {
         };
         self.require_range(from[0], from[1], count, slow);
         self.require_range(to[0], to[1], count, slow);
+        let wide_count = self.e.widen(count);
+        self.divert_if_long(wide_count, element.size(), slow);
         let mut done = Label::default();
         if self.may_speculate(Reason::ArrayStore) {
             self.guard(all_fit, true, Reason::ArrayStore);
@@ -181,7 +184,7 @@ impl Parser<'_, '_> {
             }
         }
         let (start, bytes) = (self.e.integer(Type::I64, base), self.e.widen(length));
-        let at = self.e.op(Op::Kernel(Kernel::Mismatch), Type::I64, &[left, start, right, start, bytes]);
+        let at = self.mismatch([[left, start], [right, start]], bytes);
         let are_equal = self.e.is_negative(at);
         self.e.jump(&mut done, &[are_equal]);
         self.e.bind(done).map_or(no, |values| values[0])

@@ -4,6 +4,7 @@ use ijen_abi::Intrinsic;
 use ijen_classfile::BasicType;
 use ijen_faults::planted;
 
+use super::pieces::Progress;
 use crate::builder::Parser;
 use crate::emit::Label;
 use crate::ir::*;
@@ -19,19 +20,23 @@ impl Parser<'_, '_> {
         Some(match (intrinsic, args) {
             (Intrinsic::CountPositives, &[bytes, from, count]) => {
                 let bytes = self.slice(BasicType::Byte, bytes, from, count, slow);
-                self.e.op(Op::Kernel(Kernel::CountPositives), Type::I32, &bytes)
+                self.in_pieces(Kernel::CountPositives, (bytes[2], 1), zero, |parser, piece| {
+                    let operands = parser.piece_of(&bytes, 1, piece);
+                    let positives = parser.e.op(Op::Kernel(Kernel::CountPositives), Type::I32, &operands);
+                    parser.counted_in(piece, positives, 1)
+                })
             }
             (Intrinsic::IndexOfByte, &[text, byte, from, end]) => {
                 let count = self.e.binary(Binary::Sub, end, from);
                 let text = self.slice(BasicType::Byte, text, from, count, slow);
-                self.find(Kernel::FindByte, &[&text[..], &[byte]].concat(), from)
+                self.find(Kernel::FindByte, text, &[byte], from)
             }
             (Intrinsic::IndexOfBytes, &[text, end, part, length, from]) => {
                 let (count, is_empty) = (self.e.binary(Binary::Sub, end, from), self.e.is_zero(length));
                 self.require(is_empty, false, slow);
                 let text = self.slice(BasicType::Byte, text, from, count, slow);
                 let part = self.slice(BasicType::Byte, part, zero, length, slow);
-                self.find(Kernel::FindBytes, &[text, part].concat(), from)
+                self.find(Kernel::FindBytes, text, &part, from)
             }
             (Intrinsic::MultiplyToLen, &[x, x_length, y, y_length, product]) => {
                 self.multiply([x, x_length], [y, y_length], product, slow)
@@ -72,18 +77,19 @@ impl Parser<'_, '_> {
             (Intrinsic::Inflate, &[bytes, from, chars, to, count]) => {
                 let bytes = self.slice(BasicType::Byte, bytes, from, count, slow);
                 let chars = self.slice(BasicType::Char, chars, to, count, slow);
-                self.e.op(Op::Kernel(Kernel::Inflate), Type::Void, &[&bytes[..2], &chars].concat())
+                self.convert(Kernel::Inflate, [(&bytes, 1), (&chars, 2)], chars[2], &[], None)
             }
             (Intrinsic::Compress | Intrinsic::EncodeAscii, &[chars, from, bytes, to, count]) => {
                 let chars = self.slice(BasicType::Char, chars, from, count, slow);
                 let bytes = self.slice(BasicType::Byte, bytes, to, count, slow);
                 let mask = self.e.int(if intrinsic == Intrinsic::Compress { 0xff } else { 0x7f });
-                self.e.op(Op::Kernel(Kernel::Compress), Type::I32, &[&chars[..2], &bytes, &[mask]].concat())
+                self.convert(Kernel::Compress, [(&chars, 2), (&bytes, 1)], bytes[2], &[mask], Some(1))
             }
             (Intrinsic::EncodeBase64, &[_, bytes, from, end, text, to, is_url]) => {
                 let operands = self.base64_groups([(bytes, from, 3), (text, to, 4)], end, slow);
                 let is_url = if planted("intrinsics.base64-has-one-alphabet") { self.e.int(0) } else { is_url };
-                self.e.op(Op::Kernel(Kernel::EncodeBase64), Type::Void, &[&operands[..], &[is_url]].concat())
+                let sides = [(&operands[..2], 3), (&operands[2..4], 4)];
+                self.convert(Kernel::EncodeBase64, sides, operands[4], &[is_url], None)
             }
             (Intrinsic::DecodeBase64, &[_, text, from, end, bytes, to, is_url, is_mime]) => {
                 // Each line break would cost a failed attempt.
@@ -91,7 +97,8 @@ impl Parser<'_, '_> {
                 // The caller finishes what is left. The last group may be padded, and so have no room for three bytes.
                 let end = self.e.binary_with(Binary::Sub, end, 4);
                 let operands = self.base64_groups([(text, from, 4), (bytes, to, 3)], end, slow);
-                self.e.op(Op::Kernel(Kernel::DecodeBase64), Type::I32, &[&operands[..], &[is_url]].concat())
+                let sides = [(&operands[..2], 4), (&operands[2..4], 3)];
+                self.convert(Kernel::DecodeBase64, sides, operands[4], &[is_url], Some(3))
             }
             _ => return None,
         })
@@ -127,12 +134,48 @@ impl Parser<'_, '_> {
         [initial, array, from, count]: [Value; 4],
         slow: &mut Label,
     ) -> Value {
-        let [array, offset, count] = self.slice(element, array, from, count, slow);
-        self.e.op(Op::Kernel(kernel), Type::I32, &[array, offset, count, initial])
+        let elements = self.slice(element, array, from, count, slow);
+        self.in_pieces(kernel, (elements[2], element.size()), initial, |parser, piece| {
+            let [array, offset, count] = parser.piece_of(&elements, element.size(), piece);
+            let result = parser.e.op(Op::Kernel(kernel), Type::I32, &[array, offset, count, piece.so_far]);
+            Progress { result, is_final: None }
+        })
     }
 
-    fn find(&mut self, kernel: Kernel, args: &[Value], from: Value) -> Value {
-        let found = self.e.op(Op::Kernel(kernel), Type::I32, args);
+    /// Runs a kernel from one array into another. Each side has its operands and the size of an element. A kernel that
+    /// can stop early gives the elements that it has done, times `scale`.
+    fn convert(
+        &mut self,
+        kernel: Kernel,
+        sides: [(&[Value], usize); 2],
+        count: Value,
+        more: &[Value],
+        scale: Option<i64>,
+    ) -> Value {
+        let (zero, widest) = (self.e.int(0), sides[0].1.max(sides[1].1));
+        let done = self.in_pieces(kernel, (count, widest), zero, |parser, piece| {
+            let [source, target] = sides.map(|(whole, size)| parser.piece_of(whole, size, piece));
+            let ty = if scale.is_some() { Type::I32 } else { Type::Void };
+            let done = parser.e.op(Op::Kernel(kernel), ty, &[&source[..2], &target, more].concat());
+            scale.map_or(Progress { result: zero, is_final: None }, |scale| parser.counted_in(piece, done, scale))
+        });
+        if scale.is_some() { done } else { Value::DEAD }
+    }
+
+    /// `wanted` is a byte, or the operands of a run of them.
+    fn find(&mut self, kernel: Kernel, text: [Value; 3], wanted: &[Value], from: Value) -> Value {
+        let none = self.e.int(-1);
+        let found = self.in_pieces(kernel, (text[2], 1), none, |parser, piece| {
+            let mut operands = parser.piece_of(&text, 1, piece);
+            if let (&[_, _, length], true) = (wanted, piece.count != text[2]) {
+                // A match may start in this piece and end in the next.
+                let reach = parser.e.binary(Binary::Add, piece.count, length);
+                let left = parser.e.binary(Binary::Sub, text[2], piece.start);
+                operands[2] = parser.e.binary(Binary::Min, reach, left);
+            }
+            let found = parser.e.op(Op::Kernel(kernel), Type::I32, &[&operands, wanted].concat());
+            parser.found_in(piece, found)
+        });
         let (is_missing, index) = (self.e.is_negative(found), self.e.binary(Binary::Add, found, from));
         self.e.select(is_missing, found, index)
     }
@@ -142,6 +185,8 @@ impl Parser<'_, '_> {
         let (zero, length) = (self.e.int(0), self.e.binary(Binary::Add, x[1], y[1]));
         let slices =
             [x, y, [product, length]].map(|[array, length]| self.slice(BasicType::Int, array, zero, length, slow));
+        let word_products = self.e.binary(Binary::Mul, slices[0][2], slices[1][2]);
+        self.divert_if_long(word_products, 1, slow);
         self.e.op(Op::Kernel(Kernel::Multiply), Type::Void, slices.as_flattened());
         product
     }

@@ -3,6 +3,7 @@
 mod arrays;
 mod kernels;
 mod memory;
+mod pieces;
 
 use ijen_abi::Intrinsic;
 use ijen_abi::ThreadHeader;
