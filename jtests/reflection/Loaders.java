@@ -25,6 +25,11 @@ public class Loaders {
             for (int i = 0; i < 200; i++) counter.getAsInt();
             System.out.println(counter.getAsInt() + " " + (counter instanceof Counter) + " " + c.isHidden());
         }
+        try {
+            System.out.println(hidden.getDeclaringClass());
+        } catch (IncompatibleClassChangeError e) {
+            System.out.println("a hidden class is nobody's member");
+        }
         for (byte[] again : new byte[][] {bytes, java.util.Arrays.copyOf(bytes, 40), new byte[10]}) {
             try {
                 definer.define(again);

@@ -5,6 +5,7 @@ mod blocks;
 mod liveness;
 mod locking;
 mod null_pointer;
+mod references;
 mod stacks;
 
 pub use blocks::Block;
@@ -14,8 +15,10 @@ pub use null_pointer::null_pointer_message;
 use crate::{BasicType, ConstantPool, Handler, Instruction, InvokeKind, Kind, Method, MethodDescriptor, Opcode, Table};
 pub(crate) use blocks::Graph;
 use liveness::Liveness;
+use references::References;
 use smallvec::SmallVec;
 use stacks::Stacks;
+use std::sync::OnceLock;
 
 /// The parts of a method that analysis reads.
 #[derive(Clone, Copy, Debug)]
@@ -124,6 +127,8 @@ pub struct Flow {
     graph: Graph,
     stacks: Stacks,
     liveness: Liveness,
+    /// Only the methods that a collection finds on a stack need them.
+    references: OnceLock<References>,
     max_locals: u16,
 }
 
@@ -132,7 +137,7 @@ impl Flow {
         let (graph, accesses) = Graph::new(method);
         let stacks = Stacks::new(method, &graph);
         let liveness = Liveness::new(&graph, accesses);
-        Flow { graph, stacks, liveness, max_locals: method.max_locals }
+        Flow { graph, stacks, liveness, references: OnceLock::new(), max_locals: method.max_locals }
     }
 
     /// All blocks in bytecode order, unreachable ones included. Blocks also end where a handler's range starts or ends.
@@ -214,6 +219,11 @@ impl Flow {
             locals[usize::from(local)] = kind.into();
         }
         locals
+    }
+
+    /// The locals that hold a reference on every path to a reachable instruction, live or not, in ascending order.
+    pub fn reference_locals(&self, method: MethodView, bci: u32) -> impl Iterator<Item = u16> + use<'_> {
+        self.references.get_or_init(|| References::new(method, &self.graph)).before(method, &self.graph, bci)
     }
 
     pub fn state_at(&self, bci: u32) -> State {

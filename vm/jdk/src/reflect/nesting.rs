@@ -2,6 +2,7 @@
 
 use ijen_classfile::{InnerClass, Table};
 use ijen_runtime::errors::INCOMPATIBLE_CLASS_CHANGE;
+use ijen_runtime::resolve::peek_class;
 use ijen_runtime::{ClassRef, Handle, JResult, Thread};
 
 use super::class_array;
@@ -31,7 +32,9 @@ fn inner_classes(class: ClassRef) -> impl Iterator<Item = InnerClass> {
 
 /// Whether the entry `index` of `holder`'s pool, which may be zero, names `class`.
 fn names(holder: ClassRef, index: u16, class: ClassRef) -> bool {
-    index != 0 && *holder.pool().class_name(index) == *class.name
+    // A hidden class's own entry keeps the name from its class file.
+    let is_hidden_self = || class.is_hidden && peek_class(holder, index) == Some(class);
+    index != 0 && (*holder.pool().class_name(index) == *class.name || is_hidden_self())
 }
 
 fn own_entry(class: ClassRef) -> Option<InnerClass> {

@@ -11,7 +11,8 @@ use rustc_hash::FxHashMap;
 use super::{Frame, TemplateFrame};
 use crate::{MethodRef, vm};
 
-/// The live references before one instruction.
+/// The references before one instruction. Those in locals count even if they will not be read again, as in HotSpot's
+/// interpreter: many a `main` holds a file lock or a weakly registered listener in just that way.
 struct RootMap {
     /// Ascending.
     slots: Box<[u32]>,
@@ -22,8 +23,9 @@ struct RootMap {
 impl RootMap {
     fn new(method: MethodRef, bci: u32) -> RootMap {
         let (view, max_locals) = (method.view(), u32::from(method.header.max_locals));
-        let state = method.flow().state_at(bci);
-        let all = (0..).zip(state.locals.iter()).chain((max_locals..).zip(state.stack.iter()));
+        let flow = method.flow();
+        let stack = flow.stack_at(bci);
+        let operands = (max_locals..).zip(&stack).filter(|(_, slot)| **slot == Slot::Reference).map(|(index, _)| index);
         let parameter_slots = |index| MethodDescriptor(view.pool.descriptor(index)).parameter_slots();
         let argument_slots = match decode(view.bytecode, bci).0 {
             Instruction::Invoke(kind, index) => parameter_slots(index) + usize::from(kind != InvokeKind::Static),
@@ -31,8 +33,8 @@ impl RootMap {
             _ => 0,
         };
         RootMap {
-            slots: all.filter(|(_, slot)| **slot == Slot::Reference).map(|(index, _)| index).collect(),
-            arguments: max_locals + (state.stack.len() - argument_slots) as u32,
+            slots: flow.reference_locals(view, bci).map(u32::from).chain(operands).collect(),
+            arguments: max_locals + (stack.len() - argument_slots) as u32,
         }
     }
 }
