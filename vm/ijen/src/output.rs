@@ -15,8 +15,7 @@ pub fn begin(settings: &Settings) -> Result<(), OptionError> {
     }
     settings.warnings.iter().for_each(warn);
     if output.prints_given_flags {
-        let flags = settings.library.arguments.iter().filter_map(|argument| argument.strip_prefix("-XX:"));
-        flags.for_each(|flag| log(format_args!("VM option '{flag}'")));
+        settings.advanced_flags.iter().for_each(|flag| log(format_args!("VM option '{flag}'")));
     }
     if output.prints_set_flags {
         log(listing::command_line(settings));

@@ -56,8 +56,12 @@ pub fn apply(settings: &mut Settings, text: &str, row: Option<&Flag>, origin: Or
         let removal = hotspot::removal(name);
         return Ok(removal.map(|warning| settings.warnings.push(warning)).is_some());
     };
-    settings.given.push(Given { name, value: value.to_owned(), origin });
+    remember(settings, name, value, origin);
     Ok(true)
+}
+
+pub fn remember(settings: &mut Settings, name: &'static str, value: &str, origin: Origin) {
+    settings.given.push(Given { name, value: value.to_owned(), origin });
 }
 
 /// HotSpot's complaint about a flag that has not been unlocked.

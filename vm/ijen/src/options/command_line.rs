@@ -88,9 +88,10 @@ fn apply(settings: &mut Settings, argument: &Argument) -> Result<bool, OptionErr
         return Ok(true);
     }
     if let Some(fate) = found.is_none().then(|| foreign::fate(text)).flatten() {
-        return apply_foreign(settings, text, fate).map(|()| true);
+        return apply_foreign(settings, text, *origin, fate).map(|()| true);
     }
     if let Some(rest) = text.strip_prefix("-XX:") {
+        settings.advanced_flags.push(rest.to_owned());
         return advanced::apply(settings, rest, found.as_ref().map(|found| found.flag), *origin);
     }
     let Some(Match { flag, value, .. }) = found else { return Ok(false) };
@@ -109,9 +110,19 @@ fn apply(settings: &mut Settings, argument: &Argument) -> Result<bool, OptionErr
     }
 }
 
-fn apply_foreign(settings: &mut Settings, argument: &str, fate: Fate) -> Result<(), OptionError> {
+fn apply_foreign(settings: &mut Settings, argument: &str, origin: Origin, fate: Fate) -> Result<(), OptionError> {
+    let value = argument.trim_start_matches(|character: char| character == '-' || character.is_ascii_alphabetic());
+    let invalid = |_| OptionError::Vm(format!("Invalid value in option {argument}"));
     match fate {
         Fate::Accepted => {}
+        Fate::Size(names) => {
+            values::number::<u64>(value).map_err(invalid)?;
+            names.iter().for_each(|name| advanced::remember(settings, name, value, origin));
+        }
+        Fate::Fraction(name) => {
+            let percent = (100.0 * values::real(value, 0.0..=1.0).map_err(invalid)?).round();
+            advanced::remember(settings, name, &percent.to_string(), origin);
+        }
         Fate::Ignored(feature) => settings.warn_once(foreign::unsupported(argument, feature)),
         Fate::Removed(release) => {
             settings.warn_once(format!("Ignoring option {argument}; support was removed in {release}"));

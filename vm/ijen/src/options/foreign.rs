@@ -5,6 +5,10 @@
 pub enum Fate {
     /// It only tunes.
     Accepted,
+    /// It gives a size to these `-XX` flags, which only tune.
+    Size(&'static [&'static str]),
+    /// It gives a fraction to this `-XX` flag, which takes a percentage and only tunes.
+    Fraction(&'static str),
     /// With a warning that names the missing feature.
     Ignored(&'static str),
     /// The program would not be the same without this missing feature.
@@ -16,13 +20,15 @@ pub enum Fate {
 }
 
 /// A final `*` stands for anything. The first match counts.
-const OPTIONS: [(&str, Fate); 12] = [
+const OPTIONS: [(&str, Fate); 14] = [
     ("-javaagent:*", Fate::Refused("Java agents")),
     ("-agentlib:jdwp* -Xrunjdwp*", Fate::Refused("debuggers")),
     ("-agentlib:* -agentpath:* -Xrun*", Fate::Refused("JVMTI agents")),
     ("-XX:StartFlightRecording* -XX:FlightRecorderOptions* -XX:+FlightRecorder", Fate::Refused("Flight Recorder")),
     ("-server -client -native -Xdebug", Fate::Accepted),
-    ("-Xmn* -Xminf* -Xmaxf*", Fate::Accepted),
+    ("-Xmn*", Fate::Size(&["NewSize", "MaxNewSize"])),
+    ("-Xminf*", Fate::Fraction("MinHeapFreeRatio")),
+    ("-Xmaxf*", Fate::Fraction("MaxHeapFreeRatio")),
     ("-verbose:*", Fate::Accepted),
     ("-Xcheck:jni", Fate::Ignored("checking JNI calls")),
     ("-splash:*", Fate::Ignored("splash screens")),

@@ -53,7 +53,9 @@ pub struct Settings {
     pub logs: logging::Logs,
     /// `-XX:SelfDestructTimer`
     pub time_limit: Duration,
-    /// The `-XX` flags, in order.
+    /// What follows each `-XX:`, in order.
+    pub advanced_flags: Vec<String>,
+    /// The values of those that are known, and of the options that stand for one.
     given: Vec<advanced::Given>,
     unmet: Vec<advanced::Unmet>,
     class_path: Option<String>,

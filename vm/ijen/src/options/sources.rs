@@ -90,12 +90,17 @@ impl Gathered {
     }
 
     fn read(&mut self, mut words: Words, source: Source) -> Result<(), OptionError> {
+        let mut has_options_file = false;
         while let Some(mut text) = words.next()? {
             if text == "--disable-@files" {
                 words.expands_files = false;
                 continue;
             }
             if let Some(path) = text.strip_prefix("-XX:VMOptionsFile=") {
+                if std::mem::replace(&mut has_options_file, true) {
+                    let problem = format!("A VM options file is already specified in the options before '{text}'.");
+                    return Err(OptionError::Vm(problem));
+                }
                 self.read_options_file(path, source)?;
                 continue;
             }
@@ -130,7 +135,10 @@ impl Gathered {
 
     fn read_options_file(&mut self, path: &str, source: Source) -> Result<(), OptionError> {
         if matches!(source, Source::OptionsFile(_)) {
-            return Err(OptionError::Vm(format!("A VM options file may not refer to a VM options file: {path}")));
+            return Err(OptionError::Vm(format!(
+                "A VM options file may not refer to a VM options file. Specification of \
+                 '-XX:VMOptionsFile=<file-name>' in the options file is an error: {path}"
+            )));
         }
         let text = argument_file::read_text(path, || format!("Could not open options file '{path}'"))?;
         let words = argument_file::split_variable(&text);

@@ -102,9 +102,8 @@ pub fn define_property(settings: &mut Settings, text: &str) -> Result<(), Invali
         "java.ext.dirs" | "java.endorsed.dirs" if !matches!(value, "" | "\"\"") => {
             return Err(OptionError::Vm(format!("-D{text} is not supported. Use -classpath instead.")).into());
         }
-        _ if is_reserved(name) => {
-            settings.warn_once(format!("Ignoring -D{name}: the name is reserved for internal use."))
-        }
+        _ if is_reserved(name) => settings
+            .warn_once(format!("Ignoring system property option -D{name}: the name is reserved for internal use.")),
         _ => settings.library.set_property(name, value),
     }
     // On HotSpot, any such property starts the agent.

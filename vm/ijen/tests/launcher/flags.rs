@@ -53,6 +53,7 @@ fn files_hold_options_and_flags() {
 
 #[test]
 fn flags_can_be_printed() {
+    agree(0, &["-XX:+UseSerialGC", "-Xmaxf0.75", "-Xmn16m", "Flagged", "options", "MaxHeapFreeRatio", "MaxNewSize"]);
     agree(0, &["-XX:+PrintVMOptions", "-Xmx64m", "-XX:NewRatio=3", "Echo"]);
     let set = output("-XX:+PrintCommandLineFlags -Xmx64m -XX:-UseTLAB Flagged collect 0");
     assert_eq!(set, "-XX:MaxHeapSize=67108864 -XX:+PrintCommandLineFlags -XX:-UseTLAB\n");
