@@ -17,8 +17,8 @@ use crate::sizing::Sizing;
 use crate::soft::SoftPolicy;
 use crate::space::{Block, OVERDRAFT, Space, Spaces};
 use crate::{
-    Collection, Config, MAX_HEAP_BYTES, Report, ReserveError, Roots, compact, mapping, mark, references, scavenge,
-    verify,
+    Collection, Config, Fill, MAX_HEAP_BYTES, Occupancy, Report, ReserveError, Roots, compact, mapping, mark,
+    references, scavenge, verify,
 };
 
 /// Zeroing a buffer brings it into the cache, where it should still be when objects are written to it.
@@ -136,7 +136,7 @@ impl Heap {
     pub unsafe fn collect(&self, collection: Collection, needed_bytes: usize, roots: &mut dyn Roots) -> Report {
         let mut state = self.state.lock();
         state.committer = None;
-        let (used_before, old_before) = (state.spaces.used(), state.spaces.old.used());
+        let (before, old_before) = (state.occupancy(), state.spaces.old.used());
         let (allocated, immovable) = (state.spaces.eden.used(), immovable_arrays(roots));
         let promotes_all = collection == Collection::YoungPromotingAll;
         let mut full = collection != Collection::Young && !promotes_all || state.is_full_due(needed_bytes);
@@ -160,7 +160,7 @@ impl Heap {
             let spaces = &mut state.spaces;
             state.committer = Committer::start(spaces.eden.pages_to_commit(eden), spaces.old.pages_to_commit(promoted));
         }
-        Report { full, used_before, used_after, committed: state.committed(), clock: state.soft.clock() }
+        Report { full, before, after: state.occupancy(), clock: state.soft.clock() }
     }
 
     /// Panics if a reference does not point at an object, or a card or a side table is wrong.
@@ -190,6 +190,11 @@ impl Heap {
     /// How far the heap may fill before it is next resized.
     pub fn committed(&self) -> usize {
         self.state.lock().committed()
+    }
+
+    /// [`Heap::used`] and [`Heap::committed`] by space.
+    pub fn occupancy(&self) -> Occupancy {
+        self.state.lock().occupancy()
     }
 
     pub fn max(&self) -> usize {
@@ -261,6 +266,14 @@ impl State {
         let Spaces { old, survivors, eden, .. } = &self.spaces;
         let young = self.sizing.eden.max(eden.used()) + survivors.used();
         (self.sizing.old_limit.max(old.used()) + young).min(self.max_bytes)
+    }
+
+    fn occupancy(&self) -> Occupancy {
+        let Spaces { eden, survivors, old, .. } = &self.spaces;
+        let room = self.committed().saturating_sub(self.spaces.used());
+        let eden_room = self.eden_room().min(room);
+        let fill = |space: &Space, room| Fill { used: space.used(), committed: space.used() + room };
+        Occupancy { eden: fill(eden, eden_room), survivors: fill(survivors, 0), old: fill(old, room - eden_room) }
     }
 
     fn has_room(&mut self, bytes: usize) -> bool {

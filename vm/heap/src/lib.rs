@@ -13,6 +13,7 @@ mod heap;
 mod mapping;
 mod mark;
 mod object;
+mod occupancy;
 mod pinned;
 mod references;
 mod scavenge;
@@ -29,6 +30,7 @@ pub use cards::{mark_card, mark_cards};
 pub use heap::Heap;
 pub use mapping::{HUGE_PAGE, close_offsets, open_addresses, open_offsets};
 pub use object::size_of_object;
+pub use occupancy::{Fill, Occupancy};
 pub use soft::DEFAULT_SOFT_LIFETIME;
 
 /// The most that 32-bit references reach, once the young spaces and the rest of the region are taken off.
@@ -66,9 +68,8 @@ pub enum Collection {
 #[derive(Clone, Copy, Debug)]
 pub struct Report {
     pub full: bool,
-    pub used_before: usize,
-    pub used_after: usize,
-    pub committed: usize,
+    pub before: Occupancy,
+    pub after: Occupancy,
     /// What soft references are to record when they are read from now on.
     pub clock: i64,
 }

@@ -26,7 +26,7 @@ pub use float_control::keeping_arithmetic;
 pub use invoke::{Arguments, invoke_native};
 pub use loading::{BootClass, BootField, BootMethod, Cohort, Loader, Module, Unloaded};
 pub use log::{Topic, log, log_error, warn};
-pub use memory::{Arena, CodeConstants, Collected, ConstantSlot, Global, Handle, Primitive, Raw, Weak};
+pub use memory::{Arena, CodeConstants, Collected, ConstantSlot, Global, Handle, Primitive, Raw, Series, Weak};
 pub use profile::{Heat, Profile};
 pub use stack::{Activation, Catch, Frame, Frames, Landing, OptimizedCode, Pinned, TemplateFrame, unwind};
 pub use threads::{Contention, RESERVED_STACK, Tally, Thread, ThreadState, ThreadStatus, World};

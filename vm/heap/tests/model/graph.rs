@@ -177,7 +177,8 @@ proptest! {
             let alive = graph.reachable(!matches!(step, Step::Collect(Collection::FullClearingSoft)));
             graph.run(&mut vm, step);
             if let Some(report) = vm.reports.pop() {
-                prop_assert!(report.used_after <= report.committed && report.committed <= vm.heap.max());
+                let total = report.after.total();
+                prop_assert!(total.used <= total.committed && total.committed <= vm.heap.max());
                 // The object that an allocation made after its collection is alive too.
                 let alive = alive.union(&graph.reachable(false)).copied().collect();
                 graph.compare(&mut vm, &alive, report.full);

@@ -62,7 +62,7 @@ fn a_small_live_set_keeps_the_heap_small() {
         let array = vm.allocate(PrimitiveArray, if round % 50 == 0 { 3 << 20 } else { 1 << 16 }).unwrap();
         vm.set_root(0, array);
     }
-    let most = vm.reports.iter().map(|report| report.committed).max().unwrap();
+    let most = vm.reports.iter().map(|report| report.after.total().committed).max().unwrap();
     assert!(most < 128 * MIB, "{most} bytes for 12 MiB of live objects");
 }
 

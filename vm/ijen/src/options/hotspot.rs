@@ -38,7 +38,8 @@ const MISSING: [(&str, &str); 16] = [
 ];
 
 /// The values of flags that are not given, where those are not false, zero or empty.
-const DEFAULTS: &str = "NativeMemoryTracking=off VMContinuations=true DisplayVMOutput=true hashCode=5 LockingMode=2";
+const DEFAULTS: &str = "NativeMemoryTracking=off VMContinuations=true DisplayVMOutput=true hashCode=5 LockingMode=2 \
+    JavaMonitorsInStackTrace=true";
 
 /// Programs read these to learn the layout of objects and the collector, so they show the truth whatever is given.
 const FACTS: &str = "UseCompressedOops=true UseCompressedClassPointers=true UseCompactObjectHeaders=true \

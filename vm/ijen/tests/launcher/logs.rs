@@ -20,7 +20,7 @@ fn each_output_has_its_own_topics_and_decorators() {
     assert!(out.ends_with("\nHeap Max Capacity: 64M\n"), "{out}");
     assert!(shape(&err).starts_with("[0000-00-00T00:00:00.000+0000] GC(0) Pause Full ("), "{err}");
     let log = read("all.log");
-    for start in ["[gc,init] CPUs: ", "[gc,heap] GC(0) Heap: ", "[gc] GC(0) Pause Full (", "[gc,exit] Heap total "] {
+    for start in ["[gc,init] CPUs: ", "[gc,heap] GC(0) Tenured: ", "[gc] GC(0) Pause Full (", "[gc,exit] Heap total "] {
         assert!(log.contains(&format!("\n[info]{start}")), "{start}: {log}");
     }
 }

@@ -3,12 +3,13 @@ import java.lang.management.MemoryNotificationInfo;
 import java.lang.management.MemoryPoolMXBean;
 import java.lang.management.MemoryType;
 import java.util.List;
+import java.util.TreeSet;
 import java.util.concurrent.LinkedBlockingQueue;
 import javax.management.Notification;
 import javax.management.NotificationEmitter;
 import javax.management.openmbean.CompositeData;
 
-/** Prints what must hold of the memory pools on any VM. */
+/** Prints what must hold of the memory pools on ijen and under HotSpot's serial collector. */
 public class Gauges {
     static final int LARGE = 32 << 20;
     static Object kept;
@@ -27,6 +28,11 @@ public class Gauges {
                 }
             }
         }
+
+        pools.stream().filter(pool -> pool.getType() == MemoryType.HEAP).map(pool -> pool.getName() + " "
+                + new TreeSet<>(List.of(pool.getMemoryManagerNames())) + " " + pool.isUsageThresholdSupported())
+                .sorted().forEach(System.out::println);
+        countCollections();
 
         MemoryPoolMXBean old = pools.stream()
                 .filter(pool -> pool.getType() == MemoryType.HEAP && pool.isUsageThresholdSupported())
@@ -51,6 +57,20 @@ public class Gauges {
         System.gc();
         describe(heard.take(), old);
         System.out.println(old.isCollectionUsageThresholdExceeded());
+    }
+
+    /** Short-lived objects are the young collector's work alone, and it leaves eden empty. */
+    static void countCollections() {
+        var collectors = ManagementFactory.getPlatformMXBeans(com.sun.management.GarbageCollectorMXBean.class);
+        var young = collectors.stream().filter(collector -> collector.getName().equals("Copy")).findFirst().orElseThrow();
+        while (young.getCollectionCount() < 2) {
+            kept = new byte[1000];
+        }
+        var last = young.getLastGcInfo();
+        System.out.println((last.getMemoryUsageBeforeGc().get("Eden Space").getUsed() > 1 << 20) + " "
+                + last.getMemoryUsageAfterGc().get("Eden Space").getUsed());
+        collectors.stream().filter(collector -> collector != young)
+                .forEach(full -> System.out.println(full.getName() + " " + full.getCollectionCount() + " " + full.getLastGcInfo()));
     }
 
     static void describe(Notification note, MemoryPoolMXBean pool) {

@@ -4,11 +4,11 @@ use std::sync::mpsc::{self, Receiver, RecvTimeoutError};
 use std::time::Duration;
 
 use ijen_runtime::errors::OUT_OF_MEMORY;
-use ijen_runtime::{Collected, Global, Handle, JResult, Thread, Value, vm};
+use ijen_runtime::{Collected, Global, Handle, JResult, Series, Thread, Value, vm};
 use parking_lot::Mutex;
 
 use super::collector;
-use super::memory::{Pool, Usage};
+use super::memory::{Manager, Pool, Usage};
 use crate::natives::{Natives, natives};
 use crate::{java, jni};
 
@@ -20,18 +20,22 @@ const POLL_INTERVAL: Duration = Duration::from_millis(50);
 
 pub const NATIVES: Natives = natives! {
     "com/sun/management/internal/GarbageCollectorExtImpl" {
-        "setNotificationEnabled" => |thread: &mut Thread, _: Handle, _: Handle, is_on: bool| {
-            change(thread, |wishes| wishes.reports_collections = is_on)
+        "setNotificationEnabled" => |thread: &mut Thread, this: Handle, _: Handle, is_on: bool| {
+            let collector = Manager::of(this);
+            change(thread, |wishes| {
+                wishes.reported.retain(|&other| other != collector);
+                wishes.reported.extend(is_on.then_some(collector));
+            })
         },
     }
     "sun/management/MemoryPoolImpl" {
         "setPoolUsageSensor" => |_: &mut Thread, this: Handle, sensor: Handle| watch(Pool::of(this), When::Always, sensor),
-        "setPoolCollectionSensor" => |_: &mut Thread, _: Handle, sensor: Handle| watch(Pool::Heap, When::Collected, sensor),
+        "setPoolCollectionSensor" => |_: &mut Thread, this: Handle, sensor: Handle| watch(Pool::of(this), When::Collected, sensor),
         "setUsageThreshold0" => |thread: &mut Thread, this: Handle, _old: i64, new: i64| {
             set_threshold(thread, Pool::of(this), When::Always, new)
         },
-        "setCollectionThreshold0" => |thread: &mut Thread, _: Handle, _old: i64, new: i64| {
-            set_threshold(thread, Pool::Heap, When::Collected, new)
+        "setCollectionThreshold0" => |thread: &mut Thread, this: Handle, _old: i64, new: i64| {
+            set_threshold(thread, Pool::of(this), When::Collected, new)
         },
     }
 };
@@ -55,11 +59,12 @@ struct Watch {
 }
 
 struct Wishes {
-    reports_collections: bool,
+    /// The collectors that have listeners.
+    reported: Vec<Manager>,
     watches: Vec<Watch>,
 }
 
-static WISHES: Mutex<Wishes> = Mutex::new(Wishes { reports_collections: false, watches: Vec::new() });
+static WISHES: Mutex<Wishes> = Mutex::new(Wishes { reported: Vec::new(), watches: Vec::new() });
 
 impl Wishes {
     /// `None` if no thread is needed, and otherwise how long it may wait for a collection.
@@ -68,7 +73,7 @@ impl Wishes {
         if has(When::Always) {
             Some(POLL_INTERVAL)
         } else {
-            (self.reports_collections || has(When::Collected)).then_some(Duration::MAX)
+            (!self.reported.is_empty() || has(When::Collected)).then_some(Duration::MAX)
         }
     }
 }
@@ -101,7 +106,7 @@ fn change(thread: &mut Thread, edit: impl FnOnce(&mut Wishes)) -> JResult<()> {
     notifier.map(drop).map_err(|_| thread.throw(OUT_OF_MEMORY, "unable to create native thread"))
 }
 
-fn serve(collections: Receiver<Collected>, patience: Duration) {
+fn serve(collections: Receiver<Series>, patience: Duration) {
     let describe = |thread: &mut Thread| (None, thread.new_string("Notification Thread").ok());
     let Some(mut thread) = jni::attach_current(true, describe) else { return };
     loop {
@@ -117,9 +122,10 @@ fn serve(collections: Receiver<Collected>, patience: Duration) {
     }
 }
 
-fn notify(thread: &mut Thread, collected: Option<Collected>) -> JResult<()> {
+fn notify(thread: &mut Thread, series: Option<Series>) -> JResult<()> {
+    let Series { count, last: collected, .. } = series.unwrap_or_default();
     let mut wishes = WISHES.lock();
-    let reported = collected.filter(|_| wishes.reports_collections);
+    let reported = collected.filter(|collected| wishes.reported.contains(&Manager::collector_of(collected)));
     let news = wishes.watches.iter_mut().filter_map(|watch| Some((watch.check(collected)?, &watch.sensor)));
     let news: Vec<(News, Handle)> = news.map(|(news, sensor)| (news, thread.local(sensor.handle()))).collect();
     drop(wishes);
@@ -132,7 +138,7 @@ fn notify(thread: &mut Thread, collected: Option<Collected>) -> JResult<()> {
             News::Recovered => java::call(thread, SENSOR, "clear()V", &[sensor.into()])?,
         };
     }
-    reported.map_or(Ok(()), |collected| collector::notify(thread, collected))
+    reported.map_or(Ok(()), |collected| collector::notify(thread, count, collected))
 }
 
 enum News {
@@ -142,14 +148,13 @@ enum News {
 
 impl Watch {
     fn check(&mut self, collected: Option<Collected>) -> Option<News> {
+        let collected = collected.filter(|collected| Manager::collector_of(collected).pools().contains(&self.pool));
         let usage = match (self.when, collected) {
-            (_, Some(Collected { heap, .. })) if self.pool == Pool::Heap => {
-                Usage::of_heap(heap.used_after, heap.committed)
-            }
-            (When::Collected, _) if self.threshold > 0 => return None,
+            (When::Collected, Some(collected)) => self.pool.usage_with(collected.after),
+            (When::Collected, None) if self.threshold > 0 => return None,
             _ => self.pool.usage(),
         };
-        let is_exceeded = self.threshold > 0 && usage.used >= self.threshold;
+        let is_exceeded = self.threshold > 0 && usage.fill.used >= self.threshold;
         let was_exceeded = std::mem::replace(&mut self.is_exceeded, is_exceeded);
         if is_exceeded {
             (!was_exceeded || self.when == When::Collected).then_some(News::Exceeded(usage))

@@ -60,7 +60,7 @@ macro_rules! topics {
 topics! {
     Gc = "gc", Info, "each collection, with the heap's use and the pause";
     GcInit = "gc,init", Info, "the processors, the memory and the heap's limits";
-    GcHeap = "gc,heap", Info, "the heap around each collection, in KiB";
+    GcHeap = "gc,heap", Info, "each space of the heap around each collection";
     GcMetaspace = "gc,metaspace", Info, "the memory of classes after each collection";
     GcExit = "gc,exit", Info, "the heap at the end";
     Safepoint = "safepoint", Info, "each stop of all threads, and how long they took to stop";

@@ -4,7 +4,7 @@ use std::cell::Cell;
 use std::sync::atomic::Ordering;
 
 use ijen_abi::Ref;
-use ijen_heap::Roots;
+use ijen_heap::{Report, Roots};
 
 use crate::stack::continuation;
 use crate::{BootField, ClassRef, Collected, Collection, Frame, Handle, Loader, Thread, Vm, World, vm};
@@ -69,7 +69,8 @@ impl World<'_> {
             vm().loaders.unload(self);
         }
         let cause = if needed > 0 { "Allocation Failure" } else { "Requested" };
-        vm().record(Collected { number, cause, start, end: vm().uptime(), heap: report });
+        let Report { full: is_full, before, after, .. } = report;
+        vm().record(Collected { number, cause, is_full, start, end: vm().uptime(), before, after });
     }
 }
 

@@ -18,7 +18,7 @@ use parking_lot::Mutex;
 pub use arena::Arena;
 pub use code_constants::CodeConstants;
 pub use handle::{Handle, Primitive, Raw};
-pub use history::Collected;
+pub use history::{Collected, Series};
 pub(crate) use jni_locals::JniLocals;
 pub(crate) use roots::Slots;
 pub use roots::{ConstantSlot, Global, Weak};
