@@ -33,7 +33,7 @@ const MISSING: [(&str, &str); 16] = [
     (
         "this change of behaviour",
         "UseEpsilonGC AllocateHeapAt TrimNativeHeapInterval hashCode VMContinuations AllowParallelDefineClass \
-         RelaxAccessControlCheck DisplayVMOutput",
+         RelaxAccessControlCheck DisplayVMOutput JavaMonitorsInStackTrace",
     ),
 ];
 
