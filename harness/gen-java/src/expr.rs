@@ -25,6 +25,35 @@ impl Prim {
         ["Boolean", "Byte", "Character", "Short", "Integer", "Long", "Float", "Double"][self as usize]
     }
 
+    pub fn named(keyword: &str) -> Option<Prim> {
+        use Prim::*;
+        [Boolean, Byte, Char, Short, Int, Long, Float, Double].into_iter().find(|prim| prim.keyword() == keyword)
+    }
+
+    /// The least and the greatest whole number. For a floating type, those of `long`.
+    pub fn limits(self) -> (i64, i64) {
+        match self {
+            Prim::Boolean => (0, 1),
+            Prim::Byte => (i8::MIN.into(), i8::MAX.into()),
+            Prim::Char => (0, u16::MAX.into()),
+            Prim::Short => (i16::MIN.into(), i16::MAX.into()),
+            Prim::Int => (i32::MIN.into(), i32::MAX.into()),
+            Prim::Long | Prim::Float | Prim::Double => (i64::MIN, i64::MAX),
+        }
+    }
+
+    /// What a cast to this type makes of a whole number.
+    pub fn wrap(self, value: i64) -> i64 {
+        match self {
+            Prim::Boolean => value & 1,
+            Prim::Byte => (value as i8).into(),
+            Prim::Char => (value as u16).into(),
+            Prim::Short => (value as i16).into(),
+            Prim::Int => (value as i32).into(),
+            Prim::Long | Prim::Float | Prim::Double => value,
+        }
+    }
+
     pub fn is_floating(self) -> bool {
         self >= Prim::Float
     }
@@ -155,9 +184,7 @@ impl Expr {
         };
         match prim {
             Prim::Boolean => Expr::literal(prim, (value & 1 == 1).to_string()),
-            Prim::Byte => Expr::int((value as i8).into()).cast(prim),
-            Prim::Char => Expr::int((value as u16).into()).cast(prim),
-            Prim::Short => Expr::int((value as i16).into()).cast(prim),
+            Prim::Byte | Prim::Char | Prim::Short => Expr::number(Prim::Int, prim.wrap(value)).cast(prim),
             Prim::Int => near("Integer", (value as i32).into(), i32::MIN.into(), i32::MAX.into(), ""),
             Prim::Long => near("Long", value, i64::MIN, i64::MAX, "L"),
             Prim::Float => Expr::literal(prim, format!("{value}f")),
@@ -224,6 +251,15 @@ impl Expr {
     pub fn index(self, index: Expr) -> Expr {
         let Type::Array(element) = self.ty.clone() else { unreachable!("only arrays are indexed") };
         Expr::new(*element, Op::Index, [self, index])
+    }
+
+    /// A copy with `new` in the place of each `old`.
+    pub fn replacing(&self, old: &Expr, new: &Expr) -> Expr {
+        if self == old {
+            return new.clone();
+        }
+        let operands: Vec<Expr> = self.operands.iter().map(|operand| operand.replacing(old, new)).collect();
+        Expr::new(self.ty.clone(), self.op.clone(), operands)
     }
 
     /// An integer that changes whenever this primitive does, except between NaNs, whose payloads Java leaves open.

@@ -11,6 +11,8 @@ mod reduce;
 mod tree;
 mod walk;
 
+use std::collections::HashSet;
+
 use arbitrary::Unstructured;
 
 /// Bytes of input that are enough for any case. Less gives a duller program, never an invalid one.
@@ -21,6 +23,9 @@ pub const SEAL: &str = "Main::seal";
 
 /// The methods that are much the same in every case.
 pub const SCAFFOLDING: &[&str] = &["Main::main", "Main::report", "Main::input", "Main::mix"];
+
+/// How many operations each case of a [`tour`] is about.
+const OPERATIONS_PER_CASE: usize = 40;
 
 /// What may vary besides the random input.
 #[derive(Clone, Copy, Debug)]
@@ -50,15 +55,20 @@ impl Case {
         print::source(&self.main)
     }
 
-    /// The shapes that the generator put into this case, sorted. They are among [`features`].
+    /// The shapes and the sections of the table that the generator put into this case, sorted. They are among [`features`].
     pub fn features(&self) -> Vec<&'static str> {
         self.features.clone()
     }
 
     /// Library methods that stand between this case and an intrinsic, and are too large for the usual inlining.
     pub fn methods_to_inline(&self) -> impl Iterator<Item = &'static str> {
-        let ways = generate::WAYS_TO_INTRINSICS.iter().filter(|(shape, _)| self.features.contains(shape));
-        ways.flat_map(|(_, methods)| methods.iter().copied())
+        let sections = generate::TABLE.sections.iter().filter(|section| self.features.contains(&section.name));
+        sections.flat_map(|section| section.methods_to_inline.iter().copied())
+    }
+
+    /// Whether an edit of its text could remove a check that keeps it from corrupting the heap of a sound JVM.
+    pub fn relies_on_its_checks(&self) -> bool {
+        self.source().contains("UNSAFE")
     }
 
     /// Shrinks the case for as long as `still_fails` accepts a smaller one. Every candidate compiles and terminates.
@@ -67,7 +77,7 @@ impl Case {
     }
 }
 
-/// Every shape that a case can have.
+/// Every shape and section that a case can have.
 pub fn features() -> Vec<&'static str> {
     generate::shape_names()
 }
@@ -79,5 +89,15 @@ pub fn generate(input: &mut Unstructured) -> Case {
 
 /// Generates a case.
 pub fn generate_with(input: &mut Unstructured, options: Options) -> Case {
-    generate::case(input, options)
+    generate::case(input, options, &[])
+}
+
+/// Cases that together have each operation of the table that the release has. `entropy` gives the input for each.
+pub fn tour(mut entropy: impl FnMut() -> Vec<u8>, options: Options) -> Vec<Case> {
+    let mut seen = HashSet::new();
+    let mut operations: Vec<_> = generate::TABLE.operations().filter(|each| each.since <= options.release).collect();
+    // A row repeats a value of a variable to give it more weight.
+    operations.retain(|each| seen.insert(each.to_string()));
+    let case = |some| generate::case(&mut Unstructured::new(&entropy()), options, some);
+    operations.chunks(OPERATIONS_PER_CASE).map(case).collect()
 }

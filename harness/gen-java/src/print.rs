@@ -1,17 +1,19 @@
 //! Prints the syntax tree as a person would lay it out.
 
 use crate::expr::{Expr, Op, Prim, Type};
-use crate::tree::{Arm, Class, Head, Jump, LoopForm, Member, Method, Pattern, Stmt, Variable};
+use crate::tree::{Arm, Class, Head, Jump, LoopForm, Member, Method, Pattern, Step, Stmt, Variable};
 
 /// A package is imported when the program mentions one of its marks.
 const IMPORTS: &[(&str, &[&str])] = &[
+    ("java.lang.foreign", &["MemorySegment", "ValueLayout"]),
     ("java.lang.invoke", &["MethodHandle", "VarHandle"]),
     ("java.math", &["BigInteger"]),
-    ("java.nio", &["ByteBuffer"]),
+    ("java.nio", &["ByteBuffer", "ByteOrder"]),
     ("java.nio.charset", &["StandardCharsets"]),
     ("java.util", &["Arrays.", "Base64.", "Objects.", "List<", "Map<", "Deque<"]),
     ("java.util.concurrent.atomic", &["Atomic"]),
     ("java.util.function", &["Operator"]),
+    ("java.util.zip", &["Checksum"]),
 ];
 
 pub fn source(main: &Class) -> String {
@@ -173,12 +175,10 @@ fn looped(label: &str, head: &Head, mut lines: Vec<String>) -> String {
         Head::Counted { form, counter, start, test, limit, step } => (form, counter, start, test, limit, *step),
     };
     let (name, declared, limit) = (&counter.name, declaration(counter, start), operand(limit, SHIFT));
-    let (sign, size) = (if step < 0 { '-' } else { '+' }, step.unsigned_abs());
-    let by = format!("{name} {sign}= {size}{}", if size > i32::MAX as u64 { "L" } else { "" });
-    let (before, after) = if size == 1 {
-        (format!("{sign}{sign}{name}"), format!("{name}{sign}{sign}"))
-    } else {
-        (format!("({by})"), by)
+    let (before, after) = match step {
+        Step::Add(1) => (format!("++{name}"), format!("{name}++")),
+        Step::Add(-1) => (format!("--{name}"), format!("{name}--")),
+        _ => (format!("({name} {})", compound(step)), format!("{name} {}", compound(step))),
     };
     let stepped = format!("{before} {test} {limit}");
     match form {
@@ -189,6 +189,18 @@ fn looped(label: &str, head: &Head, mut lines: Vec<String>) -> String {
             lines.insert(0, format!("if (!({stepped})) break;"));
             format!("{declared};\n{label}while (true) {}", braces(&lines))
         }
+    }
+}
+
+/// The operator and the right side of the assignment that makes a step.
+fn compound(step: Step) -> String {
+    match step {
+        Step::Add(amount) => {
+            let (sign, size) = (if amount < 0 { '-' } else { '+' }, amount.unsigned_abs());
+            format!("{sign}= {size}{}", if size > i32::MAX as u64 { "L" } else { "" })
+        }
+        Step::Multiply(factor) => format!("*= {factor}"),
+        Step::ShiftRight(count) => format!(">>= {count}"),
     }
 }
 

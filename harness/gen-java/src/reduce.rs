@@ -8,7 +8,7 @@ use std::collections::HashSet;
 use crate::Case;
 use crate::expr::{Expr, Op, Prim, Type};
 use crate::print::{source, words};
-use crate::tree::{Arm, Block, Class, Head, Member, Pattern, Role, Stmt};
+use crate::tree::{Arm, Block, Class, Head, Member, Pattern, Role, Step, Stmt};
 use crate::walk::{self, Node};
 
 /// A pass offers each of its edits to the picker, and applies the one that the picker takes.
@@ -212,7 +212,7 @@ fn drop_clauses(main: &mut Class, picker: &mut Picker) {
         Node::Stmt(Stmt::Loop { head: Head::Counted { counter, start, test, limit, step, .. }, .. }) => {
             if let Some(trips) = picker.pick([2, 9]) {
                 let prim = counter.expr().prim();
-                (*test, *step) = ("<", 1);
+                (*test, *step) = ("<", Step::Add(1));
                 (*start, *limit) = (Expr::number(prim, 0), Expr::number(prim, trips));
             }
         }

@@ -42,8 +42,15 @@ pub enum Jump {
 /// What makes a loop end. The body never assigns the counter.
 #[derive(Clone, Debug, PartialEq)]
 pub enum Head {
-    Counted { form: LoopForm, counter: Variable, start: Expr, test: &'static str, limit: Expr, step: i64 },
+    Counted { form: LoopForm, counter: Variable, start: Expr, test: &'static str, limit: Expr, step: Step },
     Each { element: Variable, of: Expr },
+}
+
+#[derive(Clone, Copy, Debug, PartialEq)]
+pub enum Step {
+    Add(i64),
+    Multiply(i64),
+    ShiftRight(i32),
 }
 
 #[derive(Clone, Copy, Debug, PartialEq)]

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 use std::process::Command;
 
 use arbitrary::Unstructured;
-use cupping_gen_java::{Case, ENTROPY, Options, features, generate, generate_with};
+use cupping_gen_java::{Case, ENTROPY, Options, features, generate, generate_with, tour};
 
 fn bytes(seed: u64, length: usize) -> Vec<u8> {
     let mut random = fastrand::Rng::with_seed(seed);
@@ -45,6 +45,16 @@ fn programs_are_valid_and_sensitive() {
         counts[0], counts[1], counts[2], counts[3]
     );
     assert!(counts[0] * 100 >= counts[1] * 82, "{counts:?}");
+}
+
+#[test]
+fn every_operation_of_the_table_compiles_and_accepts_its_operands() {
+    for (release, mutants) in [(25, 0), (8, -1)] {
+        let mut seeds = 0..;
+        let cases = tour(|| bytes(seeds.next().unwrap(), ENTROPY), Options { release, statements: 0 });
+        assert!(cases.len() > 20, "{}", cases.len());
+        judge(cases.iter().map(Case::source), release, mutants);
+    }
 }
 
 #[test]

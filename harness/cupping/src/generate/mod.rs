@@ -121,6 +121,11 @@ impl Tree {
         }
     }
 
+    /// Whether only its own reducer knows which edits leave its behaviour defined.
+    pub fn is_fragile(&self) -> bool {
+        matches!(self, Tree::Java(case) if case.relies_on_its_checks())
+    }
+
     /// Whether the generator can tell that `actual` is right, and so the reference wrong.
     pub fn refutes(&self, reference: &[u8], actual: &[u8]) -> bool {
         matches!(self, Tree::Bytecode(_, case) if case.refutes(&String::from_utf8_lossy(reference), &String::from_utf8_lossy(actual)))

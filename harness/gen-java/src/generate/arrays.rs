@@ -1,10 +1,10 @@
-//! Arrays: allocation, aliasing, indexing, loops and bulk operations.
+//! Arrays: allocation, aliasing, indexing and loops.
 
 use super::Generator;
 use super::loops::Course;
 use super::scope::{Frame, Holds, Var};
 use crate::expr::{Expr, Op, Prim, Type};
-use crate::tree::{Head, Jump, LoopForm, Member, Stmt};
+use crate::tree::{Head, Jump, LoopForm, Member, Step, Stmt};
 
 pub fn element_type(array: &Expr) -> Prim {
     array.clone().index(Expr::int(0)).prim()
@@ -19,29 +19,14 @@ fn allocate(prim: Prim, size: Expr) -> Expr {
 }
 
 impl Generator<'_, '_> {
-    /// An element at an index that is in bounds.
-    pub(super) fn element(&mut self, var: &Var) -> Expr {
+    /// An element at an index that is in bounds, and is computed to at most this depth.
+    pub(super) fn element(&mut self, var: &Var, depth: u32) -> Expr {
         let array = match var.holds {
             Holds::SmallArray(length) => return var.expr.clone().index(Expr::int(self.range(0, length - 1))),
-            Holds::Matrix => var.expr.clone().index(self.index_below(2)),
+            Holds::Matrix => var.expr.clone().index(self.between(0, 1, 0)),
             _ => var.expr.clone(),
         };
-        array.index(self.index_below(self.policy.array_length))
-    }
-
-    /// An index below a power of two, linear in a loop counter where one fits.
-    pub(super) fn index_below(&mut self, length: i32) -> Expr {
-        let counter = self.find(|var| matches!(var.holds, Holds::Counter(Some(_)))).filter(|_| self.percent(75));
-        let Some(Var { expr: counter, holds: Holds::Counter(Some((low, high))), .. }) = counter else {
-            return if self.percent(30) { Expr::int(self.range(0, length - 1)) } else { self.small(length - 1) };
-        };
-        let slack = length - 1 - (high - low);
-        match self.below(6) {
-            _ if slack < 0 => counter.bounded(length - 1, 0),
-            0 => Expr::int(high + self.range(0, slack)).binary("-", counter),
-            1 if slack > high - low => counter.binary("*", Expr::int(2)).plus(self.range(0, 1) - 2 * low),
-            _ => counter.plus(self.range(0, slack.min(3)) - low),
-        }
+        array.index(self.between(0, self.policy.array_length - 1, depth))
     }
 
     fn fill(&mut self, array: &Expr) {
@@ -49,16 +34,43 @@ impl Generator<'_, '_> {
         self.count(LoopForm::For, course, |g, i| {
             let factor = Expr::int(g.range(1, 5000) * 2 + 1);
             let value = g.entropy().binary("*", i.clone().binary("+", factor));
-            let value = g.convert(value, element_type(array));
+            let prim = element_type(array);
+            let mut value = g.convert(value, prim);
+            if prim.is_floating() && g.percent(25) {
+                value = g.small(15).binary("==", Expr::int(0)).choose(g.edge(prim), value);
+            }
             g.eval(array.clone().index(i).assign("=", value));
         });
     }
 
-    pub(super) fn static_array(&mut self, modifiers: &'static str, prim: Prim, length: i32) -> Expr {
+    fn static_array(&mut self, modifiers: &'static str, prim: Prim, length: i32) -> Expr {
         let array = self.static_member(modifiers, "table", allocate(prim, Expr::int(length)));
         let (body, ()) = self.in_frame(Frame::default(), |g| g.fill(&array));
         self.members.push(Member::Initializer(body));
         array
+    }
+
+    /// A filled static array of at least this length, and not much more, that nothing observes.
+    pub(super) fn shared_table(&mut self, prim: Prim, least: i32) -> Expr {
+        let fits = |(table, length): &&(Expr, i32)| element_type(table) == prim && (least..=least + 8).contains(length);
+        let fitting: Vec<Expr> = self.shared_tables.iter().filter(fits).map(|(table, _)| table.clone()).collect();
+        if fitting.len() > 1 || !fitting.is_empty() && self.percent(70) {
+            return self.pick(&fitting);
+        }
+        let spare = self.range(0, 3);
+        let table = self.static_array("static final", prim, least + spare);
+        self.shared_tables.push((table.clone(), least));
+        table
+    }
+
+    /// A new static array that is observed after each phase.
+    pub(super) fn lasting_array(&mut self, prim: Prim, least: i32) -> Option<Var> {
+        self.may_add_static()?;
+        let (modifiers, spare) = (self.pick(&["static", "static final"]), self.range(0, 3));
+        let holds = if least == self.policy.array_length { Holds::Array } else { Holds::Tabled(least) };
+        let var = Var { lasting: true, ..Var::new(self.static_array(modifiers, prim, least + spare), holds) };
+        self.statics.push(var.clone());
+        Some(var)
     }
 
     /// Declares a filled array: a local one where that is cheap, else a static one.
@@ -71,12 +83,8 @@ impl Generator<'_, '_> {
             self.fill(&var.expr);
             return Some(var);
         }
-        (self.statics.len() < 8).then_some(())?;
-        let (modifiers, prim, spare) = (self.pick(&["static", "static final"]), self.integral(), self.range(0, 3));
-        let array = self.static_array(modifiers, prim, length + spare);
-        let var = Var { lasting: true, ..Var::new(array, Holds::Array) };
-        self.statics.push(var.clone());
-        Some(var)
+        let prim = self.integral();
+        self.lasting_array(prim, length)
     }
 
     pub(super) fn some_array(&mut self) -> Option<Var> {
@@ -129,11 +137,11 @@ impl Generator<'_, '_> {
     }
 
     /// A course over an array up to about `end`, which leaves `margin` elements free.
-    pub(super) fn array_course(&mut self, array: &Expr, end: i32, margin: i32) -> Course {
+    fn array_course(&mut self, array: &Expr, end: i32, margin: i32) -> Course {
         let first = self.pick(&[0, 0, 0, 1, 3]);
         match self.below(7) {
             0 => Course::downward(first, end),
-            1 => Course { step: self.range(2, 3).into(), ..Course::upward(first, end) },
+            1 => Course { step: Step::Add(self.range(2, 3).into()), ..Course::upward(first, end) },
             2 => Course { limit: self.entropy_bits().bounded(3, end - 3), ..Course::upward(first, end) },
             3 => Course { limit: length(array).plus(-margin - 3), ..Course::upward(first, end) },
             4 => self.seldom_empty_course(first, end),
@@ -156,7 +164,7 @@ impl Generator<'_, '_> {
             let margin = self.range(0, 2);
             let course = self.array_course(&array.expr, length - margin, margin);
             self.count(LoopForm::For, course, |g, _| {
-                let element = g.element(&array);
+                let element = g.element(&array, 0);
                 g.assign(element, array.lasting);
                 g.some_statements(2);
             });
@@ -189,45 +197,53 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    pub(super) fn array_bulk(&mut self) -> Option<()> {
-        let length = self.policy.array_length;
-        self.afford(length as u32 * 12)?;
-        let target = self.some_array()?;
-        let (source, to) = (self.array_like(&target).expr, target.expr.clone());
-        let (ty, prim) = (to.ty.clone(), element_type(&to));
-        let [from, at, count] = [(); 3].map(|()| self.small(length / 2 - 1));
-        // The same load on both sides of the operation must not be merged.
-        let witness = to.clone().index(Expr::int(self.range(1, length / 2 - 1)));
-        self.observe(witness.clone());
-        match self.below(5) {
-            0 => {
-                let copy =
-                    Expr::template(ty, "Arrays.copyOf($, $)", [source, count.operands[0].clone().bounded(3, length)]);
-                self.declare(copy, Holds::Array, false);
-            }
-            1 if self.percent(40) => self.observe(Expr::template(Prim::Boolean, "Arrays.equals($, $)", [source, to])),
-            1 if self.since(9) => self.observe(Expr::template(Prim::Int, "Arrays.mismatch($, $)", [source, to])),
-            2 if !target.lasting => {
-                self.observe_var(&target);
-                let (end, value) = (count.operands[0].clone().bounded(1, length / 2), self.value(prim, 1));
-                self.eval(Expr::template(Type::Void, "Arrays.fill($, $, $, $)", [to, from, end, value]));
-            }
-            3 if !target.lasting
-                && matches!(prim, Prim::Int | Prim::Long)
-                && self.afford(length as u32 * 40).is_some() =>
-            {
-                self.assign(witness.clone(), false);
-                let end = count.operands[0].clone().bounded(1, length / 2);
-                self.eval(Expr::template(Type::Void, "Arrays.sort($, $, $)", [to, from, end]));
-                self.observe_var(&target);
-            }
-            _ => {
-                self.observe_var(&target);
-                self.assign(witness.clone(), target.lasting);
-                self.eval(Expr::template(Type::Void, "System.arraycopy($, $, $, $, $)", [source, from, to, at, count]));
-            }
+    /// Stores to neighbouring elements, or loads from them, that a compiler may merge into one wider access.
+    pub(super) fn adjacent_accesses(&mut self) -> Option<()> {
+        self.afford(40)?;
+        let prim = self.pick(&[Prim::Byte, Prim::Byte, Prim::Char, Prim::Short, Prim::Int]);
+        let bits = prim.limits().1.abs_diff(prim.limits().0).count_ones() as i32;
+        let (count, length) = (self.pick(&[2, 2, 3, 4, 4, 8]).min(64 / bits), self.policy.array_length);
+        let array = self.find(|var| matches!(var.holds, Holds::Array) && element_type(&var.expr) == prim);
+        let array = array.or_else(|| self.lasting_array(prim, length))?.expr;
+        let mut base = self.between(0, length - count, 1);
+        if self.frame.thrown.is_some() && self.percent(60) {
+            self.may_throw("RuntimeException");
+            let straddling = self::length(&array).plus(-self.range(1, count - 1));
+            let straddling = self.pick(&[straddling, Expr::int(-1)]);
+            base = self.seldom(straddling, base);
         }
-        self.observe(witness);
+        let (base, wide) =
+            (self.temporary(base), if count * bits > 32 || self.percent(30) { Prim::Long } else { Prim::Int });
+        let (is_big_endian, odd_one) = (self.percent(40), self.range(0, 3 * count));
+        let mut pieces: Vec<(Expr, Expr)> = (0..count)
+            .map(|at| {
+                let significance = if is_big_endian { count - 1 - at } else { at };
+                let shift = Expr::int(bits * significance + i32::from(at == odd_one));
+                (array.clone().index(base.clone().plus(at)), shift)
+            })
+            .collect();
+        if self.percent(30) {
+            pieces.reverse();
+        }
+        if self.percent(30) {
+            let mask = Expr::number(wide, (1 << bits) - 1);
+            let parts =
+                pieces.into_iter().map(|(element, shift)| element.binary("&", mask.clone()).binary("<<", shift));
+            self.observe(parts.reduce(|all, part| all.binary("|", part))?);
+            return Some(());
+        }
+        let source = self.percent(60).then(|| {
+            let value = self.value(wide, 1);
+            self.temporary(value)
+        });
+        for (element, shift) in pieces {
+            let piece = match &source {
+                Some(source) => source.clone().binary(">>", shift).cast(prim),
+                None => self.constant(prim),
+            };
+            self.eval(element.assign("=", piece));
+        }
+        self.observe(Expr::template(Prim::Int, "Arrays.hashCode($)", [array]));
         Some(())
     }
 

@@ -181,6 +181,10 @@ impl Generator<'_, '_> {
     /// A switch whose arms may hold statements, which then run with operands on the stack.
     pub(super) fn switch_expression(&mut self, prim: Prim) -> Option<Expr> {
         self.may_nest().filter(|()| self.since(14) && self.frame.accumulator.is_some())?;
+        // javac 25 cannot type a switch in the arguments of such a call.
+        if self.frame.in_polymorphic_call {
+            return None;
+        }
         let (selector, labels) = self.selector();
         // No jump may leave a switch expression.
         let (targets, returns) = (std::mem::take(&mut self.frame.targets), self.frame.returns.take());

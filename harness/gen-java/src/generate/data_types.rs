@@ -43,8 +43,8 @@ impl Generator<'_, '_> {
         self.may_nest()?;
         let enumeration = self.enumeration();
         let index = self.rare().choose(Expr::int(3), self.small(3).binary("%", Expr::int(3)));
-        let field = Use::new(Prim::Int, format!("$.{}", enumeration.field.name), "", 2);
-        let usage = Usage { reads: vec![field, Use::new(Prim::Int, "$.ordinal()", "", 5)], digests: Vec::new() };
+        let field = Use::new(Prim::Int, format!("$.{}", enumeration.field.name), 0, 2);
+        let usage = Usage { reads: vec![field, Use::new(Prim::Int, "$.ordinal()", 0, 5)], digests: Vec::new() };
         let kind = self.opaque(enumeration.values.clone().index(index), usage).expr;
         let mut labels: Vec<_> =
             enumeration.constants.iter().map(|name| Some(Pattern::Constant(name.clone()))).collect();

@@ -3,8 +3,9 @@
 use super::Generator;
 use super::literals::floating;
 use super::loops::Course;
-use super::values::COMPARISONS;
-use crate::expr::{Expr, Prim, Type};
+use super::operations::Drawing;
+use super::table::{Hole, Operation, Role};
+use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::LoopForm;
 
 const COUNT: usize = 16;
@@ -46,7 +47,7 @@ impl Generator<'_, '_> {
         self.edge_table(prim).index(self.small(COUNT as i32 - 1))
     }
 
-    fn edge_constant(&mut self, prim: Prim) -> Expr {
+    pub(super) fn edge_constant(&mut self, prim: Prim) -> Expr {
         let at = self.pick(&[2, 6, COUNT]);
         let at = self.below(at);
         match prim {
@@ -59,27 +60,22 @@ impl Generator<'_, '_> {
 
     /// Observes one operation on `first` and further edge values, of which `constant_percent` are constants.
     fn edge_operation(&mut self, first: Expr, constant_percent: i32) {
-        let prim = first.prim();
-        let other = |g: &mut Self, prim: Prim, divides: bool| {
-            let promoted = prim.promoted();
-            let value = if g.percent(constant_percent) { g.edge_constant(promoted) } else { g.edge(promoted) };
-            let may_be_zero = !value.operands.is_empty() || value == Expr::number(promoted, 0);
-            if divides && may_be_zero { value.binary("|", Expr::int(1)) } else { value.cast(prim) }
-        };
-        let result = match self.below(10) {
-            0 => first.binary(self.pick(&COMPARISONS), other(self, prim, false)),
-            1 => {
-                let others = [Prim::Byte, Prim::Char, Prim::Int, Prim::Long, Prim::Float, Prim::Double];
-                let to = self.pick(&others);
-                if to == prim { first.unary("-") } else { first.cast(to) }
+        let takes_it = |operation: &Operation| operation.is_arithmetic() && operation.holes[0].ty == first.ty;
+        // The operators would otherwise leave little room for the many library methods.
+        let skips_operators = self.percent(40);
+        let operation = self.choose(0, |each| takes_it(each) && !(skips_operators && each.section == "operators"));
+        let Some(operation) = operation else { return self.observe(first) };
+        let operand = |g: &mut Self, position, hole: &Hole| {
+            if position == 0 {
+                return Some(first.clone());
             }
-            2..=4 if let Some(call) = self.library_call_on(first.clone(), other) => call,
-            _ if prim.is_floating() => first.binary(self.pick(&["+", "-", "*", "/", "%"]), other(self, prim, false)),
-            _ => {
-                let op = self.pick(&["/", "/", "%", "%", "*", "+", "-", "<<", ">>", ">>>"]);
-                first.binary(op, other(self, prim, matches!(op, "/" | "%")))
-            }
+            let prim = hole.prim().promoted();
+            let value = if g.percent(constant_percent) { g.edge_constant(prim) } else { g.edge(prim) };
+            let may_be_zero = matches!(value.op, Op::Index) || value == Expr::number(prim, 0);
+            let value = if hole.role == Role::Divisor && may_be_zero { value.binary("|", Expr::int(1)) } else { value };
+            Some(value.cast(hole.prim()))
         };
+        let result = self.apply(operation, Drawing { extent: 0, depth: 0 }, operand);
         self.observe(result);
     }
 
@@ -98,6 +94,7 @@ impl Generator<'_, '_> {
     pub(super) fn edge_constants(&mut self) -> Option<()> {
         let prim = self.numeric().promoted();
         let constant = self.edge_constant(prim);
+        let constant = self.maybe_late(constant);
         let variable = self.temporary(constant);
         (0..2).for_each(|_| self.edge_operation(variable.clone(), 80));
         Some(())

@@ -39,22 +39,8 @@ impl Generator<'_, '_> {
             4 | 9 => self.failing_dereference(),
             10 => self.failing_conversion(),
             5 if self.is_on(Topic::Dispatch) => self.failing_type_check(),
-            6 => self.failing_exact_arithmetic(),
-            7 => {
-                self.may_throw("NegativeArraySizeException");
-                let text = self.pick(&["new int[$].length", "new Object[$].length", "new byte[2][$].length"]);
-                let size = Expr::template(Prim::Int, "($ - phase)", [self.small(7)]);
-                self.observe(Expr::template(Prim::Int, text, [size]));
-                Some(())
-            }
-            8 if self.percent(40) => {
-                // Its own class could not share a multi-catch with `ArrayIndexOutOfBoundsException`.
-                self.may_throw("RuntimeException");
-                let index = self.small(7).binary("-", phase());
-                let check = if self.since(9) { "Objects.checkIndex($, 8)" } else { "\"abcdefgh\".codePointAt($)" };
-                self.observe(Expr::template(Prim::Int, check, [index]));
-                Some(())
-            }
+            6 | 7 => self.failing_operation(),
+            8 => self.array_kernel(),
             _ => None,
         };
         if written.is_none() {
@@ -101,17 +87,28 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    fn failing_exact_arithmetic(&mut self) -> Option<()> {
-        self.may_throw("ArithmeticException");
-        let prim = self.pick(&[Prim::Int, Prim::Long]);
-        let (wide, narrow) = (self.entropy().cast(prim), self.entropy().cast(Prim::Short).cast(prim));
-        let operand = self.rare().choose(wide.clone(), narrow.clone());
-        let result = match self.pick(&["addExact", "subtractExact", "multiplyExact", "negateExact", "incrementExact"]) {
-            name @ ("negateExact" | "incrementExact") => Expr::template(prim, format!("Math.{name}($)"), [wide]),
-            name @ "multiplyExact" => Expr::template(prim, format!("Math.{name}($, $)"), [operand, narrow]),
-            name => Expr::template(prim, format!("Math.{name}($, $)"), [operand, wide]),
-        };
-        self.observe(result);
+    fn failing_operation(&mut self) -> Option<()> {
+        let was_risky = std::mem::replace(&mut self.frame.is_risky, true);
+        let written = self.library_statement();
+        self.frame.is_risky = was_risky;
+        written
+    }
+
+    /// An operation with hostile operands, or one that often throws, in a handler of its own.
+    pub(super) fn risky_statement(&mut self) -> Option<()> {
+        self.guarded(|g| {
+            g.failing_operation().or_else(|| g.hazard());
+        })
+    }
+
+    /// Writes statements under a handler for whatever they throw.
+    pub(super) fn guarded(&mut self, write: impl FnOnce(&mut Self)) -> Option<()> {
+        self.may_handle().filter(|()| self.frame.nesting < 4).and_then(|()| self.afford(THROW_COST))?;
+        let outer = self.frame.thrown.replace(Vec::new());
+        let body = self.block(write);
+        self.frame.thrown = outer;
+        let catches = vec![self.handler(vec!["RuntimeException".into()])];
+        self.emit(Stmt::Try { resource: None, body, catches, finally: Vec::new() });
         Some(())
     }
 
@@ -156,6 +153,8 @@ impl Generator<'_, '_> {
         let body = self.block(|g| {
             if classes == ["Failure"] {
                 g.observe(exception.clone().field(Prim::Long, "code"));
+            } else if classes == ["RuntimeException"] && g.percent(70) {
+                g.observe(Expr::template(Prim::Int, "$.getClass().getName().hashCode()", [exception.clone()]));
             } else if g.percent(25) {
                 g.statement();
             } else {

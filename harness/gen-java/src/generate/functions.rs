@@ -1,10 +1,10 @@
-//! Lambdas, method references, method handles and var handles.
+//! Lambdas, method references and method handles.
 
 use super::Generator;
 use super::containers::{Usage, Use};
 use super::methods::{Context, Signature};
 use super::scope::{Frame, Holds, Var};
-use crate::expr::Prim::{Boolean, Int, Long};
+use crate::expr::Prim::{Int, Long};
 use crate::expr::{Expr, Op, Type};
 
 const FIND: &str =
@@ -77,7 +77,7 @@ impl Generator<'_, '_> {
         if self.percent(40) {
             function = self.any_condition().choose(self.function(ty), function);
         }
-        self.opaque(function, Usage { reads: vec![Use::new(Long, call, "JJ", 80)], digests: Vec::new() });
+        self.opaque(function, Usage { reads: vec![Use::new(Long, call, 2, 80)], digests: Vec::new() });
         Some(())
     }
 
@@ -93,7 +93,7 @@ impl Generator<'_, '_> {
                 _ => format!(".map({v} -> {v} * {factor} + phase)"),
             };
         }
-        let elements = self.operands("JJJ", 0);
+        let elements = [(); 3].map(|()| self.leaf(Long));
         self.observe(Expr::template(Long, text + ".sum()", elements));
         Some(())
     }
@@ -172,34 +172,5 @@ impl Generator<'_, '_> {
         let signature = format!("long {name}(MethodHandle handle, long a, long b)");
         self.support(&name, &catching(&signature, &format!("(long) handle.{invoke}(a, b)")));
         name
-    }
-
-    pub(super) fn var_handle(&mut self) -> Option<()> {
-        self.since(9).then(|| self.afford(200))??;
-        let array =
-            self.find(|var| matches!(var.holds, Holds::Array) && [Int, Long].map(Type::array).contains(&var.expr.ty));
-        let array = array.or_else(|| self.array()).filter(|var| [Int, Long].map(Type::array).contains(&var.expr.ty));
-        let Some(Var { expr: array, .. }) = array else { return Some(()) };
-        let lookup =
-            Expr::template("VarHandle", format!("MethodHandles.arrayElementVarHandle({}.class)", array.ty), []);
-        let handle = self.static_member("static final", "ELEMENTS", lookup);
-        let index = self.index_below(self.policy.array_length);
-        let element = array.clone().index(index.clone());
-        let (prim, keyword) = (element.prim(), element.ty.to_string());
-        // The operands are simple, because javac cannot type a switch in a signature-polymorphic call.
-        let mut operands = vec![handle, array, index];
-        let access = match self.pick(&["getAndAdd", "getAndBitwiseXor", "getAndSet", "getVolatile", "compareAndSet"]) {
-            "getVolatile" => Expr::template(prim, format!("(({keyword}) $.getVolatile($, $))"), operands),
-            "compareAndSet" => {
-                operands.extend([element.binary("+", self.small(1)), self.leaf(prim)]);
-                Expr::template(Boolean, "$.compareAndSet($, $, $, $)", operands)
-            }
-            mode => {
-                operands.push(self.leaf(prim));
-                Expr::template(prim, format!("(({keyword}) $.{mode}($, $, $))"), operands)
-            }
-        };
-        self.observe(access);
-        Some(())
     }
 }

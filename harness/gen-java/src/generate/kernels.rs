@@ -1,90 +1,273 @@
-//! The loops that optimizers vectorize: maps and reductions over arrays that may overlap at an offset.
+//! The loops that optimizers vectorize, from their whole grammar: maps, selections and reductions, over arrays of mixed
+//! types that may overlap, at scaled and reversed indices, unrolled by hand, and through any access that the table has.
 
+use super::Generator;
 use super::arrays::element_type;
+use super::loops::Course;
+use super::operations::Drawing;
 use super::scope::{Holds, Var};
-use super::{Generator, STEP_LIMIT};
-use crate::expr::{Expr, Prim};
-use crate::tree::LoopForm;
+use super::shapes::Topic;
+use super::table::{Hole, Role};
+use super::values::{COMPARISONS, phase};
+use crate::expr::Prim::{self, Boolean, Int, Long};
+use crate::expr::{Expr, Type};
+use crate::tree::{LoopForm, Step};
+
+/// The steps that one operation of a long kernel may take over all of its usual trips.
+const KERNEL_STEP_LIMIT: u32 = 30_000;
+
+struct Kernel {
+    /// The first is written, and any other may be the same array.
+    arrays: Vec<Var>,
+    /// The counter stays below this.
+    size: Expr,
+    usual_size: i32,
+    /// An index is at most the counter times `scale`, plus `margin`.
+    scale: i32,
+    margin: i32,
+}
+
+/// What the statements in a kernel's loop draw from.
+struct Body<'a> {
+    kernel: &'a Kernel,
+    counter: Expr,
+    invariant: Expr,
+    /// An invariant from 0 to 1.
+    shift: Expr,
+    /// The variable of a reduction.
+    total: Option<Expr>,
+    /// The share of accesses that go through a row of the table, in percent.
+    indirect_percent: i32,
+}
 
 impl Generator<'_, '_> {
-    /// An expression of loads and an invariant, with the operators that vector units have.
-    fn lanes(&mut self, loads: &[Expr], invariant: &Expr, depth: u32) -> Expr {
-        if depth == 0 {
-            return self.pick(loads);
-        }
-        let left = self.lanes(loads, invariant, depth - 1);
-        let right = if self.percent(60) { invariant.clone() } else { self.pick(loads) };
-        let (prim, right) = (left.prim().promoted(), if left == right { invariant.clone() } else { right });
-        match self.below(10) {
-            0 => Expr::template(prim, self.pick(&["Math.min($, $)", "Math.max($, $)"]), [left, right]),
-            1 if self.percent(50) => Expr::template(prim, "Math.abs($)", [left]),
-            1 => left.unary("-"),
-            _ if prim.is_floating() => left.binary(self.pick(&["+", "-", "*", "/"]), right),
-            2 | 3 => left.binary(self.pick(&["<<", ">>", ">>>"]), self.shift_count(prim)),
-            _ => left.binary(self.pick(&["+", "-", "*", "^", "&", "|"]), right),
-        }
-    }
-
+    /// A kernel on the arrays that the code around it uses.
     pub(super) fn array_kernel(&mut self) -> Option<()> {
-        self.may_loop(self.policy.array_length)?;
-        let target = self.some_array().filter(|array| element_type(&array.expr) != Prim::Boolean)?;
-        let source = self.array_like(&target).expr;
-        self.kernel(target, source, self.policy.array_length);
+        let length = self.policy.array_length;
+        self.may_loop(length)?;
+        let target = self.some_array().filter(|array| element_type(&array.expr) != Boolean)?;
+        let other = self.find(|var| matches!(var.holds, Holds::Array) && element_type(&var.expr) != Boolean);
+        let arrays = [Some(target.clone()), Some(self.array_like(&target)), other.filter(|_| self.percent(40))];
+        let (scale, margin) = (if length > 8 { self.pick(&[1, 1, 1, 2]) } else { 1 }, self.pick(&[0, 1, 1, 2, 4]));
+        let usual_size = (length - margin) / scale;
+        let size = if self.percent(50) {
+            let size = self.entropy_bits().bounded(3, usual_size - 3);
+            self.temporary(size)
+        } else {
+            Expr::int(usual_size)
+        };
+        self.kernel(&Kernel { arrays: arrays.into_iter().flatten().collect(), size, usual_size, scale, margin });
         Some(())
     }
 
-    /// A kernel that is long enough for several of the widest vectors, and whose source is sometimes its target.
+    /// A kernel that is long enough for several of the widest vectors, and now and then for several strips between polls.
     pub(super) fn long_kernel(&mut self) -> Option<()> {
-        (self.weight == 1).then(|| self.afford(STEP_LIMIT))??;
+        if self.weight > 1 {
+            return None;
+        }
         let prim = self.numeric();
-        // Over 256 bytes, and no shorter than the longest array that a policy asks for.
-        let least = match prim {
+        // Over 256 bytes.
+        let usual_size = match prim {
             Prim::Byte => 272,
             Prim::Char | Prim::Short => 140,
             _ => 76,
         };
-        let length = least + self.range(0, 7);
-        let table = self.static_array("static final", prim, length);
-        let target = self.declare(table.clone().invoke(table.ty.clone(), "clone", []), Holds::Array, false);
-        let source = self.any_condition().choose(target.expr.clone(), table);
-        let source = self.temporary(source);
-        self.kernel(target, source, length);
+        let most_extra = self.pick(&[7, 7, 7, 7, 7, 63, 63, 1023, 1023, 8191]);
+        let extra = match most_extra {
+            ..64 => self.entropy_bits(),
+            _ => self.small(15).binary("<", phase()).choose(Expr::int(-1), self.small(7)),
+        };
+        let size = self.temporary(extra.bounded(most_extra, usual_size));
+        let scale = if most_extra < 64 { self.pick(&[1, 1, 1, 1, 2, 3]) } else { 1 };
+        let margin = self.pick(&[0, 1, 1, 2, 4, 8, 17, 33]);
+
+        let copy = |g: &mut Self, prim: Prim| {
+            let table = g.shared_table(prim, (usual_size + most_extra) * scale + margin);
+            let length = scaled(size.clone(), scale).plus(margin);
+            Expr::template(Type::array(prim), "Arrays.copyOf($, $)", [table, length])
+        };
+        let (first, second) = (copy(self, prim), copy(self, prim));
+        let target = self.declare(first, Holds::Tabled(0), false);
+        let second = if self.percent(70) { self.any_condition().choose(target.expr.clone(), second) } else { second };
+        let mut arrays = vec![target, Var::new(self.temporary(second), Holds::Tabled(0))];
+        if self.percent(35) {
+            let other_prim = self.numeric();
+            let other = copy(self, other_prim);
+            arrays.push(self.declare(other, Holds::Tabled(0), false));
+        }
+        let kernel = Kernel { arrays, size, usual_size, scale, margin };
+        let limit = if most_extra < 64 { KERNEL_STEP_LIMIT } else { KERNEL_STEP_LIMIT / 10 };
+        self.with_step_limit(limit, |g| g.kernel(&kernel));
         Some(())
     }
 
-    fn kernel(&mut self, target: Var, source: Expr, length: i32) {
-        let prim = element_type(&target.expr);
+    fn kernel(&mut self, kernel: &Kernel) {
+        let prim = element_type(&kernel.arrays[0].expr);
         let invariant = self.leaf(prim);
         let invariant = self.temporary(invariant);
+        let shift = self.small(1);
+        let shift = if kernel.margin > 0 && self.percent(30) { self.temporary(shift) } else { Expr::int(0) };
         let total = self.percent(40).then(|| {
-            let wide = if self.percent(30) { prim.max(Prim::Long) } else { prim.promoted() };
+            let wide = if self.percent(30) { prim.max(Long) } else { prim.promoted() };
             let initial = self.leaf(wide);
             self.declare(initial, Holds::Scalar, true).expr
         });
-        let overwrites = !target.lasting && self.percent(40);
-        if overwrites {
-            self.observe_var(&target);
-        }
-        let margin = self.pick(&[0, 1, 1, 2, 4]);
-        let course = self.array_course(&target.expr, length - margin, margin);
-        self.count(LoopForm::For, course, |g, i| {
-            let (read, written) = g.pick(&[(0, margin), (margin, 0)]);
-            let place = target.expr.index(i.clone().plus(written));
-            let loads = [source.clone().index(i.clone().plus(read)), source.index(i.plus(read)), place.clone()];
-            if total.is_none() || g.percent(30) {
-                let depth = g.pick(&[1, 1, 2]);
-                let value = g.lanes(&loads, &invariant, depth);
-                g.eval(if overwrites { place.assign("=", value.cast(prim)) } else { place.assign("+=", value) });
+        let copies = if kernel.usual_size < 12 { 1 } else { self.pick(&[1, 1, 1, 1, 2, 2, 3, 4]) };
+        let course = self.kernel_course(kernel, copies);
+        let indirect_percent = self.pick(&[0, 0, 30, 90]);
+        self.count(LoopForm::For, course, |g, counter| {
+            let body = Body { kernel, counter: counter.clone(), invariant, shift, total, indirect_percent };
+            let effects: Vec<_> = (0..g.pick(&[1, 1, 1, 2, 2, 3])).map(|at| g.kernel_effect(&body, at == 0)).collect();
+            let mut offsets: Vec<i32> = (0..copies).collect();
+            if g.percent(25) {
+                offsets.reverse();
             }
-            if let Some(total) = total {
-                let value = g.lanes(&loads, &invariant, 1);
-                let effect = match g.below(4) {
-                    0 => total.clone().assign("=", Expr::template(total.prim(), "Math.max($, $)", [total, value])),
-                    1 if !prim.is_floating() => total.assign("^=", value),
-                    _ => total.assign("+=", value),
-                };
-                g.eval(effect);
+            for offset in offsets {
+                let shifted = |expr: &Expr| expr.replacing(&counter, &counter.clone().plus(offset));
+                for (condition, effect) in &effects {
+                    match condition {
+                        Some(condition) => g.when(shifted(condition), |g| g.eval(shifted(effect))),
+                        None => g.eval(shifted(effect)),
+                    }
+                }
             }
         });
     }
+
+    /// Leaves room for `copies` elements from each value of the counter on.
+    fn kernel_course(&mut self, kernel: &Kernel, copies: i32) -> Course {
+        let stride = copies + self.pick(&[0, 0, 0, 0, 0, 1, 2]);
+        let mut first = Expr::int(self.pick(&[0, 0, 0, 1, 3]));
+        let mut end = kernel.size.clone().plus(1 - copies);
+        let is_upward = self.percent(75);
+        if self.frame.thrown.is_some() && self.percent(60) {
+            // It runs off an end of the array, and all iterations before that must have happened.
+            self.may_throw("RuntimeException");
+            let beyond = kernel.margin + self.range(1, 5);
+            match is_upward {
+                true => end = end.binary("+", self.overrun(beyond)),
+                false => first = first.binary("-", self.overrun(beyond)),
+            }
+        }
+        let (start, step, (test, mut limit)) = match is_upward {
+            true => (first, stride, self.pick(&[("<", end.clone()), ("<", end.clone()), ("<=", end.plus(-1))])),
+            false => (end.plus(-1), -stride, self.pick(&[(">=", first.clone()), (">", first.plus(-1))])),
+        };
+        if self.percent(20) {
+            limit = self.seldom_empty(limit, is_upward);
+        }
+        let start = if self.percent(12) { start.cast(Long) } else { start };
+        Course { start, test, limit, step: Step::Add(step.into()), trips: kernel.usual_size, range: None }
+    }
+
+    /// An invariant that is zero, and now and then `amount`.
+    fn overrun(&mut self, amount: i32) -> Expr {
+        let overrun = self.seldom(Expr::int(amount), Expr::int(0));
+        self.temporary(overrun.bounded(63, 0))
+    }
+
+    /// A store or a step of the reduction, perhaps under a condition.
+    fn kernel_effect(&mut self, body: &Body, is_first: bool) -> (Option<Expr>, Expr) {
+        let condition = self.percent(12).then(|| self.lane_condition(body, 0));
+        let depth = self.pick(&[0, 1, 1, 1, 2, 2, 3]);
+        if let Some(total) = body.total.clone().filter(|_| is_first || self.percent(25)) {
+            let prim = total.prim();
+            let value = self.lane(body, prim, depth);
+            let effect = match self.below(8) {
+                0 | 1 => {
+                    let extreme = self.pick(&["Math.max($, $)", "Math.min($, $)"]);
+                    total.clone().assign("=", Expr::template(prim, extreme, [total, value]))
+                }
+                2 if !prim.is_floating() => total.assign("*=", value.binary("|", Expr::int(1))),
+                3 if !prim.is_floating() => total.assign(self.pick(&["^=", "^=", "|=", "&="]), value),
+                4 => total.clone().assign("=", total.binary("*", Expr::int(self.pick(&[-1, 31]))).binary("+", value)),
+                _ => total.assign(self.pick(&["+=", "+=", "-="]), value),
+            };
+            return (condition, effect);
+        }
+        let target = if self.percent(75) { body.kernel.arrays[0].clone() } else { self.pick(&body.kernel.arrays) };
+        let prim = element_type(&target.expr);
+        let index = self.lane_index(body);
+        let value = if self.percent(8) { self.constant(prim) } else { self.lane(body, prim.promoted(), depth) };
+        let element = target.expr.clone().index(index.clone());
+        let effect = match self.indirect_access(body, Type::Void, [target.expr, index, value.clone().cast(prim)]) {
+            Some(store) => store,
+            None if !target.lasting && self.percent(55) => element.assign("=", value.cast(prim)),
+            None => element.assign("+=", value),
+        };
+        (condition, effect)
+    }
+
+    fn lane_index(&mut self, body: &Body) -> Expr {
+        let Kernel { size, scale, margin, .. } = body.kernel;
+        let position = body.counter.clone().cast(Int);
+        let position = if self.percent(6) { size.clone().plus(-1).binary("-", position) } else { position };
+        let index = scaled(position, if self.percent(75) { *scale } else { 1 });
+        if body.shift != Expr::int(0) && self.percent(40) {
+            return index.binary("+", body.shift.clone()).plus(self.range(0, margin - 1));
+        }
+        let inside = self.range(0, *margin);
+        index.plus(self.pick(&[0, 0, inside, *margin]))
+    }
+
+    /// A row of the table that loads or stores one element, applied to an array, an index and perhaps a value.
+    fn indirect_access<const N: usize>(&mut self, body: &Body, result: Type, operands: [Expr; N]) -> Option<Expr> {
+        if !self.percent(body.indirect_percent) {
+            return None;
+        }
+        let access = self.choose(0, |each| {
+            each.result == result
+                && each.topic != Topic::Arrays
+                && each.holes.iter().map(|hole| &hole.ty).eq(operands.iter().map(|operand| &operand.ty))
+                && each.holes[1].role == Role::Index
+        })?;
+        self.require(access, 0);
+        Some(access.with(operands.into()))
+    }
+
+    fn lane_condition(&mut self, body: &Body, depth: u32) -> Expr {
+        let prim = element_type(&self.pick(&body.kernel.arrays).expr).promoted();
+        let left = self.lane(body, prim, depth);
+        let other = self.lane(body, prim, 0);
+        let right = if other == left || self.percent(40) { Expr::int(0) } else { other };
+        left.binary(self.pick(&COMPARISONS[..4]), right)
+    }
+
+    /// An expression of loads, with whatever arithmetic the table has.
+    fn lane(&mut self, body: &Body, prim: Prim, depth: u32) -> Expr {
+        if depth > 0 && self.percent(8) {
+            let condition = self.lane_condition(body, depth - 1);
+            return condition.choose(self.lane(body, prim, depth - 1), self.lane(body, prim, 0));
+        }
+        let gives_it = |result: &Type| {
+            result.prim().is_some_and(|result| result != Boolean && result.promoted() == prim.promoted())
+        };
+        let operation = (depth > 0).then(|| self.choose(0, |each| each.is_arithmetic() && gives_it(&each.result)));
+        let Some(operation) = operation.flatten() else {
+            let (array, index) = (self.pick(&body.kernel.arrays).expr, self.lane_index(body));
+            let load = self.indirect_access(body, element_type(&array).into(), [array.clone(), index.clone()]);
+            return load.unwrap_or_else(|| array.index(index)).cast(prim);
+        };
+        let operand = |g: &mut Self, position, hole: &Hole| match hole.role {
+            Role::Any | Role::Mask if position == 0 => Some(g.lane(body, hole.prim(), depth - 1)),
+            Role::Any | Role::Mask => Some(match g.below(10) {
+                0..=2 => body.invariant.clone().cast(hole.prim()),
+                3 => g.operand_constant(hole.prim()),
+                4 => body.counter.clone().cast(hole.prim()),
+                _ => g.lane(body, hole.prim(), depth - 1),
+            }),
+            Role::Shift(shifted) => Some(match g.below(6) {
+                0 => body.invariant.clone().cast(Int),
+                1 => g.lane(body, Int, 0),
+                _ => g.shift_count(shifted),
+            }),
+            Role::Divisor => Some(g.constant(hole.prim())),
+            _ => None,
+        };
+        self.apply(operation, Drawing { extent: 0, depth: 0 }, operand).cast(prim)
+    }
+}
+
+fn scaled(value: Expr, factor: i32) -> Expr {
+    if factor == 1 { value } else { value.binary("*", Expr::int(factor)) }
 }

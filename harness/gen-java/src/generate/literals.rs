@@ -14,8 +14,23 @@ impl Generator<'_, '_> {
             let digits = self.pick(&["2.0", "0.5", "3.0", "-1.5", "0.1", "10.0", "-0.25", "1.0E-3", "7.75", "255.0"]);
             return floating(prim, digits);
         }
+        if prim == Prim::Boolean {
+            return Expr::number(prim, self.range(0, 1).into());
+        }
+        let value = prim.wrap(self.whole_number(prim));
+        Expr::number(prim, if value == 0 { 3 } else { value })
+    }
+
+    /// A value at which a range or a type is likely to end.
+    pub(super) fn boundary(&mut self, prim: Prim) -> i64 {
+        let (min, max) = prim.limits();
+        let other = self.whole_number(prim);
+        prim.wrap(self.pick(&[0, -1, min, max, other, other, other, other]))
+    }
+
+    fn whole_number(&mut self, prim: Prim) -> i64 {
         let width = if prim == Prim::Long { 64 } else { 32 };
-        let value: i64 = match self.below(8) {
+        match self.below(8) {
             0..=2 => self.range(2, 17).into(),
             3 => self.range(-130, 300).into(),
             4 | 5 => (1i64 << self.range(1, width - 1))
@@ -23,8 +38,7 @@ impl Generator<'_, '_> {
                 .wrapping_mul(self.pick(&[1, 1, -1])),
             6 => self.pick(&[-1, 127, 128, 255, -128, 32767, 65535, -32768, 0x7fff_ffff, -0x8000_0000, 0xffff_ffff]),
             _ => self.input.arbitrary().unwrap_or(3),
-        };
-        Expr::number(prim, if value == 0 { 3 } else { value })
+        }
     }
 
     /// A shift count, sometimes one that only its low bits make meaningful.

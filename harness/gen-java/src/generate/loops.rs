@@ -2,9 +2,8 @@
 
 use super::Generator;
 use super::scope::{Holds, Var};
-use super::values::phase;
 use crate::expr::{Expr, Op, Prim};
-use crate::tree::{Head, Jump, LoopForm, Stmt, Variable};
+use crate::tree::{Head, Jump, LoopForm, Step, Stmt, Variable};
 
 /// The most times that a statement runs in one call of a test method.
 const WEIGHT_LIMIT: u32 = 72;
@@ -17,7 +16,7 @@ pub struct Course {
     pub start: Expr,
     pub test: &'static str,
     pub limit: Expr,
-    pub step: i64,
+    pub step: Step,
     pub trips: i32,
     pub range: Option<(i32, i32)>,
 }
@@ -26,12 +25,18 @@ impl Course {
     /// From `first` up to but not including `end`.
     pub fn upward(first: i32, end: i32) -> Course {
         let (start, limit) = (Expr::int(first), Expr::int(end));
-        Course { start, test: "<", limit, step: 1, trips: end - first, range: Some((first, end - 1)) }
+        Course { start, test: "<", limit, step: Step::Add(1), trips: end - first, range: Some((first, end - 1)) }
     }
 
     /// From just below `end` down to `last`.
     pub fn downward(last: i32, end: i32) -> Course {
-        Course { start: Expr::int(end - 1), test: ">=", limit: Expr::int(last), step: -1, ..Course::upward(last, end) }
+        Course {
+            start: Expr::int(end - 1),
+            test: ">=",
+            limit: Expr::int(last),
+            step: Step::Add(-1),
+            ..Course::upward(last, end)
+        }
     }
 }
 
@@ -77,17 +82,34 @@ impl Generator<'_, '_> {
         }
     }
 
-    /// A loop of any form whose iterations all show in the output.
-    fn filled_loop(&mut self, course: Course) {
-        let form = self.pick(&[
-            LoopForm::For,
-            LoopForm::For,
-            LoopForm::For,
-            LoopForm::While,
-            LoopForm::DoWhile,
-            LoopForm::Endless,
-        ]);
+    /// A limit that now and then is at the far end of the `int`s, where the loop makes no trip.
+    pub(super) fn seldom_empty(&mut self, limit: Expr, is_upward: bool) -> Expr {
+        let slack = self.range(0, 2);
+        let (extreme, clamp) =
+            if is_upward { (i32::MIN + slack, "Math.min($, $)") } else { (i32::MAX - slack, "Math.max($, $)") };
+        let varying = self.seldom(Expr::int(extreme), limit.clone());
+        // The clamp keeps the loop short whatever reduction does to the variable.
+        Expr::template(Prim::Int, clamp, [self.temporary(varying), limit])
+    }
+
+    /// Either way between `first` and `end`, or now and then nowhere.
+    pub(super) fn seldom_empty_course(&mut self, first: i32, end: i32) -> Course {
+        let is_upward = self.percent(70);
+        let course = if is_upward { Course::upward(first, end) } else { Course::downward(first, end) };
+        Course { limit: self.seldom_empty(course.limit.clone(), is_upward), ..course }
+    }
+
+    fn loop_form(&mut self) -> LoopForm {
+        use LoopForm::{DoWhile, Endless, For, While};
+        self.pick(&[For, For, For, While, DoWhile, Endless])
+    }
+
+    /// A loop of any form and course, whose iterations all show in the output.
+    pub(super) fn counted_loop(&mut self) -> Option<()> {
+        let most = self.pick(&[9, 9, 9, 20]);
+        let (most, form) = (self.trips(most)?, self.loop_form());
         // A do-while loop starts where its course does, whatever the limit, so the range holds for all forms.
+        let course = if self.percent(8) { self.seldom_empty_course(0, most) } else { self.any_course(form, most) };
         let counter = self.count(form, course, |g, counter| {
             if g.percent(50) {
                 g.observe(counter);
@@ -97,80 +119,6 @@ impl Generator<'_, '_> {
         if form != LoopForm::For {
             self.observe(counter);
         }
-    }
-
-    /// Either way between `first` and `end`, except when its limit turns out to be at the far end of the `int`s.
-    pub(super) fn seldom_empty_course(&mut self, first: i32, end: i32) -> Course {
-        let slack = self.range(0, 2);
-        let (course, extreme, clamp) = match self.percent(70) {
-            true => (Course::upward(first, end), i32::MIN + slack, "Math.min($, $)"),
-            false => (Course::downward(first, end), i32::MAX - slack, "Math.max($, $)"),
-        };
-        let limit = self.seldom(Expr::int(extreme), course.limit.clone());
-        // The clamp keeps the loop short whatever reduction does to the variable.
-        Course { limit: Expr::template(Prim::Int, clamp, [self.temporary(limit), course.limit.clone()]), ..course }
-    }
-
-    pub(super) fn counted_loop(&mut self) -> Option<()> {
-        let trips = self.trips(9)?;
-        let (first, stride) = (self.pick(&[0, 0, 0, 1, 2, -3]), self.pick(&[1, 1, 1, 1, 2, 3, 7]));
-        let end = first + trips * stride;
-        let mut course = Course { step: stride.into(), trips, ..Course::upward(first, end) };
-        match self.below(10) {
-            0 | 1 => course = Course { step: (-stride).into(), trips, ..Course::downward(first, end) },
-            2 => course.test = "!=",
-            3 => (course.test, course.limit) = ("<=", Expr::int(end - 1)),
-            // The limit varies from call to call, and sometimes allows no trip at all.
-            4 | 5 if trips >= 4 => {
-                let mask = if trips >= 8 { 7 } else { 3 };
-                course =
-                    Course { limit: self.entropy_bits().bounded(mask, first), ..Course::upward(first, first + mask) };
-            }
-            6 => course = Course { limit: phase().plus(trips - 2), ..Course::upward(0, trips) },
-            7 => {
-                let prim = self.numeric().max(Prim::Long);
-                (course.start, course.range) = (Expr::number(prim, first.into()), None);
-            }
-            8 => course = self.seldom_empty_course(first, first + trips),
-            _ => {}
-        }
-        self.filled_loop(course);
-        Some(())
-    }
-
-    /// A loop near the limits of its counter's type, where `limit + stride` or `limit - start` overflows.
-    pub(super) fn overflowing_loop(&mut self) -> Option<()> {
-        let trips = self.trips(8)?;
-        let prim = self.pick(&[Prim::Int, Prim::Int, Prim::Long]);
-        let (min, max) = if prim == Prim::Int { (i32::MIN.into(), i32::MAX.into()) } else { (i64::MIN, i64::MAX) };
-        let (stride, number) = (self.pick(&[1, 1, 2, 3, 5]), |value| Expr::number(prim, value));
-        let span = stride * i64::from(trips);
-        let huge = max / i64::from(trips) * 2;
-        let (start, test, limit, step) = match self.below(10) {
-            0 => (number(max - span), "<", number(max), stride),
-            1 => (number(min + span), ">", number(min), -stride),
-            2 => (number(max - span + 1), ">", number(0), stride),
-            3 => (number(min + span - 1), "<", number(0), -stride),
-            4 => (number(min), "<", number(max - huge), huge),
-            5 => (number(max), ">", number(min + huge), -huge),
-            6 => (number(max - 2), "!=", number((max - 2).wrapping_add(span)), stride),
-            7 => (Expr::int(i32::MIN), "<", self.entropy_bits().bounded(7, i32::MIN), 1),
-            8 => (Expr::int(i32::MAX), ">", self.entropy_bits().bounded(7, i32::MAX - 7), -1),
-            _ => (Expr::int(i32::MAX - trips), "<", self.entropy_bits().bounded(3, i32::MAX - 3), 1),
-        };
-        self.filled_loop(Course { start, test, limit, step, trips, range: None });
-        Some(())
-    }
-
-    /// A `byte`, `short` or `char` counter that wraps around.
-    pub(super) fn narrow_loop(&mut self) -> Option<()> {
-        let trips = self.trips(8)?;
-        let (prim, max) = self.pick(&[(Prim::Byte, 127), (Prim::Short, 32767), (Prim::Char, 65535)]);
-        let step = self.pick(&[1, 1, 3, -1, -2]);
-        let span = step * i64::from(trips);
-        let start = max - span / 2;
-        let (start, limit) = (Expr::number(prim, start), Expr::number(prim, start + span));
-        self.filled_loop(Course { start, test: "!=", limit, step, trips, range: None });
         Some(())
     }
 
@@ -190,12 +138,22 @@ impl Generator<'_, '_> {
         Some(())
     }
 
-    /// A loop that only computes its counter's final value.
+    /// A loop that only computes its counter's final value, or a value that is linear in its trips.
     pub(super) fn empty_loop(&mut self) -> Option<()> {
         self.may_loop(8)?;
-        let (limit, step) = (self.entropy_bits().bounded(15, -2), self.range(1, 5).into());
-        let form = self.pick(&[LoopForm::While, LoopForm::DoWhile]);
-        let counter = self.count(form, Course { limit, step, ..Course::upward(0, 8) }, |_, _| {});
+        let most = if self.weight == 1 { self.pick(&[8, 70, 1100]) } else { 8 };
+        let form = self.pick(&[LoopForm::While, LoopForm::DoWhile, LoopForm::Endless]);
+        let course = self.any_course(form, most);
+        let follower = self.percent(60).then(|| {
+            let prim = self.integral();
+            let initial = self.leaf(prim);
+            (self.declare(initial, Holds::Scalar, true).expr, self.operand_constant(prim.promoted()))
+        });
+        let counter = self.count(form, course, |g, _| {
+            if let Some((follower, stride)) = follower {
+                g.eval(follower.assign("+=", stride));
+            }
+        });
         self.observe(counter);
         Some(())
     }

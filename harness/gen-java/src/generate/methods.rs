@@ -77,7 +77,8 @@ impl Generator<'_, '_> {
     pub(super) fn signature(&mut self, stem: &str, returns: Prim) -> Signature {
         let mut parameters = vec![self.pick(&[Prim::Int, Prim::Long])];
         // Long lists pass some arguments on the stack.
-        for _ in 0..self.pick(&[0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 9]) {
+        let count = if self.percent(2) { 20 } else { self.pick(&[0, 0, 1, 1, 1, 1, 2, 2, 2, 3, 3, 9]) };
+        for _ in 0..count {
             parameters.push(self.prim());
         }
         Signature { name: self.fresh(stem), returns, parameters }

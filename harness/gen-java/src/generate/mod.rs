@@ -1,28 +1,33 @@
 //! Builds a program top-down, declaring fields, methods and classes only when a statement needs them, so that all code
 //! runs.
 //!
-//! This file holds the generator's state and its random choices; `shapes` lists what it can write.
+//! This file holds the generator's state and its random choices; `shapes` and `table` list what it can write.
 
 mod arrays;
 mod containers;
 mod control;
+mod courses;
 mod data_types;
 mod edges;
 mod exceptions;
+mod frames;
 mod functions;
 mod hierarchies;
 mod initialization;
 mod kernels;
-mod library;
 mod literals;
 mod locks;
 mod loops;
 mod methods;
 mod objects;
+mod operands;
+mod operations;
 mod program;
-mod routines;
+mod ranges;
+mod references;
 mod scope;
 mod shapes;
+mod table;
 mod values;
 
 use std::collections::BTreeSet;
@@ -31,11 +36,11 @@ use std::rc::Rc;
 use arbitrary::Unstructured;
 
 pub use self::program::case;
-pub use self::routines::WAYS_TO_INTRINSICS;
 use self::scope::{Frame, Var};
 pub use self::shapes::shape_names;
+pub use self::table::TABLE;
 use crate::Options;
-use crate::expr::Prim;
+use crate::expr::{Expr, Prim};
 use crate::tree::Member;
 
 /// The most steps that one construct may take in one call of a test method, counting the loops around it.
@@ -51,6 +56,8 @@ struct Generator<'a, 'data> {
 
     members: Vec<Member>,
     statics: Vec<Var>,
+    /// Filled arrays that operations read, each with its least length.
+    shared_tables: Vec<(Expr, i32)>,
     helpers: Vec<Rc<methods::Helper>>,
     node_classes: Vec<Rc<objects::NodeClass>>,
     hierarchy: Option<Rc<hierarchies::Hierarchy>>,
@@ -62,6 +69,10 @@ struct Generator<'a, 'data> {
     weight: u32,
     /// An estimate of the steps taken so far, from which a method learns its cost.
     steps: u32,
+    /// [`STEP_LIMIT`], except while a costly construct is being written.
+    step_limit: u32,
+    /// How many unfinished operations of the table lead here.
+    open_operations: u32,
 }
 
 impl Generator<'_, '_> {
@@ -115,7 +126,14 @@ impl Generator<'_, '_> {
 
     /// Books `steps` for each run of the current code, unless that would make the program slow.
     fn afford(&mut self, steps: u32) -> Option<()> {
-        (steps * self.weight <= STEP_LIMIT).then(|| self.steps += steps * self.weight)
+        (steps * self.weight <= self.step_limit).then(|| self.steps += steps * self.weight)
+    }
+
+    fn with_step_limit<R>(&mut self, limit: u32, write: impl FnOnce(&mut Self) -> R) -> R {
+        let usual = std::mem::replace(&mut self.step_limit, limit);
+        let result = write(self);
+        self.step_limit = usual;
+        result
     }
 
     fn has_member(&self, name: &str) -> bool {

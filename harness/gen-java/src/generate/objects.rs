@@ -6,9 +6,9 @@ use super::Generator;
 use super::loops::Course;
 use super::scope::{Holds, Var};
 use crate::expr::{Expr, Op, Prim, Type};
-use crate::tree::{Class, LoopForm, Member, Variable};
+use crate::tree::{Class, LoopForm, Member, Stmt, Variable};
 
-/// A class with primitive fields and a link, which starts as a cycle and is never null.
+/// A class with primitive fields and a link, which is never null.
 pub struct NodeClass {
     name: String,
     /// With their modifiers. The first is never final.
@@ -50,11 +50,15 @@ impl Generator<'_, '_> {
             let prim = self.prim();
             fields.push((self.pick(&["", "", "", "final", "volatile"]), self.variable(prim)));
         }
-        let cycle = Member::Field("", Variable { ty: ty.clone(), name: link.clone() }, Expr::name(ty.clone(), "this"));
-        let class = Class::new("static final class", &name, String::new(), vec![cycle]);
-        self.members.push(Member::Class(Class { components: fields.clone(), ..class }));
         let constants: Vec<_> = fields.iter().map(|(_, field)| self.constant(field.expr().prim())).collect();
-        let anchor = self.static_member("static final", "ANCHOR", Expr::new(ty, Op::New, constants));
+        let anchor = self.static_member("static final", "ANCHOR", Expr::new(ty.clone(), Op::New, constants));
+        // An object that points at itself is a hard case for some escape analyses, and hidden from others.
+        let successor = if self.percent(40) { Expr::name(ty.clone(), "this") } else { anchor.clone() };
+        let link_field = Member::Field("", Variable { ty: ty.clone(), name: link.clone() }, successor);
+        let class = Class::new("static final class", &name, String::new(), vec![link_field]);
+        self.members.push(Member::Class(Class { components: fields.clone(), ..class }));
+        let close_cycle = anchor.clone().field(ty, &link).assign("=", anchor.clone());
+        self.members.push(Member::Initializer(vec![Stmt::Eval(close_cycle)]));
         let class = Rc::new(NodeClass { name, fields, link, anchor });
         self.node_classes.push(class.clone());
         class

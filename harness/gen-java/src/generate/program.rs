@@ -4,11 +4,12 @@ use std::collections::BTreeSet;
 
 use arbitrary::Unstructured;
 
-use super::Generator;
 use super::loops::Course;
 use super::methods::{Context, method};
 use super::scope::Frame;
+use super::table::{Operation, Purpose};
 use super::values::phase;
+use super::{Generator, STEP_LIMIT};
 use crate::expr::{Expr, Prim, Type};
 use crate::tree::{Class, LoopForm, Member, Method, Role, Stmt, Variable};
 use crate::{Case, Options};
@@ -37,7 +38,8 @@ const INPUT: &str = "static long input() {
     return (seed >>> 61) < phase ? EDGES[(int) (seed >> 40) & 7] : seed >> (seed >>> 20 & 31) + (seed >>> 30 & 15);
 }";
 
-pub fn case(input: &mut Unstructured, options: Options) -> Case {
+/// A case that has each of the `required` operations, besides what is drawn.
+pub fn case(input: &mut Unstructured, options: Options, required: &[&Operation]) -> Case {
     let mut generator = Generator {
         input,
         options,
@@ -47,6 +49,7 @@ pub fn case(input: &mut Unstructured, options: Options) -> Case {
         statements: 0,
         members: Vec::new(),
         statics: Vec::new(),
+        shared_tables: Vec::new(),
         helpers: Vec::new(),
         node_classes: Vec::new(),
         hierarchy: None,
@@ -55,9 +58,11 @@ pub fn case(input: &mut Unstructured, options: Options) -> Case {
         frame: Frame::default(),
         weight: 1,
         steps: 0,
+        step_limit: STEP_LIMIT,
+        open_operations: 0,
     };
     generator.choose_policy();
-    generator.program();
+    generator.program(required);
     let Generator { mut members, used_shapes, .. } = generator;
     // The sort is stable, so static fields are still initialized in the order in which they were needed.
     members.sort_by_key(|member| match member {
@@ -74,7 +79,7 @@ pub fn case(input: &mut Unstructured, options: Options) -> Case {
 }
 
 impl Generator<'_, '_> {
-    fn program(&mut self) {
+    fn program(&mut self, required: &[&Operation]) {
         let seed = self.range(0, 9999);
         self.support("phase", "static int phase;");
         self.support("checksum", "static long checksum;");
@@ -82,7 +87,7 @@ impl Generator<'_, '_> {
         for (name, text) in [("EDGES", EDGES), ("input", INPUT), ("mix", MIX), ("seal", SEAL), ("report", REPORT)] {
             self.support(name, text);
         }
-        let mut tests = Vec::new();
+        let mut tests: Vec<_> = required.iter().map(|operation| self.test_of(operation)).collect();
         while tests.is_empty() || self.statements < self.options.statements {
             tests.push(self.test());
         }
@@ -98,6 +103,18 @@ impl Generator<'_, '_> {
         let argument = |&prim: &Prim| self.convert(Expr::call(Prim::Long, "input", []), prim);
         let arguments: Vec<_> = signature.parameters.iter().map(argument).collect();
         (signature.name.clone(), Expr::call(Prim::Long, &signature.name, arguments))
+    }
+
+    fn test_of(&mut self, operation: &Operation) -> (String, Expr) {
+        let (name, extent) = (self.fresh("test"), self.extent());
+        let (body, sum) = self.in_frame(Frame::default(), |g| {
+            g.accumulate(|g| match operation.purpose {
+                Purpose::Throws => g.guarded(|g| g.statement_of(operation, extent)).expect("a new method has room"),
+                _ => g.statement_of(operation, extent),
+            })
+        });
+        self.members.push(Member::Method(method("static", &name, Vec::new(), body, sum)));
+        (name.clone(), Expr::call(Prim::Long, &name, []))
     }
 
     fn driver(&mut self, tests: Vec<(String, Expr)>) {

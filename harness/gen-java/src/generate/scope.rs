@@ -27,6 +27,8 @@ pub enum Holds {
     Matrix,
     Node(Rc<NodeClass>),
     Polymorphic(Rc<Hierarchy>),
+    /// An object of a type that the table has rows for. A sequence is at least this long.
+    Tabled(i32),
     /// An object used through templates whose first operand is the variable.
     Opaque(Rc<super::containers::Usage>),
 }
@@ -43,6 +45,15 @@ pub struct Var {
 impl Var {
     pub fn new(expr: Expr, holds: Holds) -> Var {
         Var { expr, holds, assignable: false, lasting: false }
+    }
+
+    /// For a variable that the table's rows can take. `array_length` is the policy's.
+    pub fn least_length(&self, array_length: i32) -> Option<i32> {
+        match self.holds {
+            Holds::Array => Some(array_length),
+            Holds::Tabled(length) => Some(length),
+            _ => None,
+        }
     }
 }
 
@@ -63,6 +74,10 @@ pub struct Frame {
     pub returns: Option<Prim>,
     /// Whether this is an arm of a switch expression.
     pub in_expression: bool,
+    /// Whether this may be an argument of a signature-polymorphic method.
+    pub in_polymorphic_call: bool,
+    /// Whether the statement being written has a handler to itself, so that an exception skips little.
+    pub is_risky: bool,
     /// Inside a `try`, the exceptions that it will have to catch.
     pub thrown: Option<Vec<String>>,
 }
@@ -111,6 +126,11 @@ impl Generator<'_, '_> {
         let name = field.expr();
         self.members.push(Member::Field(modifiers, field, initial));
         name
+    }
+
+    /// Each static variable is observed after each phase, so there are few.
+    pub(super) fn may_add_static(&self) -> Option<()> {
+        (self.statics.len() < 10).then_some(())
     }
 
     /// A visible variable that passes the test, more likely a recent one.
@@ -179,6 +199,7 @@ impl Generator<'_, '_> {
             Holds::Matrix => vec![Expr::template(Prim::Int, "Arrays.deepHashCode($)", [name])],
             Holds::Node(class) => class.contents(&name),
             Holds::Polymorphic(hierarchy) => hierarchy.contents(&name),
+            Holds::Tabled(length) => vec![self.digest(name, *length)],
             Holds::Opaque(usage) => usage.contents(&name),
         };
         self.observe_all(parts);
@@ -195,9 +216,13 @@ impl Generator<'_, '_> {
     pub(super) fn read(&mut self, var: &Var) -> Option<Expr> {
         match &var.holds {
             Holds::Scalar | Holds::Entropy | Holds::Counter(_) => Some(var.expr.clone()),
-            Holds::Array | Holds::SmallArray(_) | Holds::Matrix => Some(self.element(var)),
+            Holds::Array | Holds::SmallArray(_) | Holds::Matrix => {
+                let depth = self.pick(&[0, 0, 1]);
+                Some(self.element(var, depth))
+            }
             Holds::Node(class) => Some(self.node_field(var, class, false)),
             Holds::Polymorphic(hierarchy) => self.dispatch(var.expr.clone(), hierarchy),
+            Holds::Tabled(_) => self.tabled_read(var),
             Holds::Opaque(usage) => self.use_opaque(var, &usage.reads),
         }
     }
@@ -217,7 +242,7 @@ impl Generator<'_, '_> {
         let place = match &var.holds {
             Holds::Scalar => var.expr.clone(),
             Holds::Node(class) => self.node_field(var, class, true),
-            _ => self.element(var),
+            _ => self.element(var, 0),
         };
         (place, var.lasting)
     }

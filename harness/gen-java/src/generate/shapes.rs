@@ -1,10 +1,11 @@
 //! The table of everything that the generator can write, and the policy that weighs it for one case.
 
 use super::Generator;
+use super::table::{Row, TABLE};
 use crate::expr::{Expr, Prim};
 
 /// Shapes are switched on and off by topic, as in swarm testing.
-#[derive(Clone, Copy, PartialEq)]
+#[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Topic {
     Core,
     Branches,
@@ -21,12 +22,39 @@ pub enum Topic {
     DataTypes,
     /// Whatever goes through `java.lang.invoke`. Linking it takes longer than the rest of a case, so it is rare.
     Dynamic,
+    Unsafe,
+    /// Loading the classes behind `MemorySegment` takes as long as several cases.
+    Segments,
 }
 
 use Topic::*;
 
 /// The chance of each topic, in percent and in the order of their declaration.
-const CHANCES: [i32; 14] = [100, 85, 90, 70, 75, 55, 45, 55, 30, 50, 30, 30, 25, 15];
+const CHANCES: [(Topic, i32); 16] = [
+    (Core, 100),
+    (Branches, 85),
+    (Loops, 90),
+    (Arrays, 70),
+    (Calls, 75),
+    (Objects, 55),
+    (Dispatch, 45),
+    (Exceptions, 55),
+    (Locks, 30),
+    (Library, 60),
+    (Initialization, 30),
+    (Containers, 35),
+    (DataTypes, 25),
+    (Dynamic, 15),
+    (Unsafe, 10),
+    (Segments, 4),
+];
+
+impl Topic {
+    pub fn named(name: &str) -> Topic {
+        let topic = CHANCES.iter().map(|&(topic, _)| topic).find(|topic| format!("{topic:?}") == name);
+        topic.unwrap_or_else(|| panic!("`{name}` is not a topic"))
+    }
+}
 
 /// Writes one or a few statements, or nothing where the shape does not fit.
 type Statement = fn(&mut Generator) -> Option<()>;
@@ -43,6 +71,10 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("swap", Core, 2, |g| g.swap()),
     ("edge-sweep", Core, 4, |g| g.edge_sweep()),
     ("edge-constants", Core, 1, |g| g.edge_constants()),
+    ("range-test", Core, 7, |g| g.range_test()),
+    ("library-statement", Core, 12, |g| g.library_statement()),
+    ("risky-statement", Exceptions, 9, |g| g.risky_statement()),
+    ("large-frame", Core, 1, |g| g.large_frame()),
     ("if", Branches, 8, |g| g.branch()),
     ("cold-branch", Branches, 7, |g| g.cold_branch()),
     ("correlated-branches", Branches, 3, |g| g.correlated_branches()),
@@ -50,9 +82,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("labelled-block", Branches, 1, |g| g.labelled_block()),
     ("switch", Branches, 4, |g| g.switch_statement()),
     ("guarded-division", Branches, 2, |g| g.guarded_division()),
-    ("counted-loop", Loops, 12, |g| g.counted_loop()),
-    ("overflowing-loop", Loops, 5, |g| g.overflowing_loop()),
-    ("narrow-counter", Loops, 2, |g| g.narrow_loop()),
+    ("counted-loop", Loops, 19, |g| g.counted_loop()),
     ("distant-limit", Loops, 1, |g| g.distant_limit()),
     ("empty-loop", Loops, 1, |g| g.empty_loop()),
     ("invariant-branches", Loops, 3, |g| g.invariant_branches()),
@@ -65,7 +95,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("strided-loop", Arrays, 2, |g| g.strided_loop()),
     ("array-kernel", Arrays, 5, |g| g.array_kernel()),
     ("long-kernel", Arrays, 4, |g| g.long_kernel()),
-    ("array-bulk", Arrays, 3, |g| g.array_bulk()),
+    ("adjacent-accesses", Arrays, 2, |g| g.adjacent_accesses()),
     ("guarded-load", Arrays, 3, |g| g.guarded_load()),
     ("load-store-order", Core, 4, |g| g.load_store_order()),
     ("overwritten-store", Core, 3, |g| g.overwritten_store()),
@@ -79,6 +109,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("cleared-in-loop", Objects, 2, |g| g.clear_in_loop()),
     ("nullable", Objects, 3, |g| g.nullable()),
     ("object-array", Objects, 2, |g| g.node_array()),
+    ("old-to-young", Objects, 4, |g| g.old_to_young()),
     ("virtual-call", Dispatch, 9, |g| g.virtual_call()),
     ("type-test", Dispatch, 3, |g| g.type_test()),
     ("known-receivers", Dispatch, 2, |g| g.known_receivers()),
@@ -93,43 +124,29 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("failing-initializer", Initialization, 1, |g| g.failing_initializer()),
     ("boxing", Containers, 5, |g| g.boxed()),
     ("box-identity", Containers, 2, |g| g.box_identity()),
-    ("similar-strings", Containers, 2, |g| g.similar_strings()),
-    ("redundancy-check", Containers, 1, |g| g.redundancy_check()),
-    ("byte-routine", Containers, 3, |g| g.byte_routine()),
-    ("sorted-range", Containers, 2, |g| g.sorted_range()),
-    ("big-product", Containers, 1, |g| g.big_product()),
-    ("ordered-accesses", Containers, 2, |g| g.ordered_accesses()),
-    ("identity-query", Containers, 1, |g| g.identity_query()),
-    ("string", Containers, 4, |g| g.string()),
-    ("collection", Containers, 4, |g| g.collection()),
     ("enum", DataTypes, 5, |g| g.enum_switch()),
     ("record", DataTypes, 5, |g| g.record()),
     ("pattern-switch", Dynamic, 3, |g| g.pattern_switch()),
-    ("concatenation", Dynamic, 2, |g| g.concatenation()),
     ("lambda", Dynamic, 6, |g| g.lambda()),
     ("stream", Dynamic, 1, |g| g.stream()),
     ("method-handle", Dynamic, 2, |g| g.method_handle()),
     ("virtual-handle", Dynamic, 3, |g| g.virtual_handle()),
     ("call-site", Dynamic, 3, |g| g.call_site()),
-    ("var-handle", Dynamic, 2, |g| g.var_handle()),
 ];
 
 const VALUES: &[Shape<Value>] = &[
-    ("arithmetic", Core, 50, |g, prim, depth| Some(g.arithmetic(prim, depth))),
     ("conversion", Core, 8, |g, _, depth| Some(g.any_value(depth - 1))),
-    ("negation", Core, 3, |g, prim, depth| Some(g.negation(prim, depth))),
-    ("identity", Core, 5, |g, prim, _| Some(g.identity(prim))),
-    ("siblings", Core, 2, |g, prim, _| Some(g.siblings(prim))),
+    ("operation", Core, 72, |g, prim, depth| g.tabled_value(prim, depth)),
     ("side-effect", Core, 3, |g, _, depth| g.side_effect(depth)),
     ("conditional", Branches, 4, |g, prim, depth| Some(g.conditional(prim, depth))),
     ("switch-expression", Branches, 1, |g, prim, _| g.switch_expression(prim)),
     ("call", Calls, 7, |g, prim, depth| g.helper_call(prim, depth)),
     ("recursion", Calls, 1, |g, prim, _| g.recursion(prim)),
-    ("intrinsic", Library, 12, |g, prim, depth| g.library_call(prim, depth)),
 ];
 
 pub fn shape_names() -> Vec<&'static str> {
-    STATEMENTS.iter().map(|shape| shape.0).chain(VALUES.iter().map(|shape| shape.0)).collect()
+    let shapes = STATEMENTS.iter().map(|shape| shape.0).chain(VALUES.iter().map(|shape| shape.0));
+    shapes.chain(TABLE.sections.iter().map(|section| section.name)).collect()
 }
 
 /// What one case is about.
@@ -138,6 +155,11 @@ pub struct Policy {
     emphasis: Vec<u32>,
     statement_weights: Vec<u32>,
     value_weights: Vec<u32>,
+    /// For each section of the table, and for each row of each.
+    pub section_weights: Vec<u32>,
+    pub row_weights: Vec<Vec<u32>>,
+    /// The share of constants that fold late.
+    pub late_percent: i32,
     /// The types in use, the more frequent ones repeated.
     pub prims: Vec<Prim>,
     /// Ordinary arrays have at least this many elements. It is a power of two.
@@ -146,20 +168,35 @@ pub struct Policy {
 
 impl Generator<'_, '_> {
     pub(super) fn choose_policy(&mut self) {
-        let mut emphasis: Vec<u32> = CHANCES.iter().map(|&chance| self.percent(chance).into()).collect();
+        let mut emphasis: Vec<u32> = CHANCES.iter().map(|&(_, chance)| self.percent(chance).into()).collect();
         for _ in 0..2 {
-            let focus = self.range(Branches as i32, Dynamic as i32) as usize;
+            let focus = self.range(Branches as i32, Segments as i32) as usize;
             emphasis[focus] *= 3;
         }
         let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
         let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
         let value_weights = VALUES.iter().map(|shape| weigh(shape.1, shape.2)).collect();
+        let section_weights = TABLE.sections.iter().map(|section| weigh(section.topic, section.weight)).collect();
+        // A few favourite rows meet each other and themselves far more often than they would by chance.
+        let mut weigh_row = |row: &Row| row.weight * self.pick(&[1, 1, 1, 1, 1, 2, 2, 8]);
+        let row_weights =
+            TABLE.sections.iter().map(|section| section.rows.iter().map(&mut weigh_row).collect()).collect();
+        let late_percent = self.pick(&[0, 0, 5, 25]);
         let mut prims = vec![Prim::Int, Prim::Int, Prim::Int, Prim::Long, Prim::Long];
         for prim in [Prim::Boolean, Prim::Byte, Prim::Char, Prim::Short, Prim::Float, Prim::Double] {
             prims.extend(std::iter::repeat_n(prim, self.pick(&[0, 0, 1, 1, 2])));
         }
         let array_length = self.pick(&[8, 8, 16, 16, 16, 32, 64]);
-        self.policy = Policy { emphasis, statement_weights, value_weights, prims, array_length };
+        self.policy = Policy {
+            emphasis,
+            statement_weights,
+            value_weights,
+            section_weights,
+            row_weights,
+            late_percent,
+            prims,
+            array_length,
+        };
     }
 
     pub(super) fn is_on(&self, topic: Topic) -> bool {

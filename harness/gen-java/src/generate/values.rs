@@ -1,8 +1,9 @@
 //! Primitive expressions, conditions and assignments.
 
 use super::Generator;
-use super::literals::floating;
+use super::operations::Drawing;
 use super::scope::{Holds, Var};
+use super::table::{Hole, Role};
 use crate::expr::Prim::{self, Boolean, Byte, Double, Float, Int, Long, Short};
 use crate::expr::{Expr, Op, Type};
 
@@ -101,6 +102,14 @@ impl Generator<'_, '_> {
                 let (left, right) = (self.small(3).cast(prim), self.small(7).cast(prim));
                 left.binary(self.pick(&COMPARISONS), right)
             }
+            4 if self.percent(40)
+                && let Some(result) = self.tabled_value(prim.promoted(), 1) =>
+            {
+                match result.prim() {
+                    Boolean => result,
+                    _ => result.bits().cast(Int).bounded(3, 0).binary(order, self.small(3)),
+                }
+            }
             3 if prim.is_floating() => self.edge(prim).binary(order, self.edge(prim)),
             _ => {
                 let (left, right) = (self.leaf(prim), self.entropy());
@@ -137,105 +146,9 @@ impl Generator<'_, '_> {
         if self.percent(35) { self.rare() } else { self.condition() }
     }
 
-    pub(super) fn arithmetic(&mut self, prim: Prim, depth: u32) -> Expr {
-        let op = if prim.is_floating() {
-            self.pick(&["+", "+", "+", "-", "-", "-", "*", "*", "*", "/", "/", "%"])
-        } else {
-            self.pick(&["+", "+", "+", "-", "-", "-", "*", "*", "^", "^", "&", "|", "<<", ">>", ">>>", "/", "%"])
-        };
-        let (left, right) = (self.value(prim, depth - 1), self.right_operand(op, prim, depth - 1));
-        let right = if left == right { self.constant(prim) } else { right };
-        if matches!(op, "+" | "-" | "*") && self.percent(30) { right.binary(op, left) } else { left.binary(op, right) }
-    }
-
-    fn right_operand(&mut self, op: &str, prim: Prim, depth: u32) -> Expr {
-        match op {
-            "<<" | ">>" | ">>>" if self.percent(65) => self.shift_count(prim),
-            "<<" | ">>" | ">>>" => self.leaf(self.policy.prims[0]),
-            "/" | "%" if !prim.is_floating() => self.divisor(prim),
-            // A constant mask would hide whatever the other operand computes in the remaining bits.
-            "&" | "|" if self.percent(70) => self.entropy_bits().cast(prim),
-            _ if self.percent(35) => self.constant(prim),
-            _ => self.value(prim, depth),
-        }
-    }
-
-    /// A divisor that is not zero, mostly small so that the quotient is not zero either.
-    pub(super) fn divisor(&mut self, prim: Prim) -> Expr {
-        match self.below(8) {
-            0..=2 => Expr::number(prim, self.pick(&[2, 3, 4, 5, 7, 8, 10, 16, 100, 641, 1024, -1, -2, -3, -8])),
-            3 => self.constant(prim),
-            4 | 5 => self.leaf(Byte).binary("|", Expr::number(prim, 1)),
-            6 => self.entropy_bits().bounded(7, self.pick(&[1, -8])).cast(prim),
-            _ => self.leaf(prim).binary("|", Expr::number(prim, 1)),
-        }
-    }
-
-    pub(super) fn negation(&mut self, prim: Prim, depth: u32) -> Expr {
-        let op = if prim.is_floating() { "-" } else { self.pick(&["-", "~"]) };
-        self.value(prim, depth - 1).unary(op)
-    }
-
     pub(super) fn conditional(&mut self, prim: Prim, depth: u32) -> Expr {
         let (condition, then) = (self.any_condition(), self.value(prim, depth - 1));
         condition.choose(then, self.value(prim, depth - 1))
-    }
-
-    /// A pattern that optimizers rewrite, or would be wrong to.
-    pub(super) fn identity(&mut self, prim: Prim) -> Expr {
-        let (x, y, c) = (self.leaf(prim), self.leaf(prim), self.constant(prim));
-        let (again, order) = (x.clone(), self.pick(&COMPARISONS[..4]));
-        if prim.is_floating() {
-            let x = if self.percent(50) { self.edge(prim) } else { x };
-            let unit = floating(prim, self.pick(&["0.0", "-0.0", "1.0", "-1.0", "2.0"]));
-            return match self.below(7) {
-                0..=2 => x.binary(self.pick(&["+", "-", "*", "/"]), unit),
-                3 => unit.binary("-", x),
-                4 => x.clone().binary(self.pick(&["-", "/"]), x),
-                5 => x.clone().binary(order, y.clone()).choose(x, y),
-                _ => x.binary("+", c.clone()).binary("-", c),
-            };
-        }
-        let count = self.shift_count(prim);
-        match self.below(13) {
-            0 => x.binary("+", y).binary("-", again),
-            1 => x.binary("-", again.binary(self.pick(&["+", "-"]), y)),
-            2 => x.binary("<<", count.clone()).binary(self.pick(&[">>", ">>>"]), count),
-            3 => x.binary(self.pick(&[">>", ">>>"]), count.clone()).binary("<<", count),
-            4 => x.binary("<<", count.clone()).binary("|", again.binary(">>>", count.unary("-"))),
-            5 => x.binary("*", c.clone()).binary("+", y.binary("*", c)),
-            6 => x.binary("/", c.clone()).binary("*", c),
-            7 => x.binary("*", c.clone()).binary("/", c),
-            8 => x.binary(order, y.clone()).choose(again, y),
-            9 => x.binary("+", c).binary(order, again.clone()).choose(again, y),
-            10 => {
-                let op = self.pick(&["<<", ">>", ">>>"]);
-                x.binary(op, count).binary(op, self.shift_count(prim))
-            }
-            11 => {
-                let op = self.pick(&["+", "-", "*", "^"]);
-                x.binary(op, c).binary(op, self.constant(prim))
-            }
-            _ => x.binary(self.pick(&["+", "-", "*", "&", "|", "^"]), Expr::number(prim, self.pick(&[0, 1, -1]))),
-        }
-    }
-
-    /// Two expressions that differ only in the operator or in the order of the operands, and so must not be merged.
-    pub(super) fn siblings(&mut self, prim: Prim) -> Expr {
-        let family: &[&str] = match self.below(4) {
-            _ if prim.is_floating() => &["+", "-", "*", "/"],
-            0 | 1 => &["<<", ">>", ">>>"],
-            2 => &["/", "%"],
-            _ => &["+", "-", "*", "&", "|", "^"],
-        };
-        let at = self.below(family.len());
-        let (op, other_op) = (family[at], family[(at + 1 + self.below(family.len() - 1)) % family.len()]);
-        let (x, y) = (self.leaf(prim), self.right_operand(op, prim, 0));
-        let other = match op {
-            "-" if self.percent(50) => y.clone().binary(op, x.clone()),
-            _ => x.clone().binary(other_op, y.clone()),
-        };
-        x.binary(op, y).binary(self.pick(&["+", "-"]), other)
     }
 
     /// An assignment inside an expression, which leaves the earlier operands on the stack while their variable changes.
@@ -257,7 +170,7 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn static_field(&mut self) -> Option<()> {
-        (self.statics.len() < 6).then_some(())?;
+        self.may_add_static()?;
         let prim = self.prim();
         let (initial, modifiers) = (self.constant(prim), self.pick(&["static", "static", "static", "static volatile"]));
         let field = self.static_member(modifiers, "field", initial);
@@ -302,10 +215,20 @@ impl Generator<'_, '_> {
             }
             (_, 2) if !lasting => {
                 self.observe(place.clone());
-                let op = self.pick(&["*=", "/=", "%=", "&=", "|=", "<<=", ">>=", ">>>="]);
+                let shift = Role::Shift(prim.promoted());
+                let (op, role) = self.pick(&[
+                    ("*=", Role::Any),
+                    ("/=", Role::Divisor),
+                    ("%=", Role::Divisor),
+                    ("&=", Role::Mask),
+                    ("|=", Role::Mask),
+                    ("<<=", shift),
+                    (">>=", shift),
+                    (">>>=", shift),
+                ]);
                 let operand = match op {
                     "*=" if self.percent(30) => self.constant(Double),
-                    _ => self.right_operand(&op[..op.len() - 1], prim.promoted(), 1),
+                    _ => self.operand(&Hole { ty: prim.promoted().into(), role }, Drawing { extent: 0, depth: 1 }),
                 };
                 self.eval(place.clone().assign(op, operand));
                 place.assign("+=", self.entropy())
@@ -357,7 +280,8 @@ impl Generator<'_, '_> {
             1 => self.rarely(|g| g.observe(place.clone())),
             _ => {
                 // Perhaps the same place, by another name.
-                let is_alike = |other: &Var| other.expr.ty == var.expr.ty && other.expr.ty.prim().is_none();
+                let is_alike =
+                    |other: &Var| other.expr.ty == var.expr.ty && matches!(other.holds, Holds::Node(_) | Holds::Array);
                 let other = self.find(is_alike).unwrap_or(var);
                 let (other, _) = self.place_in(&other);
                 self.observe(other);

@@ -16,6 +16,7 @@ use crate::case::Case;
 use crate::case::files::Files;
 use crate::compare::rules::{self, Kind};
 use crate::engine::{End, Engine, Run, Setup};
+use crate::generate::Tree;
 use crate::interrupt;
 
 /// How many earlier candidates are kept in case that the last one was merely slow.
@@ -102,7 +103,7 @@ fn attempt(
     // The case's own flags steer a generator's scaffolding, and may stand in the way of taking it apart.
     reducer.drop_flags(&mut case)?;
     let is_generated = case.tree.is_some();
-    loop {
+    while !case.tree.as_ref().is_some_and(Tree::is_fragile) {
         // A tree's reducer has to keep whatever makes its programs valid by construction; the text's need not.
         let mut accepts = |files: &Files| reducer.accepts(Case { files: files.clone(), tree: None, ..case.clone() });
         let files = bytecode::reduce(case.readable_files(), &mut accepts)?;
