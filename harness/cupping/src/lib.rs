@@ -14,5 +14,6 @@ pub mod engine;
 pub mod generate;
 mod interrupt;
 pub mod process;
+mod random;
 pub mod report;
 pub mod triage;

@@ -66,6 +66,9 @@ pub struct Settings {
     pub release: Option<u8>,
     /// Seeds the stress modes.
     pub seed: u64,
+    /// Seeds the flags that HotSpot gets on top of each mode's. Without it, there are none.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub flag_seed: Option<u64>,
 }
 
 impl Settings {

@@ -41,6 +41,9 @@ pub struct Fuzz {
     /// Rounds that each case runs for; another JVM needs more than ijen to warm up
     #[arg(long, value_name = "N")]
     rounds: Option<u32>,
+    /// On HotSpot, run each mode with its built-in flags alone, and draw no others
+    #[arg(long)]
+    fixed_flags: bool,
     /// Run the one case that a `cargo fuzz` target made from this input; needs --gen
     #[arg(long, value_name = "FILE", requires = "generators", conflicts_with_all = ["seed", "cases", "time", "mutate", "shard"])]
     artifact: Option<PathBuf>,
@@ -98,13 +101,16 @@ impl Fuzz {
         let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
         let extent =
             self.cases.map_or(Extent::Time(self.time), |cases| Extent::Cases(self.shard.share(cases, sources)));
+        let draws_flags = !self.fixed_flags && !campaign.rig.target.is_ijen();
         let (_, status) = campaign.run(seed, extent, |position| {
             let index = self.shard.case_index(position, sources);
-            let seed = generate::case_seed(seed, index);
-            match generators.get((index % sources) as usize) {
-                Some(generator) => adapted(generator.case(seed, release)),
-                None => mutate::mutant(&parents, seed),
-            }
+            let case_seed = generate::case_seed(seed, index);
+            let mut case = match generators.get((index % sources) as usize) {
+                Some(generator) => adapted(generator.case(case_seed, release)),
+                None => mutate::mutant(&parents, case_seed),
+            };
+            case.settings.flag_seed = draws_flags.then(|| generate::flag_seed(seed, index));
+            case
         })?;
         Ok(status)
     }

@@ -31,15 +31,20 @@ impl Reopened {
     fn new(folder: &Path, case_folder: &Path, options: &RigOptions) -> Result<Reopened> {
         let finding = Finding::read(folder)?;
         let mut options = options.clone();
-        if options.target_java.is_none() && finding.target_java.is_some() {
+        let has_its_own_target = options.target_java.is_none() && finding.target_java.is_some();
+        if has_its_own_target {
             options.target_java.clone_from(&finding.target_java);
             if finding.setup.scope == Scope::Everything {
                 options.mode_flags.push((finding.mode, finding.setup.flags.clone()));
             }
         }
-        let rig = Rig::new(&options, vec![finding.mode], 1)?;
+        let mut rig = Rig::new(&options, vec![finding.mode], 1)?;
         let mut case = Case::read_folder(case_folder)?;
         case.name = finding.cases.first().cloned().unwrap_or(case.name);
+        // A later cupping may draw other flags from the same seed.
+        if has_its_own_target && case.settings.flag_seed.is_some() {
+            rig.stored_setup = Some(finding.setup.clone());
+        }
         rig.adapt(&mut case);
         let program = build::build(&case, &rig.javac)?.map_err(|reason| anyhow!(reason))?;
         Ok(Reopened { finding, rig, case, program })

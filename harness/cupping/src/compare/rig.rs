@@ -55,6 +55,8 @@ pub struct Rig {
     modes: BTreeSet<Mode>,
     /// The user has named the modes, so no program adds one.
     modes_are_fixed: bool,
+    /// A finding's own setup, which takes the place of its mode's.
+    pub stored_setup: Option<Setup>,
     /// The Java release of a target that is older than the JDK.
     pub release: Option<u8>,
     timeout: Duration,
@@ -86,7 +88,17 @@ impl Rig {
         };
         let reference = Outside::new(&reference_java, Default::default(), javac.clone(), workers)?;
         let timeout = options.timeout.unwrap_or(Duration::from_secs(5));
-        let rig = Rig { jdk, javac, reference, target, modes, modes_are_fixed: !asked.is_empty(), release, timeout };
+        let rig = Rig {
+            jdk,
+            javac,
+            reference,
+            target,
+            modes,
+            modes_are_fixed: !asked.is_empty(),
+            stored_setup: None,
+            release,
+            timeout,
+        };
         if let Some(java) = &options.target_java {
             rig.check_that_target_starts(java, options)?;
         }
@@ -127,7 +139,7 @@ impl Rig {
         }
         modes.retain(|mode| wanted.is_empty() || wanted.contains(mode));
         let setup = |mode| {
-            let mut setup = self.target.setup(mode, program)?;
+            let mut setup = self.stored_setup.clone().or_else(|| self.target.setup(mode, program))?;
             if mode == Mode::Default {
                 setup.flags.extend_from_slice(tier_flags);
             }

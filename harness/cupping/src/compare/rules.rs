@@ -16,7 +16,8 @@ pub const LOOSE_MATH: &str = "-XX:+UseLibmIntrinsic";
 /// Undoes the waiting of `-Xbatch` and `-Xcomp`.
 pub const BACKGROUND_COMPILATION: &str = "-XX:+BackgroundCompilation";
 
-pub const HOTSPOT_FLAGS: [&str; 3] = [
+pub const HOTSPOT_FLAGS: [&str; 4] = [
+    "-XX:+UnlockExperimentalVMOptions",
     "-XX:+UnlockDiagnosticVMOptions",
     STRICT_MATH,
     // Hot code may throw exceptions that have no message.
@@ -25,7 +26,7 @@ pub const HOTSPOT_FLAGS: [&str; 3] = [
 
 /// A second run of the reference gets these, so that a program that shows its identity hashes or the depth of its stack
 /// disagrees with itself.
-pub const PERTURBING_FLAGS: [&str; 3] = ["-XX:+UnlockExperimentalVMOptions", "-XX:hashCode=3", "-Xss1500k"];
+pub const PERTURBING_FLAGS: [&str; 2] = ["-XX:hashCode=3", "-Xss1500k"];
 
 /// The errors with which a JVM refuses a class.
 const REJECTIONS: [&str; 9] = [

@@ -3,6 +3,7 @@
 pub mod fork_heap;
 pub mod fork_server;
 mod hotspot;
+mod hotspot_draw;
 pub mod ijen;
 mod mode;
 pub mod outside;

@@ -11,7 +11,7 @@ use regex_lite::Regex;
 use tempfile::TempDir;
 
 use super::hotspot::{self, KnownFlags};
-use super::{COMMON_FLAGS, End, Engine, Mode, Run, Scope, Setup};
+use super::{COMMON_FLAGS, End, Engine, Mode, Run, Scope, Setup, hotspot_draw, seed_option};
 use crate::build::Program;
 use crate::build::javac::{Javac, WIRE};
 use crate::case::files;
@@ -22,8 +22,11 @@ use crate::process::{self, janitor};
 
 const RUNNER: (&str, &str) = ("Runner.java", include_str!("Runner.java"));
 
-/// Bisection tries many sets of flags once each; past this many, the servers start afresh.
-const SERVERS_PER_WORKER: usize = 16;
+/// One for each mode and a few more. Each new set of flags then ends the server that has been idle longest.
+const SERVERS_PER_WORKER: usize = 13;
+
+/// Workers are never more than a few draws apart, so older ones are forgotten.
+const DRAWS_REMEMBERED: usize = 256;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum Dialect {
@@ -44,7 +47,10 @@ pub struct Outside {
     own_modes: BTreeMap<Mode, Vec<String>>,
     javac: Arc<Javac>,
     runner: Mutex<Option<TempDir>>,
-    servers: PerWorker<HashMap<Vec<String>, Server>>,
+    /// Each with its options, the one that was used last at the end.
+    servers: PerWorker<Vec<(Vec<String>, Server)>>,
+    /// By mode and seed, since checking a draw takes a process.
+    drawn_setups: Mutex<HashMap<(Mode, u64), Setup>>,
 }
 
 impl Outside {
@@ -82,6 +88,7 @@ impl Outside {
             javac,
             runner: Mutex::default(),
             servers: PerWorker::new(workers),
+            drawn_setups: Mutex::default(),
         })
     }
 
@@ -94,6 +101,48 @@ impl Outside {
         let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|flag| self.known_flags.accepts(flag));
         let ijen = (self.dialect == Dialect::Ijen).then_some(&rules::STRICT_MATH);
         COMMON_FLAGS.iter().chain(hotspot).chain(ijen).map(|&flag| flag.to_owned()).collect()
+    }
+
+    fn hotspot_setup(&self, mode: Mode) -> Setup {
+        let mut setup = mode.hotspot_setup();
+        setup.flags.retain(|flag| self.known_flags.accepts(flag));
+        setup
+    }
+
+    fn drawn_setup(&self, mode: Mode, seed: u64) -> Setup {
+        let mut drawn_setups = self.drawn_setups.lock().unwrap();
+        if drawn_setups.len() > DRAWS_REMEMBERED {
+            drawn_setups.clear();
+        }
+        drawn_setups.entry((mode, seed)).or_insert_with(|| self.draw(mode, seed)).clone()
+    }
+
+    /// A mode's setup with those of the drawn flags that this build has and starts with.
+    fn draw(&self, mode: Mode, seed: u64) -> Setup {
+        let mut setup = self.hotspot_setup(mode);
+        setup.flags.retain(|flag| seed_option(flag).is_none());
+        let mut groups = hotspot_draw::flags(mode, seed);
+        groups.retain(|group| group.iter().all(|flag| self.known_flags.accepts(flag)));
+        let with_all = Setup { flags: [setup.flags.clone(), groups.concat()].concat(), ..setup.clone() };
+        if groups.is_empty() || self.starts_with(&with_all) {
+            return with_all;
+        }
+        // A collector may be left out of a build, or a wrapper may have chosen another.
+        for group in groups {
+            let with_group = Setup { flags: [setup.flags.clone(), group].concat(), ..setup.clone() };
+            if self.starts_with(&with_group) {
+                setup = with_group;
+            }
+        }
+        setup
+    }
+
+    /// Also false if it prints a warning to its standard output, where that would look like a wrong result.
+    fn starts_with(&self, setup: &Setup) -> bool {
+        let mut command = process::command(&self.java);
+        command.args(self.base_flags()).args(setup.options(["Main".to_owned()].into_iter())).arg("-version");
+        let run = process::run(&mut command, Duration::from_secs(60));
+        run.is_ok_and(|run| run.stop == Stop::Exit(0) && run.stdout.is_empty())
     }
 
     fn can_share(&self, program: &Program, setup: &Setup) -> bool {
@@ -145,10 +194,13 @@ impl Outside {
         // The names of future programs are not known, but only theirs start with a capital: the library has packages.
         let options = setup.options(('A'..='Z').map(String::from));
         let mut servers = self.servers.mine();
-        if servers.len() > SERVERS_PER_WORKER {
-            servers.clear();
+        let mut server = match servers.iter().position(|(known, _)| *known == options) {
+            Some(index) => servers.remove(index).1,
+            None => self.start(&options, setup)?,
+        };
+        if servers.len() >= SERVERS_PER_WORKER {
+            servers.remove(0);
         }
-        let mut server = servers.remove(&options).map_or_else(|| self.start(&options, setup), Ok)?;
 
         let argument_count = program.settings.args.len().to_string();
         let mut request = vec![program.main.as_bytes(), argument_count.as_bytes()];
@@ -161,7 +213,7 @@ impl Outside {
         let server_exited = matches!(answer, Err(Stop::Exit(_)));
         let captured = match answer {
             Ok(answer) => {
-                servers.insert(options, server);
+                servers.push((options, server));
                 let [stdout, stderr] = answer.try_into().map_err(|_| anyhow!("the runner's answer is malformed"))?;
                 Captured { stop: Stop::Exit(i32::from(!stderr.is_empty())), stdout, stderr, elapsed }
             }
@@ -182,11 +234,10 @@ impl Engine for Outside {
             return Some(Setup { flags: flags.clone(), scope: Scope::Everything });
         }
         match self.dialect {
-            Dialect::HotSpot => {
-                let mut setup = mode.hotspot_setup();
-                setup.flags.retain(|flag| self.known_flags.accepts(flag));
-                Some(setup)
-            }
+            Dialect::HotSpot => Some(match program.settings.flag_seed {
+                Some(seed) => self.drawn_setup(mode, seed),
+                None => self.hotspot_setup(mode),
+            }),
             Dialect::Ijen => Some(super::ijen::setup(mode, program)),
             Dialect::Unknown => matches!(mode, Mode::Interp | Mode::Default).then(|| mode.hotspot_setup()),
         }

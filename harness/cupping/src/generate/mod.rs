@@ -11,6 +11,9 @@ use serde::{Deserialize, Serialize};
 
 use crate::case::files::{self, Files};
 use crate::case::{Case, Settings};
+use crate::random::mix;
+
+const CASES_PER_PROCESS: u64 = 48;
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -150,11 +153,9 @@ pub fn case_seed(run_seed: u64, index: u64) -> u64 {
     run_seed ^ (mix(index) >> 24)
 }
 
-/// The output function of SplitMix64. It is written out because a stored seed has to keep its meaning.
-fn mix(mut state: u64) -> u64 {
-    state = (state ^ (state >> 30)).wrapping_mul(0xbf58_476d_1ce4_e5b9);
-    state = (state ^ (state >> 27)).wrapping_mul(0x94d0_49bb_1331_11eb);
-    state ^ (state >> 31)
+/// Seeds the flags of the process that runs a run's `index`th case. Many cases share one, since starting it is slow.
+pub fn flag_seed(run_seed: u64, index: u64) -> u64 {
+    case_seed(run_seed, index / CASES_PER_PROCESS)
 }
 
 fn entropy(seed: u64, length: usize) -> Vec<u8> {

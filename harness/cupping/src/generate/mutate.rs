@@ -8,6 +8,7 @@ use crate::build::classes::{self, Site};
 use crate::case::files::Files;
 use crate::case::{Case, Settings};
 use crate::compare::rules::LOOSE_MATH;
+use crate::random::Random;
 
 /// The start of each mutant's name.
 pub const PREFIX: &str = "mutant-";
@@ -38,11 +39,8 @@ pub fn patch<'a>(files: &Files, changes: impl IntoIterator<Item = (Site<'a>, Opc
 
 /// The mutant of one of `parents` that `seed` picks.
 pub fn mutant(parents: &[Program], seed: u64) -> Case {
-    let mut state = seed;
-    let mut pick = |count: usize| {
-        state = super::mix(state.wrapping_add(1));
-        state as usize % count
-    };
+    let mut random = Random::new(seed);
+    let mut pick = |count| random.below(count);
     let parent = &parents[pick(parents.len())];
     let mut sites = classes::sites(&parent.files);
     sites.retain(|site| !substitutes(site.opcode).is_empty());

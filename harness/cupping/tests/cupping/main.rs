@@ -1,5 +1,6 @@
 //! The harness as its users meet it, and through it the VM: the tests run the `cupping` command.
 
+mod drawn_flags;
 mod faulty_jvm;
 mod help;
 mod inputs;

@@ -4,7 +4,7 @@ use std::os::unix::fs::PermissionsExt;
 
 use crate::support::{Outcome, Sandbox, faulty_target, java};
 
-fn write_wrapper(sandbox: &Sandbox, script: &str) {
+pub fn write_wrapper(sandbox: &Sandbox, script: &str) {
     sandbox.write("java", format!("#!/bin/sh\n{script}\nexec '{}' \"$@\"\n", java()));
     std::fs::set_permissions(sandbox.path("java"), PermissionsExt::from_mode(0o755)).unwrap();
 }
