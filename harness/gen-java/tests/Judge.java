@@ -93,10 +93,12 @@ public class Judge {
             int position = 0;
             int line = 1;
             for (MethodModel method : ClassFile.of().parse(bytes).methods()) {
+                // A wrong offset for Unsafe would corrupt this JVM's heap.
+                boolean mayChange = !method.methodName().stringValue().endsWith("Offset");
                 for (CodeElement element : method.code().map(CodeModel::elementList).orElse(List.of())) {
                     if (element instanceof LineNumber number) line = number.line();
                     if (element instanceof OperatorInstruction op) {
-                        if (FAMILIES.stream().anyMatch(family -> family.contains(op.opcode()))) {
+                        if (mayChange && FAMILIES.stream().anyMatch(family -> family.contains(op.opcode()))) {
                             sites.add(new Site(name, line, position, op.opcode()));
                         }
                         position++;
