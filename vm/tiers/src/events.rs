@@ -19,6 +19,8 @@ pub enum Retirement {
     Invalidated,
     /// The method has code of another level.
     Superseded,
+    /// It was compiled without a profile, and has run long enough to deserve one.
+    Outgrown,
     /// A sweep found it unused.
     Cold,
     /// A class that it relies on is gone.
@@ -32,6 +34,7 @@ impl Retirement {
             Retirement::Trapped => "uncommon trap",
             Retirement::Invalidated => "marked for deoptimization",
             Retirement::Superseded => "not used",
+            Retirement::Outgrown => "hot without a profile",
             Retirement::Cold => "cold",
             Retirement::Unloaded => "class unloaded",
         }
@@ -47,6 +50,11 @@ pub fn retires(code: &Installed) -> bool {
     tiers().regime().policy.retires(code.method)
 }
 
+/// Whether the code is given up now that one of its countdowns has run out.
+pub fn outgrows() -> bool {
+    tiers().regime().policy.counts_down_to_profiling()
+}
+
 /// Sends the method back to the interpreter, to be profiled again.
 pub fn on_retired(code: &Installed, why: Retirement) {
     let (tiers, method, progress) = (tiers(), code.method, Progress(code.method));
@@ -56,6 +64,9 @@ pub fn on_retired(code: &Installed, why: Retirement) {
     tiers.regime().views.retired(task(code), why);
     if matches!(why, Retirement::Trapped | Retirement::Invalidated) {
         progress.count_retirement();
+    }
+    if why == Retirement::Outgrown {
+        progress.set_outgrown();
     }
     progress.set_phase(Phase::Cold);
     progress.grant(tiers.regime().policy.cold_budget(progress));

@@ -34,8 +34,9 @@ impl Budget {
 pub struct Progress(pub MethodRef);
 
 const PHASE: usize = 0;
-/// Relapses count in the upper half.
+/// Relapses count in the upper half, just above the bit [`OUTGROWN`].
 const RETIREMENTS: usize = 1;
+const OUTGROWN: u32 = 1 << 15;
 const EVENTS: usize = 2;
 /// The call budget as it was last granted.
 const CALLS_GRANTED: usize = 3;
@@ -55,7 +56,16 @@ impl Progress {
 
     /// How often level 4 code of the method has turned out wrong.
     pub fn retirements(self) -> u32 {
-        self.word(RETIREMENTS).load(Relaxed) & 0xffff
+        self.word(RETIREMENTS).load(Relaxed) & (OUTGROWN - 1)
+    }
+
+    /// Whether code that was compiled without a profile has turned out to be hot.
+    pub fn is_outgrown(self) -> bool {
+        self.word(RETIREMENTS).load(Relaxed) & OUTGROWN != 0
+    }
+
+    pub fn set_outgrown(self) {
+        self.word(RETIREMENTS).fetch_or(OUTGROWN, Relaxed);
     }
 
     /// How often it has failed in a way that was known when it was compiled.

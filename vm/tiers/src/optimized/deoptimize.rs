@@ -207,7 +207,11 @@ fn account(installed: &Installed, site: &Site, scope: &Scope, has_trapped: bool,
     };
     let at = Activation { method: method_of(scope.method), bci: scope.bci };
     let retires = failure.is_ok() && events::retires(installed);
-    events::on_deoptimized(installed, failure.map_or_else(|name| name, name_of), retires, at);
+    let is_outgrown = failure == Err(FORCED) && events::outgrows();
+    events::on_deoptimized(installed, failure.map_or_else(|name| name, name_of), retires || is_outgrown, at);
+    if is_outgrown {
+        installed.retire(Retirement::Outgrown);
+    }
     if let Ok(reason) = failure {
         let site = ijen_optimizer::Site { method: scope.method, bci: scope.bci };
         let is_relapse = failures::record(site, reason, installed.id);

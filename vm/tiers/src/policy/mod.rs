@@ -112,6 +112,11 @@ pub trait Policy: Send + Sync {
     fn countdown(&self, _root: MethodRef, _at: Activation) -> Option<u32> {
         None
     }
+
+    /// Whether code whose countdown runs out makes way for profiling, rather than stay in use.
+    fn counts_down_to_profiling(&self) -> bool {
+        false
+    }
 }
 
 pub fn for_options(options: &Options) -> Box<dyn Policy> {
