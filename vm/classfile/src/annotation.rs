@@ -3,14 +3,27 @@
 use crate::reader::{Reader, Truncated};
 use crate::{ConstantPool, Tag};
 
-/// The descriptors of the annotations in a `RuntimeVisibleAnnotations` attribute, such as `Ljava/lang/Deprecated;`.
-/// A VM does not refuse malformed annotations, so the iterator just ends at one.
-pub fn annotation_types<'a>(attribute: &'a [u8], pool: ConstantPool<'a>) -> impl Iterator<Item = &'a [u8]> {
+pub struct Annotation<'a> {
+    /// Such as `Ljava/lang/Deprecated;`.
+    pub descriptor: &'a [u8],
+    /// The value of the first element, if that is a string.
+    pub text: Option<&'a [u8]>,
+}
+
+/// The annotations in a `RuntimeVisibleAnnotations` attribute. A VM does not refuse malformed ones, so the iterator
+/// just ends at one.
+pub fn annotations<'a>(attribute: &'a [u8], pool: ConstantPool<'a>) -> impl Iterator<Item = Annotation<'a>> {
     let mut reader = Reader::new(attribute);
+    let utf8 = move |index| (pool.tag(index) == Tag::Utf8).then(|| pool.utf8(index));
     (0..reader.u16().unwrap_or(0)).map_while(move |_| {
-        let index = reader.u16().ok().filter(|&index| pool.tag(index) == Tag::Utf8)?;
+        let descriptor = utf8(reader.u16().ok()?)?;
+        let elements = reader;
         skip_elements(&mut reader).ok()?;
-        Some(pool.utf8(index))
+        let text = match *reader.since(elements) {
+            [_, _, _, _, b's', high, low, ..] => utf8(u16::from_be_bytes([high, low])),
+            _ => None,
+        };
+        Some(Annotation { descriptor, text })
     })
 }
 

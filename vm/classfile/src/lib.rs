@@ -23,7 +23,7 @@ mod table;
 mod verify;
 
 pub use access::Access;
-pub use annotation::annotation_types;
+pub use annotation::{Annotation, annotations};
 pub use bytecode::*;
 pub use class::*;
 pub use descriptor::{BasicType, FieldType, Kind, MethodDescriptor};

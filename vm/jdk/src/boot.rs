@@ -34,6 +34,7 @@ pub fn create(config: Config, introspection: Box<dyn Introspection>) -> Result<C
         verify_other_classes: config.verify_other_classes,
         finalization: config.finalization,
         libm_intrinsics: config.libm_intrinsics,
+        padding: config.padding,
         unloads_classes: config.unloads_classes,
     })
     .map_err(|error| BootError(error.to_string()))?;

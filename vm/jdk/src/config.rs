@@ -33,6 +33,7 @@ pub struct Config {
     pub traces: Traces,
     pub finalization: bool,
     pub libm_intrinsics: bool,
+    pub padding: ijen_runtime::Padding,
     pub explicit_gc: bool,
     pub signals: SignalUse,
     /// Whether nothing may depend on the clock, such as the iteration order of `Set.of`.
@@ -66,6 +67,7 @@ impl Default for Config {
             traces: Traces::default(),
             finalization: true,
             libm_intrinsics: true,
+            padding: Default::default(),
             explicit_gc: true,
             signals: SignalUse::default(),
             repeatable: false,

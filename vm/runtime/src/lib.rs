@@ -20,7 +20,7 @@ mod value;
 mod vm;
 
 pub use c_call::{CCall, Downcall, JniCall, Place};
-pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name};
+pub use class::{Class, ClassRef, Field, FieldFlags, FieldRef, Method, MethodFlags, MethodRef, Name, Padding};
 pub use errors::{JResult, Raise, Thrown};
 pub use float_control::keeping_arithmetic;
 pub use invoke::{Arguments, invoke_native};

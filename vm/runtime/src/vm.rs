@@ -34,6 +34,7 @@ pub struct Config {
     pub finalization: bool,
     /// Off for `-XX:-UseLibmIntrinsic`.
     pub libm_intrinsics: bool,
+    pub padding: crate::Padding,
     /// Off for `-Xnoclassgc`.
     pub unloads_classes: bool,
 }

@@ -96,6 +96,7 @@ impl<'t, 'a> Machine<'t, 'a> {
             NewArray(element) => self.new_array(1, Type::PrimitiveArray(1, element)),
             NewRefArray(class) => match self.types.class_at(class).array() {
                 Some(array) => self.new_array(1, array),
+                None if self.types.has_old_rules => reject("Array with too many dimensions"),
                 None => reject("Illegal anewarray instruction, array has more than 255 dimensions"),
             },
             NewMultiArray { class, dimensions } => {

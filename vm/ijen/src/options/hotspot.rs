@@ -43,7 +43,7 @@ const DEFAULTS: &str = "NativeMemoryTracking=off VMContinuations=true DisplayVMO
 
 /// Programs read these to learn the layout of objects and the collector, so they show the truth whatever is given.
 const FACTS: &str = "UseCompressedOops=true UseCompressedClassPointers=true UseCompactObjectHeaders=true \
-    ObjectAlignmentInBytes=8 CompactStrings=true EnableContended=false ContendedPaddingWidth=0 UseSerialGC=false \
+    ObjectAlignmentInBytes=8 CompactStrings=true UseSerialGC=false \
     UseParallelGC=false UseG1GC=false UseZGC=false UseShenandoahGC=false UseJVMCICompiler=false";
 
 /// A program may set these while it runs.

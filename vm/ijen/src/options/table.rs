@@ -206,6 +206,12 @@ const RESOURCES: &[Flag] = &[
         .showing(|s| integer(s.library.max_metaspace.unwrap_or(usize::MAX))),
     flag("SoftRefLRUPolicyMSPerMB", "how long each free MiB keeps an unused soft reference (1000)",
         Valued("N", |s, v| Ok(s.library.soft_lifetime = number(v)?))).showing(|s| integer(s.library.soft_lifetime as usize)),
+    flag("EnableContended", "pad the fields marked @Contended (on)",
+        Boolean(|s, on| s.library.padding.is_enabled = on)).showing(|s| on_if(s.library.padding.is_enabled)),
+    flag("RestrictContended", "only those of the JDK's classes (on)",
+        Boolean(|s, on| s.library.padding.is_restricted = on)).showing(|s| on_if(s.library.padding.is_restricted)),
+    flag("ContendedPaddingWidth", "by so many bytes, a multiple of 8 (128)",
+        Valued("N", |s, v| Ok(s.library.padding.width = padding(v)?))).showing(|s| integer(s.library.padding.width as usize)),
     flag("DisableExplicitGC", "ignore System.gc()", Boolean(|s, on| s.library.explicit_gc = !on)),
     flag("-Xnoclassgc", "never unload a class", Switch(|s| s.library.unloads_classes = false)),
     flag("ClassUnloading", "off is the same",
@@ -223,6 +229,10 @@ const RESOURCES: &[Flag] = &[
         Ok(s.time_limit = Duration::try_from_secs_f64(60.0 * real(v, 0.0..=f64::MAX)?).unwrap_or(Duration::MAX))
     })),
 ];
+
+fn padding(text: &str) -> Result<u32, Invalid> {
+    Some(within(text, 0..=8192)?).filter(|bytes| bytes % 8 == 0).ok_or(Invalid::Value)
+}
 
 /// Zero leaves it to the VM.
 fn set_initial_heap(settings: &mut Settings, bytes: usize) {

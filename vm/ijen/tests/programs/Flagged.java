@@ -32,6 +32,9 @@ public class Flagged {
             case "hidden" -> {
                 Runnable lambda = () -> System.out.println(new Throwable().getStackTrace().length);
                 lambda.run();
+                var walker = StackWalker.getInstance(StackWalker.Option.RETAIN_CLASS_REFERENCE);
+                Runnable asksForCaller = () -> System.out.println(walker.getCallerClass());
+                asksForCaller.run();
             }
             case "null" -> {
                 System.out.println(isExplained(null));

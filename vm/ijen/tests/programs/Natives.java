@@ -93,7 +93,7 @@ public class Natives {
         int[] ints = {1, 2, 3};
         double[] doubles = {0.5, 1.5};
         System.out.println(Arrays.deepToString(arrays(ints, doubles)) + Arrays.toString(ints) + Arrays.toString(doubles));
-        for (int how = 0; how < 8; how++) {
+        for (int how = 0; how < 9; how++) {
             try {
                 if (how == 7) missing(0);
                 fail(how);

@@ -110,6 +110,7 @@ void Java_Natives_fail(JNIEnv *env, jclass class, jint how) {
     case 2: JNI(GetFieldID, class, "absent", "I"); break;
     case 3: JNI(GetStaticMethodID, class, "mix", "()V"); break;
     case 4: JNI(GetIntArrayRegion, JNI(NewIntArray, 2), 1, 2, unused); break;
+    case 8: JNI(SetObjectArrayElement, JNI(NewObjectArray, 3, JNI(FindClass, "[[I"), NULL), 2, class); break;
     default:
         JNI(CallStaticVoidMethod, class, JNI(GetStaticMethodID, class, "thrower", "()V"));
         jthrowable thrown = JNI(ExceptionOccurred);

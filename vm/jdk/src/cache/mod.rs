@@ -55,7 +55,7 @@ pub fn open(config: &Config) -> Option<()> {
     let build = Key::default().with_identity_of(Path::new("/proc/self/exe")).ok()?;
     let jdk = build.with_identity_of(&config.java_home.join("lib/modules")).ok()?;
     let rules = [config.enable_preview, config.verify_boot_classes, config.verify_other_classes];
-    let boot = jdk.with(rules.map(u8::from));
+    let boot = jdk.with(rules.map(u8::from)).with(format!("{:?}", config.padding));
     let application = boot.with(application).with(config.property("java.class.path").unwrap_or_default());
     let mut length = None;
     let restore = |room: &mut [u8]| {

@@ -3,6 +3,7 @@
 use std::ops::Range;
 
 use ijen_abi::object::array_base;
+use ijen_classfile::FieldType;
 use ijen_runtime::errors::{ARRAY_INDEX, ARRAY_STORE};
 use ijen_runtime::{BootField, Handle, JResult, Loader, Primitive, Thread};
 
@@ -66,7 +67,9 @@ pub extern "C" fn set_object(env: Env, array: Object, index: i32, value: Object)
         let (array, value) = (checked(thread, array, index)?, value.get(thread));
         let component = array.class().component().expect("an array has a component type");
         if let Some(class) = value.map(Handle::class).filter(|class| !class.is_subtype_of(component)) {
-            let message = format!("type mismatch: can not store {class} to {component}[{index}]");
+            // The index goes in the first pair of brackets.
+            let place = FieldType(&array.class().name).source_name().replacen("[]", &format!("[{index}]"), 1);
+            let message = format!("type mismatch: can not store {class} to {place}");
             return Err(thread.throw(ARRAY_STORE, message));
         }
         array.set_element(index as usize, value);

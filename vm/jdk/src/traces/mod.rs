@@ -49,9 +49,13 @@ pub fn max_depth() -> usize {
 
 /// Whether traces leave the method's frames out.
 pub fn is_hidden(method: MethodRef) -> bool {
+    is_plumbing(method) && !library().config.traces.shows_hidden_frames
+}
+
+/// Such a method is nobody's caller, whether or not traces show it.
+fn is_plumbing(method: MethodRef) -> bool {
     let enters_continuation = || *method.name == *b"enterSpecial" && method.holder().is_boot();
-    let is_hidden = method.flags.has(MethodFlags::HIDDEN) || method.holder().is_hidden || enters_continuation();
-    is_hidden && !library().config.traces.shows_hidden_frames
+    method.flags.has(MethodFlags::HIDDEN) || method.holder().is_hidden || enters_continuation()
 }
 
 fn fill_in(thread: &mut Thread, throwable: Handle) -> Handle {

@@ -2,7 +2,7 @@
 
 use ijen_runtime::{Activation, BootMethod, Handle, JResult, MethodFlags, MethodRef, Thread, Value};
 
-use super::{describe, is_hidden};
+use super::{describe, is_hidden, is_plumbing};
 use crate::invoke::member_name::{CALLER_SENSITIVE, HIDDEN_MEMBER};
 use crate::natives::{Natives, natives, yes};
 use crate::reflect::boot_fields;
@@ -99,7 +99,7 @@ fn fill(thread: &mut Thread, walk: Walk, mode: i32, buffer: Handle, range: std::
 fn record(thread: &mut Thread, info: Handle, Activation { method, bci }: Activation, class_only: bool) -> JResult<()> {
     let flags = i32::from(method.declared_access().0 & METHOD_MODIFIERS)
         | if method.flags.has(MethodFlags::CALLER_SENSITIVE) { CALLER_SENSITIVE } else { 0 }
-        | if is_hidden(method) { HIDDEN_MEMBER } else { 0 };
+        | if is_plumbing(method) { HIDDEN_MEMBER } else { 0 };
     info.set(FLAGS.offset(), info.get::<i32>(FLAGS.offset()) | flags);
     let mut member = method.holder().mirror();
     if !class_only {

@@ -1,7 +1,8 @@
 //! Lays out a parsed class file in an arena, as the [`Class`] and its members.
 
 use ijen_abi::{AtomicMeta, Intrinsic, Layout, MetaSlice, ObjectKind, object};
-use ijen_classfile::{self as file, Access, BasicType, ClassFile, annotation_types};
+use ijen_classfile::{self as file, Access, BasicType, ClassFile, annotations};
+use rustc_hash::FxHashMap;
 
 use super::dispatch::{Slot, Subclass};
 use super::member::Body;
@@ -26,7 +27,27 @@ impl Source<'_> {
 
     fn internal_annotations<'a>(&'a self, metadata: &file::Metadata<'a>) -> impl Iterator<Item = &'a [u8]> {
         let honoured = metadata.annotations.filter(|_| self.how.privileged || self.loader.is_privileged());
-        honoured.into_iter().flat_map(|attribute| annotation_types(attribute, self.file.pool()))
+        honoured.into_iter().flat_map(|attribute| annotations(attribute, self.file.pool())).map(|it| it.descriptor)
+    }
+
+    /// The group that `@Contended` names, which may be empty.
+    fn contention_group<'a>(&'a self, metadata: &file::Metadata<'a>) -> Option<&'a [u8]> {
+        let is_honoured = self.loader.is_privileged() || !vm().config.padding.is_restricted;
+        let mut all = annotations(metadata.annotations.filter(|_| is_honoured)?, self.file.pool());
+        all.find(|it| it.descriptor == b"Ljdk/internal/vm/annotation/Contended;").map(|it| it.text.unwrap_or_default())
+    }
+
+    fn isolation(&self) -> layout::Isolation {
+        let mut groups = Vec::<Vec<usize>>::new();
+        let instance_fields = self.file.fields.iter().enumerate().filter(|(_, field)| !field.access.is_static());
+        let mut named = FxHashMap::default();
+        for (index, field) in instance_fields {
+            let Some(name) = self.contention_group(&field.metadata) else { continue };
+            let group = if name.is_empty() { groups.len() } else { *named.entry(name).or_insert(groups.len()) };
+            groups.resize(groups.len().max(group + 1), Vec::new());
+            groups[group].push(index);
+        }
+        layout::Isolation { whole_class: self.contention_group(&self.file.metadata).is_some(), groups }
     }
 
     fn fields(&self, leading: &[layout::Leading]) -> Vec<Field> {
@@ -98,7 +119,8 @@ impl Source<'_> {
 
         let leading = layout::leading_fields(boot_name);
         let mut fields = self.fields(leading);
-        let (fields_end, reference_offsets) = layout::place_instance_fields(&mut fields, superclass, leading);
+        let (fields_end, reference_offsets) =
+            layout::place_instance_fields(&mut fields, superclass, leading, &self.isolation());
         let instance_size = fields_end.next_multiple_of(object::ALIGNMENT as u32);
         let inherited_kind = superclass.map_or(ObjectKind::Instance, |class| class.header.layout.kind);
         let kind = layout::boot_object_kind(boot_name).unwrap_or(inherited_kind);

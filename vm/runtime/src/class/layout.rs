@@ -3,7 +3,7 @@
 use ijen_abi::{ObjectKind, object};
 use ijen_classfile::BasicType;
 
-use crate::{ClassRef, Field};
+use crate::{ClassRef, Field, vm};
 
 /// A field of a boot class that has a fixed place right after the header, where `ijen_abi::object` expects it. One with
 /// a descriptor is injected.
@@ -59,11 +59,51 @@ fn pack<'a>(fields: impl Iterator<Item = &'a mut Field>, mut end: u32) -> u32 {
     end
 }
 
+/// How `@Contended` is honoured.
+#[derive(Clone, Copy, Debug)]
+pub struct Padding {
+    pub is_enabled: bool,
+    /// Only in the JDK's classes.
+    pub is_restricted: bool,
+    /// In bytes.
+    pub width: u32,
+}
+
+impl Default for Padding {
+    fn default() -> Padding {
+        // Processors fetch cache lines in pairs.
+        Padding { is_enabled: true, is_restricted: true, width: 128 }
+    }
+}
+
+/// What a class wants kept on cache lines of its own, so that threads which write to neighbours do not slow each other.
+pub(super) struct Isolation {
+    pub(super) whole_class: bool,
+    /// Indices of instance fields.
+    pub(super) groups: Vec<Vec<usize>>,
+}
+
+/// Packs the fields that have no place yet, with padding around whatever is to be isolated.
+fn pack_isolating(fields: &mut [Field], start: u32, isolation: &Isolation) -> u32 {
+    let Padding { is_enabled, width, .. } = vm().config.padding;
+    let pad = |end: u32, wanted: bool| if wanted && is_enabled { end + width } else { end };
+    // A provisional offset keeps the groups out of the first packing.
+    isolation.groups.iter().flatten().for_each(|&index| fields[index].offset = u32::MAX);
+    let plain = fields.iter_mut().filter(|field| !field.access.is_static() && field.offset == 0);
+    let mut end = pack(plain, pad(start, isolation.whole_class));
+    for group in &isolation.groups {
+        let members = fields.iter_mut().filter(|field| group.binary_search(&field.index.into()).is_ok());
+        end = pack(members, pad(end, true));
+    }
+    pad(end, isolation.whole_class || !isolation.groups.is_empty())
+}
+
 /// Returns where the fields end, and the offsets of all references that the collector treats as strong.
 pub(super) fn place_instance_fields(
     fields: &mut [Field],
     superclass: Option<ClassRef>,
     leading: &[Leading],
+    isolation: &Isolation,
 ) -> (u32, Vec<u32>) {
     let mut end = superclass.map_or(object::HEADER_SIZE, |class| class.fields_end);
     for (name, _) in leading {
@@ -71,7 +111,7 @@ pub(super) fn place_instance_fields(
         field.offset = end;
         end += field.basic_type.size() as u32;
     }
-    let end = pack(fields.iter_mut().filter(|field| !field.access.is_static() && field.offset == 0), end);
+    let end = pack_isolating(fields, end, isolation);
     let is_referent = |field: &Field| !leading.is_empty() && *field.name == *b"referent";
     let strong =
         |field: &&Field| !field.access.is_static() && field.basic_type == BasicType::Reference && !is_referent(field);

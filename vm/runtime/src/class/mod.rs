@@ -23,6 +23,7 @@ use ijen_classfile::{Access, BasicType, ClassFile, ConstantPool, ParseOptions, m
 pub(crate) use arrays::Primitives;
 pub use define::Definition;
 pub(crate) use init::Initializations;
+pub use layout::Padding;
 pub use member::{Field, FieldFlags, Method, MethodFlags};
 pub(crate) use member::{external_name, hash as signature_hash};
 pub(crate) use mirror::Mirrors;
