@@ -45,11 +45,10 @@ public class Delays {
             stage = 2;
             Thread.sleep(600_000);
         } catch (InterruptedException e) {
-            // The interrupt may have left a permit. This leaves none either way.
-            LockSupport.unpark(Thread.currentThread());
-            LockSupport.park();
             stage = 3;
-            LockSupport.park();
+            while (true) {
+                LockSupport.park();
+            }
         }
     }
 
@@ -58,7 +57,7 @@ public class Delays {
             Thread.sleep(1);
         }
         ThreadInfo info = THREADS.getThreadInfo(thread.threadId());
-        // A park that finds a permit need not count as a wait.
+        // The last park may return early and count again.
         System.out.println(state + " " + info.getBlockedCount() + " " + Math.min(info.getWaitedCount(), 3));
         return info;
     }
