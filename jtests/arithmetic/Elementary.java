@@ -41,6 +41,9 @@ public class Elementary {
     public static void main(String[] args) throws Exception {
         long first = checksum(true);
         for (int round = 0; round < 10; round++) System.out.println(checksum(false) == first);
+        int roots = 0;
+        for (int i = 1; i <= 5000; i++) roots += Math.pow(i / 7919.0, 0.5) == Math.sqrt(i / 7919.0) ? 1 : 0;
+        System.out.println(roots);
         Method exp = Math.class.getMethod("exp", double.class);
         System.out.println(exp.invoke(null, 1.0).equals(Math.exp(1)) + " " + Math.pow(10, 15) + " " + Math.pow(-3, 31));
     }

@@ -34,12 +34,12 @@ impl Advice for Advisor {
 
     fn should_inline(&self, method: MethodRef, bci: u32, callee: MethodRef) -> Option<bool> {
         let directs = |directive| self.options().directs(directive, callee);
-        let stays_apart = [Directive::DontInline, Directive::Exclude, Directive::CountCallers].into_iter().any(directs);
+        let stays_apart = [Directive::Exclude, Directive::CountCallers].into_iter().any(directs);
         if stays_apart || self.options().traces(callee) {
             return Some(false);
         }
-        let forced = directs(Directive::Inline).then_some(true);
-        forced.or_else(|| self.regime.policy.should_inline(self.task.method, Activation { method, bci }))
+        let directed = self.options().directed_inlining(callee);
+        directed.or_else(|| self.regime.policy.should_inline(self.task.method, Activation { method, bci }))
     }
 
     fn inlines_unprofiled(&self) -> bool {

@@ -144,6 +144,12 @@ impl Options {
         self.commands.iter().any(|command| command.directive == directive && command.matches(method))
     }
 
+    /// Of `inline` and `dontinline`, the last one given for the method decides.
+    pub(crate) fn directed_inlining(&self, method: MethodRef) -> Option<bool> {
+        let mut commands = self.commands.iter().filter(|it| matches!(it.directive, Directive::Inline | Directive::DontInline));
+        commands.rfind(|command| command.matches(method)).map(|command| command.directive == Directive::Inline)
+    }
+
     fn has_compile_only(&self) -> bool {
         self.commands.iter().any(|command| command.directive == Directive::CompileOnly)
     }

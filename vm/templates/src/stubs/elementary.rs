@@ -49,6 +49,8 @@ extern "C" fn pow(x: f64, y: f64) -> f64 {
     match y {
         // Level 4 relies on this.
         2.0 => x * x,
+        // As on HotSpot, this is the very result of `Math.sqrt`.
+        0.5 if x > 0.0 => x.sqrt(),
         // In C these are one.
         _ if x.abs() == 1.0 && !y.is_finite() => f64::NAN,
         // In C this is NaN for a signalling NaN.
