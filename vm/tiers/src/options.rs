@@ -146,7 +146,8 @@ impl Options {
 
     /// Of `inline` and `dontinline`, the last one given for the method decides.
     pub(crate) fn directed_inlining(&self, method: MethodRef) -> Option<bool> {
-        let mut commands = self.commands.iter().filter(|it| matches!(it.directive, Directive::Inline | Directive::DontInline));
+        let mut commands =
+            self.commands.iter().filter(|it| matches!(it.directive, Directive::Inline | Directive::DontInline));
         commands.rfind(|command| command.matches(method)).map(|command| command.directive == Directive::Inline)
     }
 

@@ -31,7 +31,7 @@ const PREPARING: [&str; 10] = [
     "unswitch",
 ];
 /// These only recognize a loop whose invariants are outside it. Where one is needed, that `hoist` is too says nothing.
-const AFTER_HOISTING: [&str; 4] = ["peel", "unswitch", "short-loops", "unroll"];
+const AFTER_HOISTING: [&str; 5] = ["peel", "unswitch", "short-loops", "idle-loops", "unroll"];
 
 /// The part that passes have in a failure.
 pub struct Involved {

@@ -1,12 +1,29 @@
 //! Checks, calls that may throw, and the way from a throw to its handler.
 
+use ijen_classfile::{Instruction, StackOp, decode};
+
 use super::Parser;
+use crate::Pass;
 use crate::compilation::Rewrite;
 use crate::emit::Label;
 use crate::ir::*;
 
 /// How likely an exception is taken to be where one has happened before.
 const SEEN_EXCEPTION: f32 = 0.02;
+
+/// Whether a handler for the class of this name catches the exception. Only the boot loader defines such names.
+fn is_caught_by(exception: Exception, class: &[u8]) -> bool {
+    let own: &[&[u8]] = match exception {
+        Exception::NullPointer => &[b"NullPointerException"],
+        Exception::DivisionByZero => &[b"ArithmeticException"],
+        Exception::IndexOutOfBounds => &[b"ArrayIndexOutOfBoundsException", b"IndexOutOfBoundsException"],
+        Exception::NegativeArraySize => &[b"NegativeArraySizeException"],
+        Exception::ClassCast => &[b"ClassCastException"],
+        Exception::ArrayStore => &[b"ArrayStoreException"],
+    };
+    let name = class.strip_prefix(b"java/lang/").unwrap_or_default();
+    own.contains(&name) || matches!(name, b"RuntimeException" | b"Exception" | b"Throwable")
+}
 
 impl Parser<'_, '_> {
     /// Whether an exception at the current instruction concerns this frame or one that it is inlined into.
@@ -35,9 +52,32 @@ impl Parser<'_, '_> {
         if self.e.known(condition) == Some(holds) || self.may_speculate(reason) {
             return self.guard(condition, holds, reason);
         }
-        self.unless(condition, holds, |parser| {
-            parser.call(Callee::Raise(exception), Type::Void, args, Continuation::Rethrow, Stamp::default());
+        self.unless(condition, holds, |parser| match parser.ignoring_handler(exception) {
+            Some(handler) => {
+                parser.compilation.count(Rewrite::UnmadeException);
+                let stand_in = parser.e.constant(Constant::Null);
+                parser.goto_with(handler, &[stand_in]);
+            }
+            None => {
+                _ = parser.call(Callee::Raise(exception), Type::Void, args, Continuation::Rethrow, Stamp::default())
+            }
         });
+    }
+
+    /// The handler in this frame that catches the exception, if it never looks at it. Then it need not be made.
+    fn ignoring_handler(&self, exception: Exception) -> Option<u32> {
+        let (code, bci) = (self.method.code, self.frame.bci);
+        let is_resolved = |index| index == 0 || self.runtime.resolved_class(self.method.id, index).is_some();
+        let mut candidates =
+            code.handlers.iter().filter(|it| it.covers(bci)).take_while(|it| is_resolved(it.catch_type));
+        let found =
+            candidates.find(|it| it.catch_type == 0 || is_caught_by(exception, code.pool.class_name(it.catch_type)))?;
+        let ignores = match decode(code.bytecode, found.handler.into()) {
+            (Instruction::Stack(StackOp::Pop), _) => true,
+            (Instruction::Store(_, local), next) => self.method.flow.live_locals(next).all(|(live, _)| live != local),
+            _ => false,
+        };
+        (ignores && self.compilation.runs(Pass::IgnoredExceptions)).then_some(found.handler.into())
     }
 
     /// Goes on if the condition is `holds`. If not, `fail` runs, and always throws.

@@ -3,6 +3,7 @@
 
 mod duplicate;
 mod hoist;
+mod idle_loops;
 mod induction;
 mod lower;
 mod polls;
@@ -178,7 +179,10 @@ impl Copier<'_, '_> {
         }
         if self.goal == Goal::Lower {
             self.drop_poll_if_short(index, values, &counters, trips);
-            trips = self.main_loop(index, values, &effects, &counters, trips).unwrap_or(trips);
+            trips = match self.skip_idle_iterations(index, values) {
+                Some(()) => 1.0,
+                None => self.main_loop(index, values, &effects, &counters, trips).unwrap_or(trips),
+            };
         }
         let ranges: Vec<_> =
             counters.iter().map(|counter| self.counter_range(counter, values[counter.position])).collect();

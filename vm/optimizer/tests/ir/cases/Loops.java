@@ -72,6 +72,15 @@ class Loops {
         return sum;
     }
 
+    // BRANCHES 1 99
+    // HAS 1 binary mul
+    // NEEDS idle-loops
+    static int onlyCounts(int count, int by) {
+        int sum = 0;
+        for (int i = 0; i < count; i++) sum += by;
+        return sum;
+    }
+
     // HAS 0 poll
     // HAS 9 load element
     // NEEDS unroll

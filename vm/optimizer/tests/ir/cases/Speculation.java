@@ -85,6 +85,17 @@ class Speculation {
         try {
             return array[3];
         } catch (RuntimeException e) {
+            return e instanceof NullPointerException ? 1 : 2;
+        }
+    }
+
+    // UNPROFILED
+    // HAS 0 call raise
+    // NEEDS ignored-exceptions
+    static int ignoredExceptionsAreNotMade(int[] array) {
+        try {
+            return array[3];
+        } catch (RuntimeException e) {
             return 1;
         }
     }
