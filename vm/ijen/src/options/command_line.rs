@@ -185,6 +185,7 @@ fn describe_main(settings: &mut Settings) {
             name
         }
     };
+    settings.execution.views.program = Some(name.clone());
     let words = settings.program_arguments.iter().map(|argument| argument.to_string_lossy());
     let command: Vec<_> = std::iter::once(name.into()).chain(words).collect();
     library.set_property("sun.java.command", &command.join(" "));

@@ -65,6 +65,26 @@ fn the_log_the_timeline_and_the_graphs_tell_of_a_deoptimization() {
 }
 
 #[test]
+fn the_timeline_names_its_program_counts_deoptimizations_and_keeps_every_method() {
+    output("-Xbatch -XX:TimelineFile=size.html Watch size");
+    let timeline = fs::read_to_string(FOLDER.join("size.html")).unwrap();
+    assert!(timeline.contains("<title>Watch · ") && timeline.contains("<h1>Watch: "));
+    let row = "<span></span><span>Watch</span><span>::size</span><span>(List)</span> <b title=deoptimizations>1</b>";
+    assert!(timeline.contains(row) && timeline.contains("<span>java.util.</span><span>ArrayList</span>"));
+
+    let methods: String = (0..2100).map(|index| format!("static void m{index}() {{ count++; }}\n")).collect();
+    let calls: String = (0..2100).map(|index| format!("m{index}();\n")).collect();
+    let source =
+        format!("class Many {{ static int count; {methods} public static void main(String[] a) {{ {calls} }} }}");
+    fs::write(FOLDER.join("Many.java"), source).unwrap();
+    assert!(tool("javac").args(["-d", "many", "Many.java"]).status().unwrap().success());
+    output("-Xcomp -XX:TieredStopAtLevel=3 -XX:CompileOnly=Many::* -XX:TimelineFile=many.html -cp many Many secret");
+    let timeline = fs::read_to_string(FOLDER.join("many.html")).unwrap();
+    assert_eq!([timeline.matches("<details>").count(), timeline.matches("<details hidden>").count()], [2000, 101]);
+    assert!(!timeline.contains("secret"));
+}
+
+#[test]
 fn the_log_has_branches_and_removed_allocations() {
     output("-Xbatch -XX:+LogCompilation -XX:LogFile=area.xml -XX:CompileOnly=Watch::* Watch area");
     let log = fs::read_to_string(FOLDER.join("area.xml")).unwrap();

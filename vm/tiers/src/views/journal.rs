@@ -22,7 +22,7 @@ pub fn now() -> Seconds {
 }
 
 /// A run can deoptimize or enter a loop without end, so each compilation keeps only this many of either.
-const MAX_MOMENTS: usize = 1000;
+pub const MAX_MOMENTS: usize = 1000;
 
 #[derive(Clone, PartialEq, Eq, PartialOrd, Ord)]
 pub struct Method {
@@ -113,6 +113,7 @@ impl Compilation {
 }
 
 pub struct Journal {
+    pub program: Option<String>,
     pub began: SystemTime,
     pub cache_limit: usize,
     /// Each with the bytes that it left.
@@ -127,9 +128,10 @@ pub struct Journal {
 }
 
 impl Journal {
-    pub fn new(cache_limit: usize) -> Journal {
+    pub fn new(program: Option<String>, cache_limit: usize) -> Journal {
         let (sweeps, times_full, compilations, loops, calls) = Default::default();
         Journal {
+            program,
             began: SystemTime::now() - vm().uptime(),
             cache_limit,
             sweeps,

@@ -40,6 +40,8 @@ pub struct ViewOptions {
     /// Where the compilation log goes. `%p` stands for the process, in every file name.
     pub log_file: Option<String>,
     pub timeline_file: Option<String>,
+    /// The main class, jar, module or source file. Its arguments may be secret, and stay out of the views.
+    pub program: Option<String>,
     pub graph_folder: Option<String>,
     pub perf_map: bool,
     pub print_assembly: bool,
@@ -117,7 +119,8 @@ impl Views {
             |(name, render): (Option<&str>, Renderer)| Some((or_warn(name?, File::create(expand(name?)))?, render));
         let renderings: Vec<_> = wanted.into_iter().filter_map(open).collect();
         let perf_map = options.perf_map.then(Views::open_perf_map).flatten();
-        let journal = (!renderings.is_empty()).then(|| Mutex::new(Journal::new(all.code_cache_bytes)));
+        let journal =
+            (!renderings.is_empty()).then(|| Mutex::new(Journal::new(options.program.clone(), all.code_cache_bytes)));
         let times = options.print_times.then(Mutex::default);
         let views = Views { options: all.clone(), method_code: Mutex::default(), journal, renderings, perf_map, times };
         let stubs = region::STUB_CODE;

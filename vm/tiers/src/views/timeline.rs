@@ -6,18 +6,31 @@ use std::io::{Result, Write};
 use ijen_classfile::MethodDescriptor;
 
 use super::escaped;
-use super::journal::{Compilation, Journal, Method, Seconds, now};
+use super::journal::{Compilation, Journal, MAX_MOMENTS, Method, Seconds, now};
 
 const HEAD: &str = include_str!("timeline.html");
-const FILTER: &str = "<input type=search placeholder='Filter by method or reason' oninput='filter(this.value)'>";
-/// More rows than this make a browser slow.
-const MAX_METHODS: usize = 2000;
+const FILTER: &str =
+    "<input type=search aria-label=Filter placeholder='Filter by method or reason' oninput='filter()'>";
+/// More rows than this make a browser slow, so the others are hidden until a filter or a click asks for them.
+const ROWS_AT_FIRST: usize = 2000;
 
-fn name(method: &Method) -> String {
+/// The package, the class, the method and its parameters, escaped. They add up to `java.util.Map::get(Object)`.
+fn name_parts(method: &Method) -> [String; 4] {
     let simple = |name: String| name.rsplit('.').next().unwrap_or_default().to_owned();
     let parameters: Vec<String> =
         MethodDescriptor(&method.descriptor).parameters().map(|each| simple(each.source_name())).collect();
-    escaped(&format!("{}::{}({})", method.holder, method.name, parameters.join(", ")))
+    let (package, class) = method.holder.split_at(method.holder.rfind('.').map_or(0, |dot| dot + 1));
+    [package, class, &format!("::{}", method.name), &format!("({})", parameters.join(", "))].map(escaped)
+}
+
+fn name(method: &Method) -> String {
+    name_parts(method).concat()
+}
+
+/// The sum of the lengths of some lists of the journal, with a `+` if one of them is full.
+fn moments(lengths: impl Iterator<Item = usize> + Clone) -> String {
+    let more = if lengths.clone().any(|length| length == MAX_MOMENTS) { "+" } else { "" };
+    format!("{}{more}", lengths.sum::<usize>())
 }
 
 fn millis(at: Seconds) -> String {
@@ -31,26 +44,21 @@ pub fn write(journal: &Journal, out: &mut dyn Write) -> Result<()> {
         .values()
         .filter(|compilation| compilation.level > 0)
         .for_each(|compilation| by_method.entry(&compilation.method).or_default().push(compilation));
-    let (compiled, mut rows) = (by_method.len(), by_method.into_values().collect::<Vec<_>>());
+    let mut rows: Vec<_> = by_method.into_values().collect();
     // The methods with the most to tell come first.
     let rank = |row: &[&Compilation]| {
         (row.iter().map(|each| each.deoptimizations.len()).sum::<usize>(), row.iter().map(|each| each.level).max())
     };
     rows.sort_by(|one, other| rank(other).cmp(&rank(one)).then(one[0].started.total_cmp(&other[0].started)));
-    rows.truncate(MAX_METHODS);
 
     let mut page = Page { out, end: now() };
-    let count = |of: fn(&Compilation) -> usize| journal.compilations.values().map(of).sum::<usize>();
-    write!(page.out, "{HEAD}<p>{} · {compiled} methods compiled, {} shown · ", millis(page.end), rows.len())?;
-    write!(page.out, "{} compilations at level 4 · ", count(|each| usize::from(each.level == 4)))?;
-    writeln!(
-        page.out,
-        "{} OSR entries · {} deoptimizations</p>",
-        count(|each| each.loop_entries.len()),
-        count(|each| each.deoptimizations.len())
-    )?;
+    page.heading(journal, rows.len())?;
     page.code_size(journal)?;
-    rows.iter().try_for_each(|row| page.row(row))
+    write!(page.out, "<main data-limit={ROWS_AT_FIRST}>")?;
+    for (index, row) in rows.iter().enumerate() {
+        page.row(row, index >= ROWS_AT_FIRST)?;
+    }
+    writeln!(page.out, "</main><script>filter()</script>")
 }
 
 struct Page<'o> {
@@ -61,6 +69,21 @@ struct Page<'o> {
 impl Page<'_> {
     fn percent(&self, at: Seconds) -> f64 {
         100.0 * at / self.end
+    }
+
+    fn heading(&mut self, journal: &Journal, methods: usize) -> Result<()> {
+        let program = escaped(journal.program.as_deref().unwrap_or("An embedded VM"));
+        let compilations = journal.compilations.values();
+        let at_level_4 = compilations.clone().filter(|each| each.level == 4).count();
+        let entries = moments(compilations.clone().map(|each| each.loop_entries.len()));
+        let deoptimizations = moments(compilations.map(|each| each.deoptimizations.len()));
+        writeln!(self.out, "{}", HEAD.replace("{program}", &program))?;
+        write!(
+            self.out,
+            "<p>{} · {methods} methods compiled · {at_level_4} compilations at level 4",
+            millis(self.end)
+        )?;
+        writeln!(self.out, " · {entries} OSR entries · {deoptimizations} deoptimizations</p>")
     }
 
     fn code_size(&mut self, journal: &Journal) -> Result<()> {
@@ -77,7 +100,10 @@ impl Page<'_> {
         write!(self.out, "H100V{}z'/></svg></div>\n<div class='row axis'>{FILTER}<div>", peak)?;
         (0..4)
             .try_for_each(|quarter| write!(self.out, "<span>{}</span>", millis(self.end * f64::from(quarter) / 4.0)))?;
-        writeln!(self.out, "</div></div>")
+        writeln!(
+            self.out,
+            "</div><p role=status><span></span> <button hidden onclick='showAll()'>Show all</button></div>"
+        )
     }
 
     fn bar(&mut self, class: &str, from: Seconds, until: Seconds) -> Result<()> {
@@ -89,13 +115,22 @@ impl Page<'_> {
         write!(self.out, "<i class={class} style='left:{:.2}%' title='{title}'></i>", self.percent(at))
     }
 
+    fn label(&mut self, compilations: &[&Compilation]) -> Result<()> {
+        let parts = name_parts(&compilations[0].method);
+        write!(self.out, "<div class=name title='{}'>", parts.concat())?;
+        parts.iter().try_for_each(|part| write!(self.out, "<span>{part}</span>"))?;
+        let deoptimizations = moments(compilations.iter().map(|each| each.deoptimizations.len()));
+        if deoptimizations != "0" {
+            write!(self.out, " <b title=deoptimizations>{deoptimizations}</b>")?;
+        }
+        write!(self.out, "</div>")
+    }
+
     /// What shows at each moment is the code that new calls enter.
-    fn row(&mut self, compilations: &[&Compilation]) -> Result<()> {
-        write!(
-            self.out,
-            "<details><summary class=row><span title='{0}'>{0}</span><div class=lane>",
-            name(&compilations[0].method)
-        )?;
+    fn row(&mut self, compilations: &[&Compilation], hidden: bool) -> Result<()> {
+        write!(self.out, "<details{}><summary class=row>", if hidden { " hidden" } else { "" })?;
+        self.label(compilations)?;
+        write!(self.out, "<div class=lane>")?;
         let mut story: Vec<(Seconds, String)> = Vec::new();
         let mut marks = Vec::new();
         for &compilation in compilations {
