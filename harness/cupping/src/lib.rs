@@ -11,6 +11,7 @@ pub mod cli;
 pub mod compare;
 mod console;
 pub mod engine;
+pub mod export;
 pub mod generate;
 mod interrupt;
 pub mod process;

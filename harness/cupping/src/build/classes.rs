@@ -2,8 +2,11 @@
 
 use ijen_classfile::symbolic::{Class, Hierarchy, Op};
 use ijen_classfile::{ClassFile, Code, Opcode, ParseOptions, Tag, mutf8, try_decode};
+use regex_lite::Regex;
 
 use crate::case::files::{self, Files};
+
+const ASMTOOLS_HINT: &str = "run `java -jar asmtools.jar jasm FILE` and give cupping the class files";
 
 fn parse(bytes: &[u8]) -> Option<ClassFile<'_>> {
     ClassFile::parse(bytes, ParseOptions { preview_enabled: true, ..ParseOptions::default() }).ok()
@@ -90,9 +93,20 @@ pub fn rewrite(files: &Files, replace: impl Fn(Op) -> Vec<Op>) -> Files {
     files.iter().map(|(path, bytes)| (path.clone(), rewritten(bytes).unwrap_or_else(|| bytes.clone()))).collect()
 }
 
+/// Only there does a member begin with `Method` or `Field`, and a version have a colon.
+fn is_for_asmtools(text: &str) -> bool {
+    Regex::new(r"(?m)^[ \ta-z]*(Method|Field)\s+\S+\s*:|\bversion\s+\d+:\d+").unwrap().is_match(text)
+}
+
 /// The class files of a text.
 pub fn assemble(text: &str) -> Result<Files, String> {
-    let classes = ijen_classfile::assemble(text).map_err(|error| error.to_string())?;
+    let explain = |error| match is_for_asmtools(text) {
+        true => format!(
+            "{error}. This is the syntax of OpenJDK's asmtools, and cupping's .jasm is another: {ASMTOOLS_HINT}"
+        ),
+        false => format!("{error}"),
+    };
+    let classes = ijen_classfile::assemble(text).map_err(explain)?;
     Ok(classes.into_iter().map(|(name, bytes)| (format!("{name}.class"), bytes)).collect())
 }
 

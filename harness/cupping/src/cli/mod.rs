@@ -2,6 +2,7 @@
 
 mod bench;
 mod check;
+mod export;
 mod fuzz;
 mod reports;
 mod triage;
@@ -44,6 +45,7 @@ enum Command {
     Reduce(triage::Reduce),
     Bisect(triage::Bisect),
     Promote(triage::Promote),
+    Export(export::Export),
     Merge(reports::Merge),
     Report(reports::Report),
     Bench(bench::Bench),
@@ -86,6 +88,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Replay(replay) => with_children(|| replay.run()),
         Command::Reduce(reduce) => with_children(|| reduce.run().map(succeeded)),
         Command::Bisect(bisect) => with_children(|| bisect.run().map(succeeded)),
+        Command::Export(export) => with_children(|| export.run().map(succeeded)),
         Command::Bench(bench) => with_children(|| bench.run()),
         Command::Gen(generate) => generate.run().map(succeeded),
         Command::Promote(promote) => promote.run().map(succeeded),

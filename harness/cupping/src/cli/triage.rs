@@ -20,15 +20,15 @@ use crate::report::{output, store, summary, table};
 use crate::triage::{Probe, bisect, reduce};
 
 /// A finding with the JVMs to run it on.
-struct Reopened {
-    finding: Finding,
-    rig: Rig,
-    case: Case,
-    program: Program,
+pub struct Reopened {
+    pub finding: Finding,
+    pub rig: Rig,
+    pub case: Case,
+    pub program: Program,
 }
 
 impl Reopened {
-    fn new(folder: &Path, case_folder: &Path, options: &RigOptions) -> Result<Reopened> {
+    pub fn new(folder: &Path, case_folder: &Path, options: &RigOptions) -> Result<Reopened> {
         let finding = Finding::read(folder)?;
         let mut options = options.clone();
         let has_its_own_target = options.target_java.is_none() && finding.target_java.is_some();

@@ -19,7 +19,7 @@ use rig::Rig;
 use rules::{Kind, Symptom};
 
 /// A run that timed out gets this many times longer before it counts as a hang and not as slow.
-const PATIENCE: u32 = 4;
+pub const PATIENCE: u32 = 4;
 /// With this many more deoptimizations in the longer run, a program is not stuck in one place.
 const MANY_DEOPTS: u64 = 10;
 /// How often a failure gets to repeat in a fresh process before it counts as flaky.

@@ -18,6 +18,7 @@ use anyhow::Result;
 use crate::build::Program;
 use crate::case::files;
 use crate::process::{self, janitor};
+pub use hotspot::selects_collector;
 pub use mode::{Mode, Scope, Setup, seed_option};
 pub use run::{Counters, End, NEVER_STARTED, Run};
 

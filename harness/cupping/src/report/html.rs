@@ -8,28 +8,41 @@ use anyhow::Result;
 use super::finding::{self, Finding};
 use super::output::SavedRun;
 use super::summary::Summary;
-use super::{escape, groups, table};
-use crate::case::files;
+use super::{escape, groups, shell_words, table};
+use crate::case::{Case, files};
+use crate::compare::rules::Kind;
+
+/// HotSpot and ijen refuse a diagnostic or experimental flag unless these come before it.
+const UNLOCK_FLAGS: [&str; 2] = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"];
 
 pub fn render(run: &SavedRun) -> Result<String> {
     let (summary, groups) = (&run.summary, groups::of(run.findings.iter().map(|(_, finding)| finding)));
     let mut body = format!(
-        "<h1>cupping</h1><p>{} against {} -Xint<br>{}, seed {}{}<br><strong class={}>{}</strong></p>",
+        "<h1>cupping</h1><p>{} against {} -Xint<br>{}, seed {}<br><strong class={}>{}</strong></p>",
         escape(&summary.target),
         escape(&summary.reference),
         escape(&summary.jdk),
         summary.seed,
-        if summary.finished { "" } else { "; the run did not finish" },
-        if run.findings.is_empty() { "good" } else { "bad" },
+        verdict(run),
         table::headline(summary, groups.len()),
     );
+    if !summary.finished {
+        body += "<p class=notice>The run did not finish: it is still going, or it was killed. \
+                 This is what it had saved.</p>";
+    }
     if !run.findings.is_empty() {
         let link = |finding: &&Finding| {
-            format!("<a href=#{}>{}</a> &times; {}", finding.id(), escape(&finding.cause.to_string()), finding.count)
+            format!(
+                "<a href=#{}>{}</a> &times;&nbsp;{}",
+                finding.id(),
+                escape(&finding.cause.to_string()),
+                finding.count
+            )
         };
         let item =
             |group: &Vec<&Finding>| format!("<li>{}", group.iter().map(link).collect::<Vec<_>>().join("<br>likewise "));
         body += &format!("<h2>Findings</h2><ol>{}</ol>", groups.iter().map(item).collect::<String>());
+        body += "<p>Run the commands below in the folder of this page.</p>";
     }
     for (folder, finding) in &run.findings {
         body += &finding_section(folder, finding)?;
@@ -46,14 +59,36 @@ pub fn render(run: &SavedRun) -> Result<String> {
     ))
 }
 
+/// The class of the headline. A run that was cut short is not known to be good.
+fn verdict(run: &SavedRun) -> &'static str {
+    if !run.findings.is_empty() {
+        "bad"
+    } else if run.summary.finished {
+        "good"
+    } else {
+        "unsure"
+    }
+}
+
 fn finding_section(folder: &Path, finding: &Finding) -> Result<String> {
-    let facts = table::facts(finding).into_iter().chain([("folder", finding.entry().path)]);
-    let facts: String = facts.map(|(label, value)| format!("<dt>{label}<dd>{}", escape(&value))).collect();
+    // The page is at the top of the output folder, which may be moved or downloaded, so all paths start there.
+    let path = format!("findings/{}", folder.file_name().unwrap_or_default().to_string_lossy());
+    let mut facts = String::new();
+    for (label, value) in table::facts(finding) {
+        let value = if label == "flags" { command(&flags(folder, finding)?)? } else { escape(&value) };
+        facts += &format!("<dt>{label}<dd>{value}");
+    }
+    // An archive may lose the script's permission to be run.
+    facts += &format!("<dt>repeat<dd>{}", command(&["sh", &format!("{path}/{}", finding::SCRIPT)])?);
+    if finding.kind != Kind::Assertion {
+        facts += &format!("<dt>export<dd>{}", command(&["cupping", "export", &path, "--out", &finding.id()])?);
+    }
     let mut html = format!(
-        "<section id={}><h3>{} &times; {}</h3><dl>{facts}</dl>",
+        "<section id={}><h3>{} &times; {}</h3><dl>{facts}<dt>files<dd>{}</dl>",
         finding.id(),
         finding.count,
-        escape(&finding.cause.to_string())
+        escape(&finding.cause.to_string()),
+        links(folder, &path)?,
     );
     for (name, text) in files::read_folder(&Finding::smallest(folder), files::is_source)? {
         html += &listing(&name, &escape(&String::from_utf8_lossy(&text)), finding.reduction.is_some());
@@ -69,6 +104,47 @@ fn finding_section(folder: &Path, finding: &Finding) -> Result<String> {
     html += &listing("IR before the pass", &escape(&before), false);
     html += &listing("IR after the pass", &escape(&after), false);
     Ok(html + "</section>")
+}
+
+/// The flags that bring a finding about, such that `java` starts with them.
+fn flags(folder: &Path, finding: &Finding) -> Result<Vec<String>> {
+    let setup = finding.blame.as_ref().map_or(&finding.setup, |blame| &blame.setup);
+    let own = Case::read_folder(&Finding::smallest(folder))?.settings.flags;
+    // Keeping compilation to the program's classes only saves time, so no class is named.
+    let flags = [setup.options(std::iter::empty()), own].concat();
+    let may_be_locked = flags.iter().any(|flag| flag.starts_with("-XX:"));
+    Ok(UNLOCK_FLAGS.iter().filter(|_| may_be_locked).map(|&flag| flag.to_owned()).chain(flags).collect())
+}
+
+/// Words for a shell, which one click selects.
+fn command(words: &[impl AsRef<str>]) -> Result<String> {
+    if words.is_empty() {
+        return Ok("none".to_owned());
+    }
+    // A line may break between words, but not after the dash of a flag.
+    let spans = words.iter().map(|word| Ok(format!("<span>{}</span>", escape(&shell_words(&[word])?))));
+    Ok(format!("<code>{}</code>", spans.collect::<Result<Vec<_>>>()?.join(" ")))
+}
+
+/// A link to each file of a finding that a person can read.
+fn links(folder: &Path, path: &str) -> Result<String> {
+    let mut links = Vec::new();
+    for entry in files::walk(folder) {
+        let entry = entry?;
+        let name = entry.path().strip_prefix(folder)?.to_string_lossy();
+        if entry.file_type().is_file() && !name.ends_with(".class") && entry.metadata()?.len() > 0 {
+            links.push(format!("<a href=\"{}\">{}</a>", url(&format!("{path}/{name}")), escape(&name)));
+        }
+    }
+    Ok(format!("<span class=files>{}</span>", links.join(" ")))
+}
+
+fn url(path: &str) -> String {
+    let encode = |byte: u8| match byte {
+        _ if byte.is_ascii_alphanumeric() || b"/.-_".contains(&byte) => char::from(byte).to_string(),
+        _ => format!("%{byte:02X}"),
+    };
+    path.bytes().map(encode).collect()
 }
 
 fn listing(title: &str, html: &str, open: bool) -> String {
@@ -94,20 +170,28 @@ fn coloured(diff: &str) -> String {
 fn modes(summary: &Summary) -> String {
     let row = |(index, cells): (usize, &Vec<String>)| {
         let tag = if index == 0 { "th" } else { "td" };
-        format!("<tr>{}", cells.iter().map(|cell| format!("<{tag}>{cell}")).collect::<String>())
+        format!("<tr>{}", cells.iter().map(|cell| format!("<{tag}>{}", escape(cell))).collect::<String>())
     };
-    format!("<table>{}</table>", table::mode_rows(summary).iter().enumerate().map(row).collect::<String>())
+    let rows: String = table::mode_rows(summary).iter().enumerate().map(row).collect();
+    format!("<div class=scrolls tabindex=0><table>{rows}</table></div>")
 }
 
 fn coverage(summary: &Summary) -> String {
     let group = |(group, counts): (&str, Vec<(&str, u64)>)| {
-        let item = |&(name, count): &(&str, u64)| {
-            format!("<li{}><span>{}</span>{count}", if count == 0 { " class=bad" } else { "" }, escape(name))
-        };
-        let title =
-            format!("{}: {} of {}", escape(group), counts.iter().filter(|(_, count)| *count > 0).count(), counts.len());
-        let items: String = counts.iter().map(item).collect();
-        format!("<details><summary>{title}</summary><ul class=counts>{items}</ul></details>")
+        let (holes, covered): (Vec<_>, Vec<_>) = counts.iter().partition(|(_, count)| *count == 0);
+        let item = |&(name, count): &(&str, u64)| format!("<li><span>{}</span>{count}", escape(name));
+        let mut html = format!(
+            "<details><summary>{}: {} of {}</summary><ul class=counts>{}</ul></details>",
+            escape(group),
+            covered.len(),
+            counts.len(),
+            covered.iter().map(item).collect::<String>()
+        );
+        if !holes.is_empty() {
+            let names: Vec<String> = holes.iter().map(|(name, _)| escape(name)).collect();
+            html += &format!("<p class=holes><strong class=bad>never:</strong> {}</p>", names.join(", "));
+        }
+        html
     };
     summary.coverage_groups().into_iter().map(group).collect()
 }
@@ -123,7 +207,7 @@ fn throughput(summary: &Summary) -> String {
     format!(
         "<h2>Cases per second</h2><svg viewBox=\"0 0 640 180\" role=img aria-label=\"Cases per second over time\">\
          <path d=\"M40 10V160H630\" fill=none stroke=gray />\
-         <polyline points=\"{points}\" fill=none stroke=\"#0969da\" stroke-width=2 />\
+         <polyline points=\"{points}\" fill=none class=rate stroke-width=2 />\
          <g text-anchor=end><text x=34 y=16>{top:.0}</text><text x=34 y=164>0</text>\
          <text x=630 y=176>{end:.0} s</text></g></svg>"
     )

@@ -24,3 +24,13 @@ pub fn escape(text: &str) -> String {
     }
     escaped
 }
+
+/// Words as a shell takes them. `shlex` alone would also quote `=` and `,`, which most flags of `java` have.
+pub fn shell_words(words: &[impl AsRef<str>]) -> anyhow::Result<String> {
+    let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "+,-./:=_".contains(letter);
+    let quoted = words.iter().map(AsRef::as_ref).map(|word| match word {
+        _ if !word.is_empty() && word.chars().all(is_plain) => Ok(word.into()),
+        _ => shlex::try_quote(word),
+    });
+    Ok(quoted.collect::<Result<Vec<_>, _>>()?.join(" "))
+}

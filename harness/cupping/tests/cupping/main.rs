@@ -1,10 +1,12 @@
 //! The harness as its users meet it, and through it the VM: the tests run the `cupping` command.
 
 mod drawn_flags;
+mod export;
 mod faulty_jvm;
 mod help;
 mod inputs;
 mod jtreg;
+mod page;
 mod properties;
 mod reporting;
 mod starting;
