@@ -7,7 +7,7 @@ use super::loops::Course;
 use super::operations::Drawing;
 use super::scope::{Holds, Var};
 use super::shapes::Topic;
-use super::table::{Hole, Role};
+use super::table::{Hole, Operation, Purpose, Role};
 use super::values::{COMPARISONS, phase};
 use crate::expr::Prim::{self, Boolean, Int, Long};
 use crate::expr::{Expr, Type};
@@ -16,7 +16,13 @@ use crate::tree::{LoopForm, Step};
 /// The steps that one operation of a long kernel may take over all of its usual trips.
 const KERNEL_STEP_LIMIT: u32 = 30_000;
 
+/// How far a kernel strays from the plain form that every vectorizer takes, as a factor of the chance of each departure.
+/// With independent chances, hardly any kernel would be plain in all respects, or in all but one.
+#[derive(Clone, Copy)]
+struct Boldness(i32);
+
 struct Kernel {
+    boldness: Boldness,
     /// The first is written, and any other may be the same array.
     arrays: Vec<Var>,
     /// The counter stays below this.
@@ -41,14 +47,25 @@ struct Body<'a> {
 }
 
 impl Generator<'_, '_> {
+    fn boldness(&mut self) -> Boldness {
+        Boldness(self.pick(&[0, 0, 20, 20, 100]))
+    }
+
+    fn departs(&mut self, Boldness(factor): Boldness, percent: i32) -> bool {
+        self.percent(percent * factor / 100)
+    }
+
     /// A kernel on the arrays that the code around it uses.
     pub(super) fn array_kernel(&mut self) -> Option<()> {
         let length = self.policy.array_length;
         self.may_loop(length)?;
         let target = self.some_array().filter(|array| element_type(&array.expr) != Boolean)?;
         let other = self.find(|var| matches!(var.holds, Holds::Array) && element_type(&var.expr) != Boolean);
-        let arrays = [Some(target.clone()), Some(self.array_like(&target)), other.filter(|_| self.percent(40))];
-        let (scale, margin) = (if length > 8 { self.pick(&[1, 1, 1, 2]) } else { 1 }, self.pick(&[0, 1, 1, 2, 4]));
+        let boldness = self.boldness();
+        let arrays =
+            [Some(target.clone()), Some(self.array_like(&target)), other.filter(|_| self.departs(boldness, 50))];
+        let scale = if length > 8 && self.departs(boldness, 25) { 2 } else { 1 };
+        let margin = self.pick(&[0, 1, 1, 2, 4]);
         let usual_size = (length - margin) / scale;
         let size = if self.percent(50) {
             let size = self.entropy_bits().bounded(3, usual_size - 3);
@@ -56,7 +73,14 @@ impl Generator<'_, '_> {
         } else {
             Expr::int(usual_size)
         };
-        self.kernel(&Kernel { arrays: arrays.into_iter().flatten().collect(), size, usual_size, scale, margin });
+        self.kernel(&Kernel {
+            boldness,
+            arrays: arrays.into_iter().flatten().collect(),
+            size,
+            usual_size,
+            scale,
+            margin,
+        });
         Some(())
     }
 
@@ -71,14 +95,15 @@ impl Generator<'_, '_> {
             Prim::Byte => 272,
             Prim::Char | Prim::Short => 140,
             _ => 76,
-        };
+        } * self.pick(&[1, 1, 2]);
         let most_extra = self.pick(&[7, 7, 7, 7, 7, 63, 63, 1023, 1023, 8191]);
         let extra = match most_extra {
             ..64 => self.entropy_bits(),
             _ => self.small(15).binary("<", phase()).choose(Expr::int(-1), self.small(7)),
         };
         let size = self.temporary(extra.bounded(most_extra, usual_size));
-        let scale = if most_extra < 64 { self.pick(&[1, 1, 1, 1, 2, 3]) } else { 1 };
+        let boldness = self.boldness();
+        let scale = if most_extra < 64 && self.departs(boldness, 35) { self.range(2, 3) } else { 1 };
         let margin = self.pick(&[0, 1, 1, 2, 4, 8, 17, 33]);
 
         let copy = |g: &mut Self, prim: Prim| {
@@ -90,12 +115,12 @@ impl Generator<'_, '_> {
         let target = self.declare(first, Holds::Tabled(0), false);
         let second = if self.percent(70) { self.any_condition().choose(target.expr.clone(), second) } else { second };
         let mut arrays = vec![target, Var::new(self.temporary(second), Holds::Tabled(0))];
-        if self.percent(35) {
+        if self.departs(boldness, 50) {
             let other_prim = self.numeric();
             let other = copy(self, other_prim);
             arrays.push(self.declare(other, Holds::Tabled(0), false));
         }
-        let kernel = Kernel { arrays, size, usual_size, scale, margin };
+        let kernel = Kernel { boldness, arrays, size, usual_size, scale, margin };
         let limit = if most_extra < 64 { KERNEL_STEP_LIMIT } else { KERNEL_STEP_LIMIT / 10 };
         self.with_step_limit(limit, |g| g.kernel(&kernel));
         Some(())
@@ -112,12 +137,14 @@ impl Generator<'_, '_> {
             let initial = self.leaf(wide);
             self.declare(initial, Holds::Scalar, true).expr
         });
-        let copies = if kernel.usual_size < 12 { 1 } else { self.pick(&[1, 1, 1, 1, 2, 2, 3, 4]) };
+        let is_unrolled = kernel.usual_size >= 12 && self.departs(kernel.boldness, 50);
+        let copies = if is_unrolled { self.pick(&[2, 2, 3, 4]) } else { 1 };
         let course = self.kernel_course(kernel, copies);
-        let indirect_percent = self.pick(&[0, 0, 30, 90]);
+        let indirect_percent = if self.departs(kernel.boldness, 60) { self.pick(&[30, 90]) } else { 0 };
         self.count(LoopForm::For, course, |g, counter| {
             let body = Body { kernel, counter: counter.clone(), invariant, shift, total, indirect_percent };
-            let effects: Vec<_> = (0..g.pick(&[1, 1, 1, 2, 2, 3])).map(|at| g.kernel_effect(&body, at == 0)).collect();
+            let count = if g.departs(kernel.boldness, 50) { g.range(2, 3) } else { g.pick(&[1, 1, 1, 2]) };
+            let effects: Vec<_> = (0..count).map(|at| g.kernel_effect(&body, at == 0)).collect();
             let mut offsets: Vec<i32> = (0..copies).collect();
             if g.percent(25) {
                 offsets.reverse();
@@ -136,10 +163,10 @@ impl Generator<'_, '_> {
 
     /// Leaves room for `copies` elements from each value of the counter on.
     fn kernel_course(&mut self, kernel: &Kernel, copies: i32) -> Course {
-        let stride = copies + self.pick(&[0, 0, 0, 0, 0, 1, 2]);
+        let stride = copies + if self.departs(kernel.boldness, 30) { self.range(1, 2) } else { 0 };
         let mut first = Expr::int(self.pick(&[0, 0, 0, 1, 3]));
         let mut end = kernel.size.clone().plus(1 - copies);
-        let is_upward = self.percent(75);
+        let is_upward = !self.departs(kernel.boldness, 40);
         if self.frame.thrown.is_some() && self.percent(60) {
             // It runs off an end of the array, and all iterations before that must have happened.
             self.may_throw("RuntimeException");
@@ -156,7 +183,7 @@ impl Generator<'_, '_> {
         if self.percent(20) {
             limit = self.seldom_empty(limit, is_upward);
         }
-        let start = if self.percent(12) { start.cast(Long) } else { start };
+        let start = if self.departs(kernel.boldness, 20) { start.cast(Long) } else { start };
         Course { start, test, limit, step: Step::Add(step.into()), trips: kernel.usual_size, range: None }
     }
 
@@ -168,19 +195,27 @@ impl Generator<'_, '_> {
 
     /// A store or a step of the reduction, perhaps under a condition.
     fn kernel_effect(&mut self, body: &Body, is_first: bool) -> (Option<Expr>, Expr) {
-        let condition = self.percent(12).then(|| self.lane_condition(body, 0));
-        let depth = self.pick(&[0, 1, 1, 1, 2, 2, 3]);
+        let boldness = body.kernel.boldness;
+        let condition = self.departs(boldness, 15).then(|| self.lane_condition(body, 0));
+        let depth = if self.departs(boldness, 30) { 3 } else { self.pick(&[0, 1, 1, 1, 2]) };
         if let Some(total) = body.total.clone().filter(|_| is_first || self.percent(25)) {
             let prim = total.prim();
-            let value = self.lane(body, prim, depth);
+            // The lanes are as narrow as the elements, however wide the total is.
+            let element = element_type(&body.kernel.arrays[0].expr).promoted();
+            let lanes = if self.departs(boldness, 50) { prim } else { element };
+            let value = self.lane(body, lanes, depth).cast(prim);
             let effect = match self.below(8) {
                 0 | 1 => {
                     let extreme = self.pick(&["Math.max($, $)", "Math.min($, $)"]);
                     total.clone().assign("=", Expr::template(prim, extreme, [total, value]))
                 }
-                2 if !prim.is_floating() => total.assign("*=", value.binary("|", Expr::int(1))),
+                2 if !prim.is_floating() && self.departs(boldness, 100) => {
+                    total.assign("*=", value.binary("|", Expr::int(1)))
+                }
                 3 if !prim.is_floating() => total.assign(self.pick(&["^=", "^=", "|=", "&="]), value),
-                4 => total.clone().assign("=", total.binary("*", Expr::int(self.pick(&[-1, 31]))).binary("+", value)),
+                4 if self.departs(boldness, 100) => {
+                    total.clone().assign("=", total.binary("*", Expr::int(self.pick(&[-1, 31]))).binary("+", value))
+                }
                 _ => total.assign(self.pick(&["+=", "+=", "-="]), value),
             };
             return (condition, effect);
@@ -199,9 +234,9 @@ impl Generator<'_, '_> {
     }
 
     fn lane_index(&mut self, body: &Body) -> Expr {
-        let Kernel { size, scale, margin, .. } = body.kernel;
+        let Kernel { boldness, size, scale, margin, .. } = body.kernel;
         let position = body.counter.clone().cast(Int);
-        let position = if self.percent(6) { size.clone().plus(-1).binary("-", position) } else { position };
+        let position = if self.departs(*boldness, 10) { size.clone().plus(-1).binary("-", position) } else { position };
         let index = scaled(position, if self.percent(75) { *scale } else { 1 });
         if body.shift != Expr::int(0) && self.percent(40) {
             return index.binary("+", body.shift.clone()).plus(self.range(0, margin - 1));
@@ -235,14 +270,18 @@ impl Generator<'_, '_> {
 
     /// An expression of loads, with whatever arithmetic the table has.
     fn lane(&mut self, body: &Body, prim: Prim, depth: u32) -> Expr {
-        if depth > 0 && self.percent(8) {
+        if depth > 0 && self.departs(body.kernel.boldness, 12) {
             let condition = self.lane_condition(body, depth - 1);
             return condition.choose(self.lane(body, prim, depth - 1), self.lane(body, prim, 0));
         }
         let gives_it = |result: &Type| {
             result.prim().is_some_and(|result| result != Boolean && result.promoted() == prim.promoted())
         };
-        let operation = (depth > 0).then(|| self.choose(0, |each| each.is_arithmetic() && gives_it(&each.result)));
+        let is_any = self.departs(body.kernel.boldness, 70);
+        let fits = |each: &Operation| {
+            each.is_arithmetic() && gives_it(&each.result) && (is_any || each.purpose == Purpose::Lanewise)
+        };
+        let operation = (depth > 0).then(|| self.choose(0, fits));
         let Some(operation) = operation.flatten() else {
             let (array, index) = (self.pick(&body.kernel.arrays).expr, self.lane_index(body));
             let load = self.indirect_access(body, element_type(&array).into(), [array.clone(), index.clone()]);
@@ -253,12 +292,12 @@ impl Generator<'_, '_> {
             Role::Any | Role::Mask => Some(match g.below(10) {
                 0..=2 => body.invariant.clone().cast(hole.prim()),
                 3 => g.operand_constant(hole.prim()),
-                4 => body.counter.clone().cast(hole.prim()),
+                4 if g.departs(body.kernel.boldness, 100) => body.counter.clone().cast(hole.prim()),
                 _ => g.lane(body, hole.prim(), depth - 1),
             }),
             Role::Shift(shifted) => Some(match g.below(6) {
                 0 => body.invariant.clone().cast(Int),
-                1 => g.lane(body, Int, 0),
+                1 if g.departs(body.kernel.boldness, 100) => g.lane(body, Int, 0),
                 _ => g.shift_count(shifted),
             }),
             Role::Divisor => Some(g.constant(hole.prim())),

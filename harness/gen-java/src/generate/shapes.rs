@@ -94,7 +94,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("array-loop", Arrays, 6, |g| g.array_loop()),
     ("strided-loop", Arrays, 2, |g| g.strided_loop()),
     ("array-kernel", Arrays, 5, |g| g.array_kernel()),
-    ("long-kernel", Arrays, 4, |g| g.long_kernel()),
+    ("long-kernel", Arrays, 6, |g| g.long_kernel()),
     ("adjacent-accesses", Arrays, 2, |g| g.adjacent_accesses()),
     ("guarded-load", Arrays, 3, |g| g.guarded_load()),
     ("load-store-order", Core, 4, |g| g.load_store_order()),
@@ -116,7 +116,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("try-catch", Exceptions, 8, |g| g.try_catch()),
     ("try-finally", Exceptions, 2, |g| g.try_finally()),
     ("try-resource", Exceptions, 1, |g| g.try_resource()),
-    ("hazard", Exceptions, 10, |g| g.hazard()),
+    ("hazard", Exceptions, 16, |g| g.hazard()),
     ("failing-allocation", Exceptions, 1, |g| g.failing_allocation()),
     ("synchronized", Locks, 8, |g| g.synchronized()),
     ("adjacent-locks", Locks, 5, |g| g.adjacent_locks()),
@@ -176,7 +176,13 @@ impl Generator<'_, '_> {
         let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
         let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
         let value_weights = VALUES.iter().map(|shape| weigh(shape.1, shape.2)).collect();
-        let section_weights = TABLE.sections.iter().map(|section| weigh(section.topic, section.weight)).collect();
+        let mut section_weights: Vec<u32> = TABLE.sections.iter().map(|each| weigh(each.topic, each.weight)).collect();
+        for _ in 0..3 {
+            let favourite = self.below(section_weights.len());
+            if TABLE.sections[favourite].topic != Core {
+                section_weights[favourite] *= 8;
+            }
+        }
         // A few favourite rows meet each other and themselves far more often than they would by chance.
         let mut weigh_row = |row: &Row| row.weight * self.pick(&[1, 1, 1, 1, 1, 2, 2, 8]);
         let row_weights =

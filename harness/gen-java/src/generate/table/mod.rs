@@ -79,6 +79,8 @@ pub enum Purpose {
     Digest,
     /// It gives its operand back.
     Identity,
+    /// Vector units have it for some types, so plain kernels consist of it.
+    Lanewise,
     /// It often throws, whatever its operands, so it is drawn only where it has a handler to itself.
     Throws,
 }

@@ -100,6 +100,7 @@ fn operation(line: &str, section: &Section) -> Operation {
             ("source", _) => operation.purpose = Purpose::Source,
             ("digest", _) => operation.purpose = Purpose::Digest,
             ("identity", _) => operation.purpose = Purpose::Identity,
+            ("lanewise", _) => operation.purpose = Purpose::Lanewise,
             ("throws", _) => operation.purpose = Purpose::Throws,
             _ => panic!("`{note}` in the table is not a note"),
         }
