@@ -34,11 +34,13 @@ pub struct Options {
     pub release: u8,
     /// The program gains test methods until it has about this many statements.
     pub statements: usize,
+    /// The program starts threads. Its output still does not depend on their schedule.
+    pub threads: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { release: 25, statements: 76 }
+        Options { release: 25, statements: 76, threads: false }
     }
 }
 
@@ -66,9 +68,10 @@ impl Case {
         sections.flat_map(|section| section.methods_to_inline.iter().copied())
     }
 
-    /// Whether an edit of its text could remove a check that keeps it from corrupting the heap of a sound JVM.
-    pub fn relies_on_its_checks(&self) -> bool {
-        self.source().contains("UNSAFE")
+    /// Whether an edit of its text could make it corrupt the heap of a sound JVM, or make its threads race.
+    pub fn is_fragile(&self) -> bool {
+        let source = self.source();
+        source.contains("UNSAFE") || source.contains("ThreadFactory")
     }
 
     /// Shrinks the case for as long as `still_fails` accepts a smaller one. Every candidate compiles and terminates.
@@ -78,8 +81,8 @@ impl Case {
 }
 
 /// Every shape and section that a case can have.
-pub fn features() -> Vec<&'static str> {
-    generate::shape_names()
+pub fn features(options: Options) -> Vec<&'static str> {
+    generate::shape_names(options)
 }
 
 /// Generates a case for the newest language level.
@@ -96,6 +99,7 @@ pub fn generate_with(input: &mut Unstructured, options: Options) -> Case {
 pub fn tour(mut entropy: impl FnMut() -> Vec<u8>, options: Options) -> Vec<Case> {
     let mut seen = HashSet::new();
     let mut operations: Vec<_> = generate::TABLE.operations().filter(|each| each.since <= options.release).collect();
+    operations.retain(|each| each.is_drawn());
     // A row repeats a value of a variable to give it more weight.
     operations.retain(|each| seen.insert(each.to_string()));
     let case = |some| generate::case(&mut Unstructured::new(&entropy()), options, some);

@@ -11,8 +11,10 @@ const IMPORTS: &[(&str, &[&str])] = &[
     ("java.nio", &["ByteBuffer", "ByteOrder"]),
     ("java.nio.charset", &["StandardCharsets"]),
     ("java.util", &["Arrays.", "Base64.", "Objects.", "List<", "Map<", "Deque<"]),
+    ("java.util.concurrent", &["ThreadFactory"]),
     ("java.util.concurrent.atomic", &["Atomic"]),
-    ("java.util.function", &["Operator"]),
+    ("java.util.concurrent.locks", &["LockSupport", "ReentrantLock"]),
+    ("java.util.function", &["Operator", "LongSupplier", "Consumer"]),
     ("java.util.zip", &["Checksum"]),
 ];
 

@@ -136,7 +136,7 @@ public class Judge {
         };
         var output = new ByteArrayOutputStream();
         System.setOut(new PrintStream(output));
-        fuel = 3_000_000;
+        fuel = site == null ? 100_000_000 : 10_000_000;
         try {
             loader.loadClass("Main").getMethod("main", String[].class).invoke(null, (Object) new String[0]);
         } catch (java.lang.reflect.InvocationTargetException e) {

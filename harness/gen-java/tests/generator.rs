@@ -51,7 +51,7 @@ fn programs_are_valid_and_sensitive() {
 fn every_operation_of_the_table_compiles_and_accepts_its_operands() {
     for (release, mutants) in [(25, 0), (8, -1)] {
         let mut seeds = 0..;
-        let cases = tour(|| bytes(seeds.next().unwrap(), ENTROPY), Options { release, statements: 0 });
+        let cases = tour(|| bytes(seeds.next().unwrap(), ENTROPY), Options { release, statements: 0, threads: false });
         assert!(cases.len() > 20, "{}", cases.len());
         judge(cases.iter().map(Case::source), release, mutants);
     }
@@ -70,6 +70,15 @@ fn programs_keep_to_an_older_language_level() {
 }
 
 #[test]
+fn programs_with_threads_repeat_their_output() {
+    for (release, mutants) in [(25, 0), (8, -1)] {
+        let options = Options { release, threads: true, ..Options::default() };
+        let case = |seed| generate_with(&mut Unstructured::new(&bytes(seed, ENTROPY)), options);
+        judge((0..25).map(|seed| case(seed).source()), release, mutants);
+    }
+}
+
+#[test]
 fn short_input_gives_valid_programs() {
     judge(
         (0..20).map(|seed| generate(&mut Unstructured::new(&bytes(seed, (seed * seed * 4) as usize))).source()),
@@ -80,14 +89,17 @@ fn short_input_gives_valid_programs() {
 
 #[test]
 fn every_shape_occurs_and_the_entropy_suffices() {
-    let mut seen = BTreeSet::new();
-    for seed in 0..500 {
-        let data = bytes(seed, ENTROPY);
-        let mut input = Unstructured::new(&data);
-        seen.extend(generate(&mut input).features());
-        assert!(!input.is_empty(), "seed {seed}");
+    for threads in [false, true] {
+        let options = Options { threads, ..Options::default() };
+        let mut seen = BTreeSet::new();
+        for seed in 0..1000 {
+            let data = bytes(seed, ENTROPY);
+            let mut input = Unstructured::new(&data);
+            seen.extend(generate_with(&mut input, options).features());
+            assert!(!input.is_empty(), "seed {seed}");
+        }
+        assert_eq!(seen, features(options).into_iter().collect());
     }
-    assert_eq!(seen, features().into_iter().collect());
 }
 
 #[test]

@@ -24,6 +24,8 @@ pub enum Generator {
     Bytecode,
     /// Near-valid classes and hierarchies, for the verifier and the linker
     Linkage,
+    /// Java source with platform and virtual threads: handoffs, contended locks and litmus tests
+    Threads,
 }
 
 impl fmt::Display for Generator {
@@ -36,7 +38,7 @@ impl Generator {
     /// `release` is the newest Java that the case may need, if not the JDK's own.
     pub fn case(self, seed: u64, release: Option<u8>) -> Case {
         let length = match self {
-            Generator::Java => cupping_gen_java::ENTROPY,
+            Generator::Java | Generator::Threads => cupping_gen_java::ENTROPY,
             Generator::Bytecode | Generator::Linkage => cupping_gen_bytecode::ENTROPY,
         };
         self.case_from(&entropy(seed, length), seed, release)
@@ -45,25 +47,31 @@ impl Generator {
     /// `seed` names the case and seeds its stress modes.
     pub fn case_from(self, entropy: &[u8], seed: u64, release: Option<u8>) -> Case {
         let choices = &mut Unstructured::new(entropy);
-        let mut options = cupping_gen_java::Options::default();
+        let mut options = self.java_options();
         options.release = release.unwrap_or(options.release);
         let bytecode = |case| Tree::Bytecode(self, Arc::new(case));
         let tree = match self {
-            Generator::Java => Tree::Java(Arc::new(cupping_gen_java::generate_with(choices, options))),
+            Generator::Java | Generator::Threads => {
+                Tree::Java(self, Arc::new(cupping_gen_java::generate_with(choices, options)))
+            }
             Generator::Bytecode => bytecode(cupping_gen_bytecode::generate(choices, options.release)),
             Generator::Linkage => bytecode(cupping_gen_bytecode::generate_linkage(choices, options.release)),
         };
         let (main, mut ijen_flags) = (Some("Main".to_owned()), self.ijen_flags(seed));
-        if let Tree::Java(case) = &tree {
+        if let Tree::Java(_, case) = &tree {
             ijen_flags.extend(case.methods_to_inline().map(|method| format!("-XX:CompileCommand=inline,{method}")));
         }
         let settings = Settings { main, ijen_flags, contained: true, release, seed, ..Settings::default() };
         Case { name: format!("{self}-{seed}"), files: tree.files(), settings, tree: Some(tree) }
     }
 
+    fn java_options(self) -> cupping_gen_java::Options {
+        cupping_gen_java::Options { threads: self == Generator::Threads, ..Default::default() }
+    }
+
     fn ijen_flags(self, seed: u64) -> Vec<String> {
         let (seal, scaffolding) = match self {
-            Generator::Java => (cupping_gen_java::SEAL, cupping_gen_java::SCAFFOLDING),
+            Generator::Java | Generator::Threads => (cupping_gen_java::SEAL, cupping_gen_java::SCAFFOLDING),
             Generator::Bytecode => (cupping_gen_bytecode::SEAL, cupping_gen_bytecode::SCAFFOLDING),
             Generator::Linkage => return Vec::new(),
         };
@@ -78,7 +86,7 @@ impl Generator {
     /// Every feature that its cases can have.
     pub fn features(self) -> Vec<&'static str> {
         match self {
-            Generator::Java => cupping_gen_java::features(),
+            Generator::Java | Generator::Threads => cupping_gen_java::features(self.java_options()),
             Generator::Bytecode => cupping_gen_bytecode::features(),
             Generator::Linkage => cupping_gen_bytecode::linkage_features(),
         }
@@ -88,21 +96,20 @@ impl Generator {
 /// A generator's own form of a case.
 #[derive(Clone)]
 pub enum Tree {
-    Java(Arc<cupping_gen_java::Case>),
+    Java(Generator, Arc<cupping_gen_java::Case>),
     Bytecode(Generator, Arc<cupping_gen_bytecode::Case>),
 }
 
 impl Tree {
     pub fn generator(&self) -> Generator {
         match self {
-            Tree::Java(_) => Generator::Java,
-            Tree::Bytecode(generator, _) => *generator,
+            Tree::Java(generator, _) | Tree::Bytecode(generator, _) => *generator,
         }
     }
 
     pub fn files(&self) -> Files {
         match self {
-            Tree::Java(case) => files::from_text([("Main.java", &case.source())]),
+            Tree::Java(_, case) => files::from_text([("Main.java", &case.source())]),
             Tree::Bytecode(_, case) => {
                 case.classes().into_iter().map(|(name, bytes)| (format!("{name}.class"), bytes)).collect()
             }
@@ -112,21 +119,21 @@ impl Tree {
     /// What people read in place of class files. It is printed only for the cases that they get to see.
     pub fn text_form(&self) -> Option<(String, Vec<u8>)> {
         match self {
-            Tree::Java(_) => None,
+            Tree::Java(..) => None,
             Tree::Bytecode(_, case) => Some(("Main.jasm".to_owned(), case.text().into())),
         }
     }
 
     pub fn features(&self) -> Vec<&'static str> {
         match self {
-            Tree::Java(case) => case.features(),
+            Tree::Java(_, case) => case.features(),
             Tree::Bytecode(_, case) => case.features(),
         }
     }
 
     /// Whether only its own reducer knows which edits leave its behaviour defined.
     pub fn is_fragile(&self) -> bool {
-        matches!(self, Tree::Java(case) if case.relies_on_its_checks())
+        matches!(self, Tree::Java(_, case) if case.is_fragile())
     }
 
     /// Whether the generator can tell that `actual` is right, and so the reference wrong.
@@ -137,8 +144,8 @@ impl Tree {
     /// Offers ever smaller trees, each time going on from the last one that `still_fails`.
     pub fn reduce(&self, still_fails: &mut dyn FnMut(Tree) -> bool) {
         match self {
-            Tree::Java(case) => {
-                (**case).clone().reduce(&mut |case| still_fails(Tree::Java(Arc::new(case.clone()))));
+            Tree::Java(generator, case) => {
+                (**case).clone().reduce(&mut |case| still_fails(Tree::Java(*generator, Arc::new(case.clone()))));
             }
             Tree::Bytecode(generator, case) => {
                 (**case).clone().reduce(&mut |case| still_fails(Tree::Bytecode(*generator, Arc::new(case.clone()))));

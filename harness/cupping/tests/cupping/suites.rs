@@ -38,6 +38,11 @@ fn near_valid_classes_link_or_fail_alike() {
 }
 
 #[test]
+fn programs_with_threads_agree() {
+    passes("threads", "fuzz --gen threads --modes interp,warm,gc,default --seed 1 --cases 8");
+}
+
+#[test]
 fn mutants_agree() {
     let parents = repository("jtests/arithmetic");
     let arguments = format!("fuzz --mutate {parents:?} --modes tier3,warm --seed 1 --cases 6 --no-reduce --out out");

@@ -15,6 +15,7 @@ impl Generator<'_, '_> {
         let (name, field) = (self.fresh("Lazy"), self.variable(Prim::Long));
         let signature = self.signature("derive", Prim::Long);
         let fields = vec![Var { assignable: true, lasting: true, ..Var::new(field.expr(), Holds::Scalar) }];
+        self.in_initializer = true;
         let accessor = self.write_method("static", &signature, Context { fields, ..Context::default() }).method;
         // The accessor gets hot while its class is still being initialized.
         let (body, ()) = self.in_frame(Frame::default(), |g| {
@@ -28,6 +29,7 @@ impl Generator<'_, '_> {
                 g.exit_when(phase().binary(">", Expr::int(0)), Jump::Throw(exception));
             }
         });
+        self.in_initializer = false;
         let initial = Member::Field("static", field.clone(), Expr::call(Prim::Long, "input", []));
         let members = vec![initial, Member::Initializer(body), Member::Method(accessor)];
         self.members.push(Member::Class(Class::new("static final class", &name, String::new(), members)));

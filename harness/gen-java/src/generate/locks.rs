@@ -32,12 +32,14 @@ impl Generator<'_, '_> {
     }
 
     fn locked(&mut self, lock: &Expr, write: impl FnOnce(&mut Self)) {
+        self.frame.held_locks += 1;
         let body = self.block(|g| {
             write(g);
             if g.percent(50) {
                 g.observe_ownership(lock);
             }
         });
+        self.frame.held_locks -= 1;
         self.emit(Stmt::Synchronized { lock: lock.clone(), body });
     }
 

@@ -128,7 +128,7 @@ impl Generator<'_, '_> {
         Written { method: method(modifiers, &signature.name, parameters, body, result), cost, thrown }
     }
 
-    fn is_in_test(&self) -> bool {
+    pub(super) fn is_in_test(&self) -> bool {
         self.frame.call_depth == 1
     }
 

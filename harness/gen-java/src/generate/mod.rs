@@ -28,6 +28,7 @@ mod references;
 mod scope;
 mod shapes;
 mod table;
+mod threads;
 mod values;
 
 use std::collections::BTreeSet;
@@ -73,6 +74,8 @@ struct Generator<'a, 'data> {
     step_limit: u32,
     /// How many unfinished operations of the table lead here.
     open_operations: u32,
+    /// Whether a class initializer leads here. One that waits for other threads may wait forever.
+    in_initializer: bool,
 }
 
 impl Generator<'_, '_> {

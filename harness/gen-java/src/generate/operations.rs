@@ -28,8 +28,10 @@ impl Generator<'_, '_> {
             return None;
         }
         let (release, is_risky, budget) = (self.options.release, self.frame.is_risky, self.step_limit / self.weight);
+        let in_initializer = self.in_initializer;
         let fits = |operation: &Operation| {
             operation.since <= release
+                && !(in_initializer && operation.topic == Topic::Threads)
                 && (is_risky || operation.purpose != Purpose::Throws)
                 && operation.cost(extent) <= budget.max(5)
                 && test(operation)
@@ -56,7 +58,8 @@ impl Generator<'_, '_> {
 
     /// One of the operations that the generator cannot do without, whatever the case has switched on.
     pub(super) fn essential(&mut self, purpose: Purpose, test: impl Fn(&Operation) -> bool) -> &'static Operation {
-        let fitting: Vec<_> = TABLE.operations().filter(|each| each.purpose == purpose && test(each)).collect();
+        let fits = |each: &&Operation| each.purpose == purpose && self.since(each.since) && test(each);
+        let fitting: Vec<_> = TABLE.operations().filter(fits).collect();
         self.pick(&fitting)
     }
 

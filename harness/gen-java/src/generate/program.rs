@@ -60,6 +60,7 @@ pub fn case(input: &mut Unstructured, options: Options, required: &[&Operation])
         steps: 0,
         step_limit: STEP_LIMIT,
         open_operations: 0,
+        in_initializer: false,
     };
     generator.choose_policy();
     generator.program(required);
@@ -102,7 +103,9 @@ impl Generator<'_, '_> {
         self.members.push(Member::Method(test));
         let argument = |&prim: &Prim| self.convert(Expr::call(Prim::Long, "input", []), prim);
         let arguments: Vec<_> = signature.parameters.iter().map(argument).collect();
-        (signature.name.clone(), Expr::call(Prim::Long, &signature.name, arguments))
+        let call = Expr::call(Prim::Long, &signature.name, arguments);
+        let is_elsewhere = self.options.threads && self.percent(70);
+        (signature.name, if is_elsewhere { self.elsewhere(call) } else { call })
     }
 
     fn test_of(&mut self, operation: &Operation) -> (String, Expr) {

@@ -75,6 +75,9 @@ impl Generator<'_, '_> {
         if let Some(prim) = primitive_element(ty) {
             return self.shared_table(prim, extent);
         }
+        if *ty == "LongUnaryOperator".into() {
+            return self.pure_function();
+        }
         if *ty == "String".into() {
             let length = if role == Role::Part && self.percent(60) { self.range(0, 5) } else { extent };
             let alphabet = self.pick(&ALPHABETS);

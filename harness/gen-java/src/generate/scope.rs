@@ -72,6 +72,8 @@ pub struct Frame {
     pub targets: Vec<(String, bool)>,
     /// The result type, where an early `return` is allowed.
     pub returns: Option<Prim>,
+    /// How many `synchronized` blocks are open.
+    pub held_locks: u32,
     /// Whether this is an arm of a switch expression.
     pub in_expression: bool,
     /// Whether this may be an argument of a signature-polymorphic method.

@@ -2,6 +2,7 @@
 
 use super::Generator;
 use super::table::{Row, TABLE};
+use crate::Options;
 use crate::expr::{Expr, Prim};
 
 /// Shapes are switched on and off by topic, as in swarm testing.
@@ -25,12 +26,14 @@ pub enum Topic {
     Unsafe,
     /// Loading the classes behind `MemorySegment` takes as long as several cases.
     Segments,
+    /// On only by request, since runs with threads do not repeat exactly.
+    Threads,
 }
 
 use Topic::*;
 
 /// The chance of each topic, in percent and in the order of their declaration.
-const CHANCES: [(Topic, i32); 16] = [
+const CHANCES: [(Topic, i32); 17] = [
     (Core, 100),
     (Branches, 85),
     (Loops, 90),
@@ -47,6 +50,7 @@ const CHANCES: [(Topic, i32); 16] = [
     (Dynamic, 15),
     (Unsafe, 10),
     (Segments, 4),
+    (Threads, 0),
 ];
 
 impl Topic {
@@ -132,6 +136,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("method-handle", Dynamic, 2, |g| g.method_handle()),
     ("virtual-handle", Dynamic, 3, |g| g.virtual_handle()),
     ("call-site", Dynamic, 3, |g| g.call_site()),
+    ("handoff", Threads, 10, |g| g.handoff()),
 ];
 
 const VALUES: &[Shape<Value>] = &[
@@ -144,9 +149,12 @@ const VALUES: &[Shape<Value>] = &[
     ("recursion", Calls, 1, |g, prim, _| g.recursion(prim)),
 ];
 
-pub fn shape_names() -> Vec<&'static str> {
-    let shapes = STATEMENTS.iter().map(|shape| shape.0).chain(VALUES.iter().map(|shape| shape.0));
-    shapes.chain(TABLE.sections.iter().map(|section| section.name)).collect()
+pub fn shape_names(options: Options) -> Vec<&'static str> {
+    let statements = STATEMENTS.iter().map(|shape| (shape.0, shape.1));
+    let values = VALUES.iter().map(|shape| (shape.0, shape.1));
+    let sections = TABLE.sections.iter().map(|section| (section.name, section.topic));
+    let all = statements.chain(values).chain(sections);
+    all.filter(|&(_, topic)| options.threads || topic != Threads).map(|(name, _)| name).collect()
 }
 
 /// What one case is about.
@@ -173,6 +181,7 @@ impl Generator<'_, '_> {
             let focus = self.range(Branches as i32, Segments as i32) as usize;
             emphasis[focus] *= 3;
         }
+        emphasis[Threads as usize] = self.options.threads.into();
         let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
         let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
         let value_weights = VALUES.iter().map(|shape| weigh(shape.1, shape.2)).collect();
@@ -219,7 +228,7 @@ impl Generator<'_, '_> {
         let weights = self.policy.statement_weights.clone();
         loop {
             let (name, topic, _, write) = STATEMENTS[self.weighted(&weights)];
-            let needs_handler = matches!(topic, Exceptions | Locks | Initialization | DataTypes | Dynamic);
+            let needs_handler = matches!(topic, Exceptions | Locks | Initialization | DataTypes | Dynamic | Threads);
             if (!needs_handler || self.may_handle().is_some()) && write(self).is_some() {
                 self.used_shapes.insert(name);
                 return;

@@ -12,12 +12,13 @@ use std::sync::LazyLock;
 use super::shapes::Topic;
 use crate::expr::{Expr, Prim, Type};
 
-const FILES: [&str; 5] = [
+const FILES: [&str; 6] = [
     include_str!("numbers.txt"),
     include_str!("arrays.txt"),
     include_str!("text.txt"),
     include_str!("objects.txt"),
     include_str!("memory.txt"),
+    include_str!("threads.txt"),
 ];
 
 const BINARY_OPERATORS: [&str; 17] =
@@ -174,6 +175,11 @@ impl Operation {
                 && matches!(hole.role, Any | Same(_) | Constant | Edge | Mask | Shift(_) | Divisor)
         };
         self.result.prim().is_some() && !self.holes.is_empty() && self.holes.iter().all(is_number)
+    }
+
+    /// A section without weight serves the generator's own needs.
+    pub fn is_drawn(&self) -> bool {
+        TABLE.sections.iter().any(|section| section.name == self.section && section.weight > 0)
     }
 
     pub fn is_repeated(&self, position: usize) -> bool {
