@@ -115,7 +115,7 @@ impl Pool {
     pub fn has_room(&self, bytes: usize, spare: usize) -> bool {
         let state = &mut *self.state();
         let fits = state.by_size.range((bytes, 0)..).next().is_some() || state.open_on_top(bytes);
-        fits && state.gap_bytes + state.unused.len() >= bytes + spare
+        fits && state.open_on_top((bytes + spare).saturating_sub(state.gap_bytes))
     }
 }
 

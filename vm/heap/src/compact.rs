@@ -116,7 +116,7 @@ unsafe fn slide(forwarding: &Forwarding, stripes: &[Stripe], next: &AtomicUsize,
     }
 }
 
-/// Leaves only islands in the young spaces, and `live` clear.
+/// Leaves only islands in the young spaces, and `live` clear. Gives the dead bytes that an old array kept from being freed.
 ///
 /// # Safety
 /// The world is stopped, and `live` is the result of marking from `roots`.
@@ -127,11 +127,12 @@ pub unsafe fn compact(
     immovable: &[Range<usize>],
     workers: usize,
     roots: &mut dyn Roots,
-) {
+) -> usize {
     let (movable, pinned) = (spaces.movable(), spaces.pinned.range());
     let (old_arrays, islands) = immovable.split_at(immovable.partition_point(|it| it.start < spaces.young_start()));
     islands.iter().for_each(|island| live.unmark(island));
     let fixed = spaces.old.start..old_arrays.last().map_or(spaces.old.start, |highest| highest.end);
+    let stranded = live.gaps(fixed.clone()).map(|gap| gap.len()).sum();
     let mut moving = movable.clone();
     moving[0].start = fixed.end;
 
@@ -172,6 +173,7 @@ pub unsafe fn compact(
             cards::mark_cards(range.start, range.len());
         }
     }
+    stranded
 }
 
 /// Updates the objects of a part of the old space that stays where it is, and makes gaps of the dead ones.

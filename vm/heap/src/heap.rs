@@ -41,6 +41,8 @@ struct State {
     soft: SoftPolicy,
     /// The bytes that the last collection left in eden. They do not count towards its size.
     eden_islands: usize,
+    /// The dead bytes that the last full collection had to leave below an immovable array.
+    stranded: usize,
     /// Clear between collections.
     marks: Bitmap,
     destinations: Table<u32>,
@@ -68,6 +70,7 @@ impl Heap {
             sizing,
             soft,
             eden_islands: 0,
+            stranded: 0,
             marks,
             destinations,
             committer: None,
@@ -181,6 +184,16 @@ impl Heap {
         let old = self.state.lock().spaces.old.range();
         // SAFETY: the old space holds only objects and gaps.
         unsafe { objects_in(old) }.map(Object::reference).for_each(visit);
+    }
+
+    /// Whether this many bytes would fit after a full collection at a time when every old array may move.
+    pub fn would_fit_if_all_moved(&self, bytes: usize) -> bool {
+        let state = self.state.lock();
+        bytes <= state.free() + state.stranded
+    }
+
+    pub fn is_old(&self, object: Ref) -> bool {
+        object.address() < self.state.lock().spaces.young_start()
     }
 
     pub fn used(&self) -> usize {
@@ -343,14 +356,15 @@ impl State {
         let old_before = self.spaces.old.used();
         let workers = self.sizing.full_workers(old_before);
         // SAFETY: promised by the caller.
-        unsafe {
+        self.stranded = unsafe {
             mark::mark(&self.marks, soft_since, workers, roots);
-            compact::compact(&mut self.spaces, &mut self.marks, &mut self.destinations, immovable, workers, roots);
-        }
+            compact::compact(&mut self.spaces, &mut self.marks, &mut self.destinations, immovable, workers, roots)
+        };
         self.eden_islands = self.spaces.eden.used();
         self.sizing.after_full(old_before, self.spaces.old.used(), needed_bytes);
         let (old, eden) = if needed_bytes == 0 { (0, 0) } else { (self.sizing.old_limit, self.sizing.eden) };
-        self.spaces.old.release_beyond(old + eden);
+        // The old space stays open for the islands.
+        self.spaces.old.release_beyond(self.spaces.used().max(old + eden));
         self.release_young(eden.min(self.free()));
     }
 

@@ -15,6 +15,7 @@ pub const HUGE_PAGE: usize = 2 << 20;
 
 /// Setting this variable keeps the region off address zero, as a sanitizer would.
 const NONZERO_BASE: &str = "IJEN_NONZERO_BASE";
+const RESERVED: i32 = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE;
 
 /// Memory that is zero once it has been opened.
 pub struct Mapping {
@@ -25,7 +26,7 @@ pub struct Mapping {
 impl Mapping {
     fn new(at: Option<usize>, bytes: usize) -> Result<Mapping, ReserveError> {
         let placement = if at.is_some() { libc::MAP_FIXED_NOREPLACE } else { 0 };
-        let flags = libc::MAP_PRIVATE | libc::MAP_ANONYMOUS | libc::MAP_NORESERVE | placement;
+        let flags = RESERVED | placement;
         // SAFETY: these flags never replace an existing mapping.
         let start = unsafe { libc::mmap(at.unwrap_or(0) as *mut _, bytes, libc::PROT_NONE, flags, -1, 0) };
         if start == libc::MAP_FAILED {
@@ -92,6 +93,22 @@ pub fn open_addresses(addresses: Range<usize>) -> bool {
 pub unsafe fn close_offsets(offsets: Range<usize>) {
     // SAFETY: promised by the caller.
     unsafe { libc::mprotect((region::base() + offsets.start) as *mut _, offsets.len(), libc::PROT_NONE) };
+}
+
+/// Makes whole pages of the heap as they were when it was reserved: zero, closed, and counted by no limit.
+///
+/// # Safety
+/// As for [`release`], and nothing uses them until they are opened again.
+pub unsafe fn close_heap(pages: Range<usize>) {
+    let start = pages.start as *mut libc::c_void;
+    // SAFETY: promised by the caller. Only a new mapping takes the pages off the system's account.
+    unsafe {
+        if libc::mmap(start, pages.len(), libc::PROT_NONE, RESERVED | libc::MAP_FIXED, -1, 0) == start {
+            libc::madvise(start, pages.len(), libc::MADV_HUGEPAGE);
+        } else {
+            release(pages);
+        }
+    }
 }
 
 /// Whether `ulimit -v` is in force, which counts even what is only reserved.

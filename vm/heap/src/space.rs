@@ -134,13 +134,13 @@ impl Space {
         self.islands = immovable.iter().rev().filter(|array| addresses.contains(&array.start)).cloned().collect();
     }
 
-    /// Returns to the kernel what is free and lies beyond the first `bytes`.
+    /// Returns to the kernel, and closes, what is free and lies beyond the first `bytes`.
     pub fn release_beyond(&mut self, bytes: usize) {
-        let kept = self.range().end.max(self.start + bytes).next_multiple_of(HUGE_PAGE);
+        let kept = (self.range().end.max(self.start + bytes) + OPEN_MARGIN).next_multiple_of(HUGE_PAGE);
         if kept < self.committed.min(self.open_end) {
             // SAFETY: nothing lives there, and spaces end on huge page boundaries.
-            unsafe { mapping::release(kept..self.committed.min(self.open_end)) };
-            (self.untouched, self.committed) = (self.untouched.min(kept), kept);
+            unsafe { mapping::close_heap(kept..self.open_end) };
+            (self.untouched, self.committed, self.open_end) = (self.untouched.min(kept), kept, kept);
         }
     }
 }

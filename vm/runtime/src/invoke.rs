@@ -136,7 +136,7 @@ pub fn invoke_native(thread: &mut Thread, frame: TemplateFrame) -> JResult<u64> 
 
 #[cold]
 fn call_after_making_room(thread: &mut Thread, method: MethodRef, mut arguments: Arguments) -> JResult<Value> {
-    thread.make_room_for_metadata(method.holder().loader(), method.working_bytes())?;
+    thread.make_room_for_metadata(method.holder().is_boot(), method.working_bytes())?;
     // The call is the method's first once more.
     method.header.entry.store(ijen_abi::region::STUB_CODE.start as u32, std::sync::atomic::Ordering::Release);
     let values: Vec<Value> = method.argument_types().map(|of| arguments.value(of)).collect();

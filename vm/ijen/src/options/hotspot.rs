@@ -11,8 +11,9 @@ use super::values::{number, real};
 const CATALOGUE: &str = include_str!("hotspot_flags.txt");
 
 /// Flags that promise something which ijen lacks, so that setting one gets a warning. A name may end with `*`.
-const MISSING: [(&str, &str); 16] = [
+const MISSING: [(&str, &str); 17] = [
     ("heap dumps", "HeapDump* FullGCHeapDumpLimit"),
+    ("steering when memory is taken and returned", "AlwaysPreTouch* G1PeriodicGC* SoftMaxHeapSize"),
     ("the management agent", "ManagementServer"),
     ("the attach mechanism", "StartAttachListener"),
     ("shared performance counters", "UsePerfData PerfDataSaveToFile PerfDataSaveFile"),

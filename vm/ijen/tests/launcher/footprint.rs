@@ -9,21 +9,30 @@ fn number(arguments: &str) -> usize {
 }
 
 #[test]
-fn memory_is_writable_only_once_it_is_needed() {
+fn memory_is_writable_only_while_it_is_needed() {
     let mebibytes = number("-Xmx20g Footprint writable");
     assert!(mebibytes < 300, "{mebibytes} MiB");
+}
+
+fn assert_output_under(limit: &str, case: &str, expected: &str) {
+    let template = ijen();
+    let mut shell = Command::new("sh");
+    shell.current_dir(template.get_current_dir().unwrap());
+    shell.envs(template.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    shell.args(["-c", &format!("{limit} && exec \"$0\" Footprint {case}")]).arg(template.get_program());
+    assert_eq!(summary(shell.output().unwrap()), (Some(0), expected.into(), String::new()));
 }
 
 #[test]
 fn a_limit_on_data_or_addresses_ends_in_an_error_that_can_be_caught() {
     for limit in ["ulimit -d 400000", "ulimit -v 3145728"] {
-        let template = ijen();
-        let mut shell = Command::new("sh");
-        shell.current_dir(template.get_current_dir().unwrap());
-        shell.envs(template.get_envs().filter_map(|(name, value)| Some((name, value?))));
-        shell.args(["-c", &format!("{limit} && exec \"$0\" Footprint fill")]).arg(template.get_program());
-        assert_eq!(summary(shell.output().unwrap()), (Some(0), "1.000: Java heap space\n".into(), String::new()));
+        assert_output_under(limit, "fill", "1.000: Java heap space\n");
     }
+}
+
+#[test]
+fn tables_of_interfaces_and_of_arrays_ask_for_their_room() {
+    assert_output_under("ulimit -d 400000", "tables", "Metaspace\nMetaspace\n");
 }
 
 #[test]

@@ -1,11 +1,15 @@
 import static java.lang.constant.ConstantDescs.*;
 
+import java.lang.classfile.ClassBuilder;
 import java.lang.classfile.ClassFile;
 import java.lang.constant.ClassDesc;
 import java.lang.invoke.MethodHandles;
+import java.lang.ref.Reference;
 import java.nio.file.*;
 import java.util.*;
 import java.util.concurrent.locks.LockSupport;
+import java.util.function.Consumer;
+import java.util.stream.IntStream;
 
 /** What the VM takes beside the heap. The argument names the case. */
 public class Footprint {
@@ -43,6 +47,37 @@ public class Footprint {
         }
     }
 
+    /** Small classes that need large tables once they are linked, and then arrays of the library's classes. */
+    static void tables() throws Exception {
+        var loader = new ClassLoader() {
+            Class<?> define(ClassDesc name, Consumer<ClassBuilder> content) {
+                byte[] bytes = ClassFile.of().build(name, content);
+                return defineClass(null, bytes, 0, bytes.length);
+            }
+        };
+        List<ClassDesc> interfaces = IntStream.range(0, 100).mapToObj(number -> ClassDesc.of("I" + number)).toList();
+        for (ClassDesc name : interfaces) {
+            loader.define(name, type -> {
+                type.withFlags(ClassFile.ACC_PUBLIC | ClassFile.ACC_INTERFACE | ClassFile.ACC_ABSTRACT);
+                for (int i = 0; i < 100; i++) type.withMethod("m" + i, MTD_void, ClassFile.ACC_PUBLIC | ClassFile.ACC_ABSTRACT, _ -> { });
+            });
+        }
+        loader.define(ClassDesc.of("Base"), type -> type.withInterfaceSymbols(interfaces));
+        for (int i = 0; i < 8000; i++) loader.define(ClassDesc.of("C" + i), type -> type.withSuperclass(ClassDesc.of("Base")));
+        try {
+            for (int i = 0; i < 8000; i++) Class.forName("C" + i, true, loader);
+        } catch (OutOfMemoryError e) {
+            System.out.println(e.getMessage());
+        }
+        try {
+            Class<?> array = ArrayList.class;
+            for (int i = 0; i < 255; i++) array = array.arrayType();
+        } catch (OutOfMemoryError e) {
+            System.out.println(e.getMessage());
+        }
+        Reference.reachabilityFence(loader);
+    }
+
     /** Loaders that define nothing, and hidden classes that are refused. */
     static void loaders() throws Exception {
         byte[] refused = ClassFile.of().build(ClassDesc.of("Refused"), c -> c.withSuperclass(ClassDesc.of("java.lang.ApplicationShutdownHooks")));
@@ -67,7 +102,12 @@ public class Footprint {
                 for (int i = 0; i < 400; i++) Thread.ofPlatform().daemon().start(() -> { while (true) LockSupport.park(); });
                 System.out.println((mappings() - before + 100) / 400);
             }
-            case "writable" -> System.out.println(statusInMiB("VmData"));
+            case "tables" -> tables();
+            case "writable" -> {
+                for (int i = 0; i < 3; i++) Objects.requireNonNull(new byte[400 << 20]);
+                System.gc();
+                System.out.println(statusInMiB("VmData"));
+            }
             default -> {
                 List<byte[]> kept = new ArrayList<>();
                 try {

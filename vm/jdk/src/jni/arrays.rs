@@ -42,6 +42,23 @@ fn checked(thread: &mut Thread, array: Object, index: i32) -> JResult<Handle> {
     Ok(array)
 }
 
+/// Gives `body` the indices of `count` elements of type `T`, and polls between the pieces.
+fn in_pieces<T>(thread: &mut Thread, count: usize, mut body: impl FnMut(&Thread, Range<usize>)) {
+    let size = size_of::<T>();
+    thread.in_pieces(count * size, false, |thread, bytes| body(thread, bytes.start / size..bytes.end / size));
+}
+
+fn copy_out<T: Primitive>(thread: &mut Thread, array: Handle, range: Range<usize>, buffer: &Buffer<T>) {
+    in_pieces::<T>(thread, range.len(), |thread, piece| {
+        buffer.write_at(piece.start, &array.elements(thread)[range.clone()][piece]);
+    });
+}
+
+fn copy_in<T: Primitive>(thread: &mut Thread, buffer: &Buffer<T>, array: Handle, range: Range<usize>) {
+    let values = buffer.read(range.len());
+    in_pieces::<T>(thread, range.len(), |_, piece| array.write_elements(range.start + piece.start, &values[piece]));
+}
+
 pub extern "C" fn length(env: Env, array: Object) -> i32 {
     env.enter(|thread| Ok(array.non_null(thread)?.length() as i32))
 }
@@ -52,7 +69,9 @@ pub extern "C" fn new_objects(env: Env, length: i32, component: Object, initial:
         let class = thread.array_class(component)?;
         let array = thread.new_array(class, length)?;
         if let Some(initial) = initial.get(thread) {
-            (0..array.length()).for_each(|index| array.set_element(index, Some(initial)));
+            in_pieces::<i32>(thread, array.length(), |_, piece| {
+                piece.for_each(|index| array.set_element(index, Some(initial)));
+            });
         }
         Ok(array)
     })
@@ -86,12 +105,17 @@ pub extern "C" fn new_primitives<const LETTER: u8>(env: Env, length: i32) -> Obj
 
 pub extern "C" fn elements<T: Primitive>(env: Env, array: Object, is_copy: Buffer<bool>) -> usize {
     is_copy.write(&[true]);
-    env.enter(|thread| Ok(Buffer::copy_of(array.non_null(thread)?.elements::<T>(thread)).0 as usize))
+    env.enter(|thread| {
+        let array = array.non_null(thread)?;
+        let copy = Buffer::<T>::zeroed(array.length());
+        copy_out(thread, array, 0..array.length(), &copy);
+        Ok(copy.0 as usize)
+    })
 }
 
 pub extern "C" fn release_elements<T: Primitive>(env: Env, array: Object, copy: Buffer<T>, mode: i32) {
     if mode != FREE_ONLY {
-        env.enter(|thread| array.non_null(thread).map(|array| array.write_elements(0, copy.read(array.length()))));
+        env.enter(|thread| array.non_null(thread).map(|array| copy_in(thread, &copy, array, 0..array.length())));
     }
     if mode != COPY_ONLY {
         copy.free();
@@ -101,7 +125,7 @@ pub extern "C" fn release_elements<T: Primitive>(env: Env, array: Object, copy: 
 pub extern "C" fn get_region<T: Primitive>(env: Env, array: Object, start: i32, length: i32, buffer: Buffer<T>) {
     env.enter(|thread| {
         let (array, range) = region(thread, array, start, length)?;
-        buffer.write(&array.elements(thread)[range]);
+        copy_out(thread, array, range, &buffer);
         Ok(())
     });
 }
@@ -109,7 +133,7 @@ pub extern "C" fn get_region<T: Primitive>(env: Env, array: Object, start: i32, 
 pub extern "C" fn set_region<T: Primitive>(env: Env, array: Object, start: i32, length: i32, buffer: Buffer<T>) {
     env.enter(|thread| {
         let (array, range) = region(thread, array, start, length)?;
-        array.write_elements(range.start, buffer.read(range.len()));
+        copy_in(thread, &buffer, array, range);
         Ok(())
     });
 }

@@ -123,16 +123,20 @@ impl Text {
 pub struct Buffer<T>(pub(super) *mut T);
 
 impl<T: Copy> Buffer<T> {
-    /// A copy on the C heap, followed by a zero. Null if there is no room.
-    pub fn copy_of(values: &[T]) -> Buffer<T> {
+    /// Room on the C heap for this many values and a zero. Null if there is none.
+    pub fn zeroed(length: usize) -> Buffer<T> {
         // SAFETY: any size may be asked for.
-        let copy = Buffer(unsafe { libc::calloc(values.len() + 1, size_of::<T>()) }.cast());
+        Buffer(unsafe { libc::calloc(length + 1, size_of::<T>()) }.cast())
+    }
+
+    pub fn copy_of(values: &[T]) -> Buffer<T> {
+        let copy = Buffer::zeroed(values.len());
         copy.write(values);
         copy
     }
 
     pub fn free(self) {
-        // SAFETY: C code gives back what `copy_of` gave it.
+        // SAFETY: C code gives back what `zeroed` gave it.
         unsafe { libc::free(self.0.cast()) }
     }
 
@@ -143,9 +147,13 @@ impl<T: Copy> Buffer<T> {
 
     /// Does nothing if the pointer is null.
     pub fn write(&self, values: &[T]) {
+        self.write_at(0, values);
+    }
+
+    pub fn write_at(&self, index: usize, values: &[T]) {
         if !self.0.is_null() {
             // SAFETY: the buffer has room for the values.
-            unsafe { self.0.copy_from(values.as_ptr(), values.len()) }
+            unsafe { self.0.add(index).copy_from(values.as_ptr(), values.len()) }
         }
     }
 }

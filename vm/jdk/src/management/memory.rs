@@ -102,7 +102,10 @@ impl Pool {
         match (self, self.space(&mut heap).copied()) {
             (Pool::Tenured, Some(fill)) => Usage::of_heap(fill),
             (_, Some(fill)) => Usage { initial: 0, fill, max: None },
-            (Pool::Metaspace, None) => tight(Arena::total_bytes(), vm().config.max_metaspace),
+            (Pool::Metaspace, None) => match vm().config.max_metaspace {
+                None => tight(Arena::total_bytes(), None),
+                limit => tight(vm().class_file_bytes(), limit),
+            },
             (_, None) => {
                 let (used, limit) = library().introspection.code_cache();
                 tight(used, Some(limit))

@@ -144,7 +144,9 @@ impl Thread {
         let secondary =
             supers::distinct(secondary.into_iter().chain(deep_parent).chain(parent.secondary.iter().copied()));
 
-        self.make_room_for_metadata(component.loader(), BYTES_PER_SUPERTYPE * secondary.len())?;
+        // Any program can ask for arrays of arrays of the library's classes, without end.
+        let is_exempt = component.is_boot() && !component.component().is_some_and(|inner| inner.is_array());
+        self.make_room_for_metadata(is_exempt, BYTES_PER_SUPERTYPE * secondary.len())?;
         let (cohort, arena) = (component.cohort(), component.cohort().arena());
         let kind = if component.is_primitive() { ObjectKind::PrimitiveArray } else { ObjectKind::ObjectArray };
         let visibility = component.modifiers & (Access::PUBLIC | Access::PRIVATE | Access::PROTECTED).0;

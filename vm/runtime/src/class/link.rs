@@ -19,6 +19,8 @@ impl Thread {
         }
         self.verify(class)?;
         if !class.is_interface() {
+            let entries: usize = class.interfaces().map(|interface| interface.methods.len()).sum();
+            self.make_room_for_metadata(class.is_boot(), entries * size_of::<MethodRef>())?;
             class.build_itables();
             constrain_overrides(class).map_err(|error| self.raise(error))?;
         }

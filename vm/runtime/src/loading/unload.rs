@@ -5,7 +5,7 @@ use std::sync::atomic::Ordering;
 use rustc_hash::FxHashSet;
 
 use super::{Cohort, Loaders};
-use crate::{Arena, ClassRef, Collection, JResult, Loader, Thread, Weak, World, vm};
+use crate::{Arena, ClassRef, Collection, JResult, Loader, Thread, Vm, Weak, World, vm};
 
 /// How much metadata may pile up before the first full collection that is made for its sake.
 pub(super) const MIN_METADATA_LIMIT: usize = 32 << 20;
@@ -92,6 +92,13 @@ fn limited_bytes(class: ClassRef) -> usize {
     if class.is_boot() { 0 } else { class.bytes.len() }
 }
 
+impl Vm {
+    /// What `-XX:MaxMetaspaceSize` limits: the class files that loaders other than the boot loader hold.
+    pub fn class_file_bytes(&self) -> usize {
+        self.loaders.class_file_bytes.load(Ordering::Relaxed)
+    }
+}
+
 impl Thread {
     pub(crate) fn make_room_for_class(&mut self, loader: &Loader, file_bytes: usize) -> JResult<()> {
         if loader.is_boot() {
@@ -100,14 +107,13 @@ impl Thread {
         if vm().loaders.is_unloading_due() {
             self.collect(Collection::Full);
         }
-        let defined = || vm().loaders.class_file_bytes.load(Ordering::Relaxed);
-        let is_allowed = || vm().config.max_metaspace.is_none_or(|limit| defined() + file_bytes <= limit);
+        let is_allowed = || vm().config.max_metaspace.is_none_or(|limit| vm().class_file_bytes() + file_bytes <= limit);
         self.unload_until(|| is_allowed() && Arena::has_room(METADATA_PER_CLASS_BYTE * file_bytes))
     }
 
-    /// The boot loader needs no permission, since its classes have to report the error.
-    pub(crate) fn make_room_for_metadata(&mut self, loader: &Loader, bytes: usize) -> JResult<()> {
-        self.unload_until(|| loader.is_boot() || Arena::has_room(bytes))
+    /// What the boot loader defines needs no permission, since its classes have to report the error.
+    pub(crate) fn make_room_for_metadata(&mut self, is_boot: bool, bytes: usize) -> JResult<()> {
+        self.unload_until(|| is_boot || Arena::has_room(bytes))
     }
 
     fn unload_until(&mut self, has_room: impl Fn() -> bool) -> JResult<()> {

@@ -30,10 +30,11 @@ impl Thread {
     fn allocate_slowly(&mut self, bytes: usize) -> JResult<Ref> {
         let stressed = self.apply_stress();
         self.header.tlab.end.set(self.header.tlab.end.get().max(self.hidden_tlab_end.take()));
-        // An array that C code is using may keep the garbage below it from being freed.
-        let retry = |thread: &mut Thread| thread.after_critical_regions(|thread| thread.allocate_collecting(bytes))?;
-        let object =
-            if bytes <= vm().heap.max() { self.allocate_collecting(bytes).or_else(|| retry(self)) } else { None };
+        let with_or_without_soft = |thread: &mut Thread| {
+            let kept_soft = thread.allocate_despite_regions(bytes, &[Collection::Young, Collection::Full]);
+            kept_soft.or_else(|| thread.allocate_despite_regions(bytes, &[Collection::FullClearingSoft]))
+        };
+        let object = if bytes <= vm().heap.max() { with_or_without_soft(self) } else { None };
         let object = object.ok_or_else(|| self.throw_out_of_memory("Java heap space"))?;
         if stressed {
             self.shorten_tlab();
@@ -41,15 +42,23 @@ impl Thread {
         Ok(object)
     }
 
-    /// `None` if no collection has made room.
-    fn allocate_collecting(&mut self, bytes: usize) -> Option<Ref> {
+    /// An array that C code is using may keep the garbage below it from being freed.
+    fn allocate_despite_regions(&mut self, bytes: usize, collections: &[Collection]) -> Option<Ref> {
+        self.allocate_collecting(bytes, collections).or_else(|| {
+            let retry = |thread: &mut Thread| thread.allocate_collecting(bytes, &collections[collections.len() - 1..]);
+            vm().heap.would_fit_if_all_moved(bytes).then(|| self.after_critical_regions(retry))??
+        })
+    }
+
+    /// `None` if none of the collections, of which the last is a full one, has made room.
+    fn allocate_collecting(&mut self, bytes: usize, collections: &[Collection]) -> Option<Ref> {
         let heap = &vm().heap;
-        let mut attempts = [Collection::Young, Collection::Full, Collection::FullClearingSoft].into_iter().peekable();
+        let mut attempts = collections.iter().copied().peekable();
         loop {
             let collections = vm().memory.collections.load(Ordering::Acquire);
             let last_resort = || match self.may_overdraw.get() {
                 true => heap.overdraw(bytes),
-                false => (attempts.len() <= 1).then(|| heap.allocate_old(bytes)).flatten(),
+                false => (attempts.len() == 0).then(|| heap.allocate_old(bytes)).flatten(),
             };
             let allocated = self.allocated_bytes();
             if let Some(object) = heap.allocate(&self.header.tlab, bytes).or_else(last_resort) {
@@ -160,6 +169,7 @@ impl Thread {
         let array = self.new_array(class, lengths[0])?;
         if let (inner @ [_, ..], Some(component)) = (&lengths[1..], class.component()) {
             for index in 0..array.length() {
+                self.poll();
                 self.scope(|thread| {
                     thread.new_multi_array(component, inner).map(|row| array.set_element(index, Some(row)))
                 })?;

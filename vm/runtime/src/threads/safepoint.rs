@@ -1,7 +1,8 @@
 //! Bringing every thread to a point where its frames and handles can be read and changed.
 //!
 //! A thread is either running, and then polls, or suspended, and then keeps off the heap. A lock of the VM's own is
-//! never held across a poll or a resumption, so a running thread never waits for long.
+//! never held across a poll or a resumption, so a running thread never waits for long. The gate of critical regions
+//! is the exception, and threads wait for it suspended.
 
 use std::ops::Range;
 use std::sync::atomic::Ordering::{Acquire, Relaxed, Release, SeqCst};

@@ -12,8 +12,7 @@ use ijen_templates::{Convention, OnException, SlowPath, exit_stub};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
-use super::{Installed, class_of, deoptimize_on_return, link};
-use crate::events::Retirement;
+use super::{class_of, deoptimize_on_return, link};
 
 /// The region offset of a routine's stub, which is generated when first asked for.
 pub fn stub(routine: Routine) -> u32 {
@@ -69,7 +68,6 @@ fn allocate(thread: &mut Thread, make: impl FnOnce(&mut Thread) -> JResult<Handl
         Err(thrown) if thread.is_pending(OUT_OF_MEMORY) => {
             thread.catch(thrown);
             let frame = thread.frames().next().expect("an optimized frame is the caller");
-            Installed::at(frame.pc).retire(Retirement::Trapped);
             deoptimize_on_return(thread, frame);
             0
         }

@@ -11,6 +11,8 @@ use crate::ir::*;
 
 /// A kernel never polls, so the library partitions a longer array until the parts have at most this many elements.
 const MAX_SORTED: i32 = 1 << 15;
+/// A search for fewer bytes than this ends soon, whatever a piece of the text holds.
+const SHORT_PART: i64 = 256;
 /// For fewer, the library's loop is faster.
 const MIN_BASE64_GROUPS: i32 = 12;
 
@@ -36,6 +38,10 @@ impl Parser<'_, '_> {
                 self.require(is_empty, false, slow);
                 let text = self.slice(BasicType::Byte, text, from, count, slow);
                 let part = self.slice(BasicType::Byte, part, zero, length, slow);
+                // At worst it compares the whole part at each place, and the pieces bound only the places.
+                let long_parts = self.e.binary_with(Binary::Div, part[2], SHORT_PART);
+                let work = self.e.binary(Binary::Mul, text[2], long_parts);
+                self.divert_if_long(work, 1, slow);
                 self.find(Kernel::FindBytes, text, &part, from)
             }
             (Intrinsic::MultiplyToLen, &[x, x_length, y, y_length, product]) => {
