@@ -1,9 +1,13 @@
 //! The pipeline that `fuzz` and `check` put each case through: build, compare, find the cause, record, reduce, bisect.
 
+mod investigate;
+mod steering;
+
+use std::collections::BTreeSet;
 use std::num::NonZero;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::process::ExitCode;
-use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Mutex, MutexGuard};
 use std::time::{Duration, Instant};
 
@@ -15,15 +19,16 @@ use indicatif::{ProgressBar, ProgressStyle};
 use crate::build::{self, Program, classes};
 use crate::case::{Case, files};
 use crate::compare::rig::{Rig, RigOptions};
-use crate::compare::{self, Failure, Judgement, Verdict};
+use crate::compare::{self, Judgement, Verdict};
 use crate::console;
 use crate::engine::{Engine, Mode};
-use crate::report::finding::Finding;
+use crate::report::known::{self, Known};
 use crate::report::output::Output;
-use crate::report::summary::{self, Summary};
+use crate::report::summary::{self, Progress, Summary};
 use crate::report::table;
-use crate::triage::{Probe, bisect, cause, reduce};
+use crate::triage::operations;
 use crate::{interrupt, process};
+use steering::Steering;
 
 /// How stale the counts in `summary.json` may be if the run is killed.
 const SAVE_INTERVAL: Duration = Duration::from_secs(10);
@@ -42,13 +47,18 @@ pub struct CampaignOptions {
     /// Folder for the summary and the findings [default: cupping-out, or cupping-out-2 if that is taken, ...]
     #[arg(long, value_name = "DIR")]
     out: Option<PathBuf>,
+    /// Go on with the run in --out, if there is one: keep its counts and findings, and take up its next case
+    #[arg(long)]
+    resume: bool,
+    #[arg(long, value_name = "FILE", help = format!("{}. They are counted, but not reduced", known::HELP))]
+    known: Option<PathBuf>,
     /// Neither reduce nor bisect findings
     #[arg(long)]
     no_reduce: bool,
     /// Time for reducing one finding
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
     reduce_time: Duration,
-    /// Stop once there are this many distinct findings
+    /// Stop once there are this many new findings
     #[arg(long, value_name = "N")]
     max_findings: Option<NonZero<usize>>,
     /// Exit with 1 also if a case is invalid or not comparable
@@ -61,13 +71,25 @@ pub struct CampaignOptions {
 /// When a run ends.
 #[derive(Clone, Copy)]
 pub enum Extent {
+    /// At the end of a list of this length.
+    List(u64),
+    /// After so many further cases of an endless sequence.
     Cases(u64),
     Time(Duration),
+}
+
+/// The cases of a run.
+pub struct Plan {
+    pub seed: u64,
+    /// Differs from that of any other sequence, so that a run only resumes its own.
+    pub sequence: String,
+    pub extent: Extent,
 }
 
 pub struct Campaign {
     pub rig: Rig,
     options: CampaignOptions,
+    known: Known,
     jobs: usize,
 }
 
@@ -75,53 +97,107 @@ pub struct Campaign {
 struct Running<'a> {
     rig: &'a Rig,
     options: &'a CampaignOptions,
+    known: &'a Known,
+    extent: Extent,
+    jobs: usize,
     output: Mutex<Output>,
+    /// What the folder held when this run took it.
+    earlier: Earlier,
+    queue: Mutex<Queue>,
+    steering: Mutex<Steering>,
     progress: ProgressBar,
     start: Instant,
     next_save: Mutex<Instant>,
     stop: AtomicBool,
 }
 
+struct Earlier {
+    cases: u64,
+    invalid: u64,
+    failures: usize,
+    seconds: f64,
+    /// Less what this process has used so far: `cargo run` turns into it, and so passes on the time of its build.
+    cpu_seconds: f64,
+}
+
+struct Queue {
+    /// The positions that a killed run was working on.
+    interrupted: BTreeSet<u64>,
+    /// How many cases this run has taken.
+    taken: u64,
+}
+
 impl Campaign {
     pub fn new(options: CampaignOptions) -> Result<Campaign> {
         let jobs = options.jobs.map_or_else(std::thread::available_parallelism, Ok)?.get();
-        Ok(Campaign { rig: Rig::new(&options.rig, options.modes.clone(), jobs)?, options, jobs })
+        let known = Known::read(options.known.as_deref())?;
+        Ok(Campaign { rig: Rig::new(&options.rig, options.modes.clone(), jobs)?, options, known, jobs })
     }
 
-    /// Examines `case(0)`, `case(1)` and so on, prints the closing table and returns the summary with the exit code.
-    pub fn run(self, seed: u64, extent: Extent, case: impl Fn(u64) -> Case + Sync) -> Result<(Summary, ExitCode)> {
-        interrupt::listen()?;
-        let Campaign { rig, options, jobs } = self;
+    /// The seed of the run that this one resumes.
+    pub fn earlier_seed(&self) -> Option<u64> {
+        self.options.resume.then(|| Output::seed_in(self.options.out.as_deref()))?
+    }
+
+    fn open_output(&self, plan: &Plan) -> Result<Output> {
+        let Campaign { rig, options, known, .. } = self;
         let jdk = format!("JDK {} at {}", rig.jdk.version(), rig.jdk.home().display());
         let name = |engine: &dyn Engine| {
             engine.executable().map_or_else(|| "ijen".to_owned(), |java| java.display().to_string())
         };
-        let summary =
-            Summary { seed, jdk, target: name(&*rig.target), reference: name(&rig.reference), ..Summary::default() };
-        let output = Output::create(options.out.as_deref(), summary)?;
-        // `cargo run` turns into this process, which so inherits the time that it spent building.
-        let (start, inherited_cpu) = (Instant::now(), process::cpu_time());
+        let (target, reference) = (name(&*rig.target), name(&rig.reference));
+        let fresh = Summary { seed: plan.seed, jdk, target, reference, ..Summary::default() };
+        let open = if options.resume { Output::resume } else { Output::create };
+        let mut output = open(options.out.as_deref(), fresh)?;
+
+        let Summary { seed, progress, cases, .. } = &mut output.summary;
+        let is_through = matches!(plan.extent, Extent::List(length) if progress.next >= length);
+        if progress.sequence != plan.sequence || is_through && progress.unfinished.is_empty() {
+            // A summary that names no sequence has only its seed and its count to go by.
+            let goes_on = progress.sequence.is_empty() && *seed == plan.seed && !matches!(plan.extent, Extent::List(_));
+            let next = if goes_on { *cases } else { 0 };
+            *progress = Progress { sequence: plan.sequence.clone(), next, unfinished: BTreeSet::new() };
+        }
+        *seed = plan.seed;
+        output.mark(known)?;
+        Ok(output)
+    }
+
+    /// Examines `case(0)`, `case(1)` and so on, and prints the closing table. Gives the exit code, and how many of this
+    /// run's cases were invalid.
+    pub fn run(self, plan: Plan, case: impl Fn(u64) -> Case + Sync) -> Result<(ExitCode, u64)> {
+        interrupt::listen()?;
+        let output = self.open_output(&plan)?;
+        let Campaign { rig, options, known, jobs } = self;
+        let Summary { cases, invalid, not_comparable, seconds, cpu_seconds, ref progress, .. } = output.summary;
+        let cpu_seconds = cpu_seconds - process::cpu_time().as_secs_f64();
+        let start = Instant::now();
         let running = Running {
             rig: &rig,
             options: &options,
+            known: &known,
+            extent: plan.extent,
+            jobs,
+            earlier: Earlier { cases, invalid, failures: output.failures(), seconds, cpu_seconds },
+            queue: Mutex::new(Queue { interrupted: progress.unfinished.clone(), taken: 0 }),
+            steering: Mutex::default(),
             output: Mutex::new(output),
-            progress: progress_bar(extent)?,
+            progress: progress_bar(plan.extent)?,
             start,
             next_save: Mutex::new(start + SAVE_INTERVAL),
             stop: AtomicBool::new(false),
         };
-        let next = AtomicU64::new(0);
-        let outcomes =
-            rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(64 << 20).build()?.broadcast(|_| {
-                running.work(extent, &next, &case).inspect_err(|_| running.stop.store(true, Ordering::Relaxed))
-            });
+        let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(64 << 20).build()?;
+        let outcomes = match workers.install(|| running.finish_earlier_work()) {
+            Ok(()) => workers.broadcast(|_| running.work(&case).inspect_err(|_| running.stop())),
+            Err(error) => vec![Err(error)],
+        };
         running.progress.finish_and_clear();
 
-        let mut output = running.output.into_inner()?;
+        let (mut output, earlier) = (running.output.into_inner()?, running.earlier);
         // The servers' time counts once they have ended.
         drop(rig);
-        output.summary.cpu_seconds = (process::cpu_time() - inherited_cpu).as_secs_f64();
-        output.summary.seconds = start.elapsed().as_secs_f64();
+        earlier.add_time(&mut output.summary, start);
         output.summary.finished = outcomes.iter().all(Result::is_ok);
         let saved = output.save();
         if output.summary.cases > 0 || output.summary.finished {
@@ -129,17 +205,24 @@ impl Campaign {
         }
         outcomes.into_iter().chain([saved]).collect::<Result<()>>()?;
 
-        let Summary { cases, invalid, .. } = output.summary;
+        let (cases, invalid) = (output.summary.cases - earlier.cases, output.summary.invalid - earlier.invalid);
         ensure!(cases == 0 || invalid < cases, "none of the programs could be run");
-        let skipped = output.summary.invalid + output.summary.not_comparable;
-        let failed = !output.findings.is_empty() || options.strict && skipped > 0;
-        Ok((output.summary, ExitCode::from(u8::from(failed))))
+        let skipped = invalid + output.summary.not_comparable - not_comparable;
+        let failed = output.failures() > 0 || options.strict && skipped > 0;
+        Ok((ExitCode::from(u8::from(failed)), invalid))
+    }
+}
+
+impl Earlier {
+    fn add_time(&self, summary: &mut Summary, start: Instant) {
+        summary.seconds = self.seconds + start.elapsed().as_secs_f64();
+        summary.cpu_seconds = self.cpu_seconds + process::cpu_time().as_secs_f64();
     }
 }
 
 fn progress_bar(extent: Extent) -> Result<ProgressBar> {
     let length = match extent {
-        Extent::Cases(cases) => cases,
+        Extent::List(cases) | Extent::Cases(cases) => cases,
         Extent::Time(time) => time.as_millis() as u64,
     };
     let style =
@@ -158,19 +241,40 @@ impl Running<'_> {
         self.progress.suspend(|| console::note(line));
     }
 
-    fn work(&self, extent: Extent, next: &AtomicU64, case: impl Fn(u64) -> Case) -> Result<()> {
-        while !self.stop.load(Ordering::Relaxed) && !interrupt::requested() {
-            let index = next.fetch_add(1, Ordering::Relaxed);
-            match extent {
-                Extent::Cases(cases) if index < cases => self.progress.set_position(index),
-                Extent::Time(time) if self.start.elapsed() < time => {
-                    self.progress.set_position(self.start.elapsed().as_millis() as u64)
-                }
-                _ => break,
-            }
-            self.examine(&self.timed("generate", || case(index)))?;
+    fn stop(&self) {
+        self.stop.store(true, Ordering::Relaxed);
+    }
+
+    fn work(&self, case: impl Fn(u64) -> Case) -> Result<()> {
+        while let Some(position) = self.take_position() {
+            self.examine(position, &self.timed("generate", || case(position)))?;
         }
         Ok(())
+    }
+
+    /// The position of the next case, unless the run is over.
+    fn take_position(&self) -> Option<u64> {
+        let (mut queue, mut output) = (self.queue.lock().unwrap(), self.output());
+        let progress = &mut output.summary.progress;
+        let (is_over, done) = match self.extent {
+            Extent::List(length) => (progress.next >= length && queue.interrupted.is_empty(), progress.next),
+            Extent::Cases(cases) => (queue.taken >= cases, queue.taken),
+            Extent::Time(time) => (self.start.elapsed() >= time, self.start.elapsed().as_millis() as u64),
+        };
+        if is_over || self.stop.load(Ordering::Relaxed) || interrupt::requested() {
+            return None;
+        }
+        self.progress.set_position(done);
+        queue.taken += 1;
+        let position = queue.interrupted.pop_first().unwrap_or(progress.next);
+        progress.next = progress.next.max(position + 1);
+        progress.unfinished.insert(position);
+        Some(position)
+    }
+
+    /// The time that all workers have had, in earlier runs too.
+    fn worker_seconds(&self) -> f64 {
+        (self.earlier.seconds + self.start.elapsed().as_secs_f64()) * self.jobs as f64
     }
 
     fn timed<T>(&self, stage: &str, work: impl FnOnce() -> T) -> T {
@@ -180,22 +284,43 @@ impl Running<'_> {
         result
     }
 
-    fn examine(&self, case: &Case) -> Result<()> {
+    fn examine(&self, position: u64, case: &Case) -> Result<()> {
         let program = self.timed("build", || build::build(case, &self.rig.javac))?;
+        if program.as_ref().is_ok_and(|program| self.avoids(position, program)) {
+            return Ok(());
+        }
+        let start = Instant::now();
         let judgement = match &program {
             Ok(program) => self.timed("run", || compare::judge(self.rig, case, program))?,
             Err(reason) => Verdict::Invalid(reason.clone()).into(),
         };
-        self.count(case, program.as_ref().ok(), &judgement)?;
+        // Once it is counted, no later run takes it up again.
+        let held = matches!(judgement.verdict, Verdict::Failed(_)).then(|| self.output().hold(case)).transpose()?;
+        self.count(position, case, program.as_ref().ok(), &judgement)?;
         match (judgement.verdict, &program) {
-            (Verdict::Failed(failure), Ok(program)) => self.timed("triage", || self.triage(case, program, &failure)),
+            (Verdict::Failed(failure), Ok(program)) => {
+                self.timed("triage", || self.investigate(case, program, &failure, start, held.as_deref()))
+            }
             (Verdict::Invalid(reason), _) => self.skip(case, true, reason),
             (Verdict::NotComparable(reason), _) => self.skip(case, false, reason),
             _ => Ok(()),
         }
     }
 
-    fn count(&self, case: &Case, program: Option<&Program>, judgement: &Judgement) -> Result<()> {
+    /// Only a run for a given time leaves cases out. Any other is to give the same findings each time.
+    fn avoids(&self, position: u64, program: &Program) -> bool {
+        let Extent::Time(_) = self.extent else { return false };
+        let operations = operations::of(program);
+        let (mut steering, mut output) = (self.steering.lock().unwrap(), self.output());
+        let avoids = steering.avoids(&operations, &output.findings, self.worker_seconds());
+        if avoids {
+            output.summary.avoided += 1;
+            output.summary.progress.unfinished.remove(&position);
+        }
+        avoids
+    }
+
+    fn count(&self, position: u64, case: &Case, program: Option<&Program>, judgement: &Judgement) -> Result<()> {
         let mut opcodes = [0; 256];
         for site in program.iter().flat_map(|program| classes::sites(&program.files)) {
             opcodes[site.opcode as usize] += 1;
@@ -203,6 +328,7 @@ impl Running<'_> {
         let mut output = self.output();
         let summary = &mut output.summary;
         summary.cases += 1;
+        summary.progress.unfinished.remove(&position);
         for run in &judgement.runs {
             summary.add_run(run);
         }
@@ -225,9 +351,10 @@ impl Running<'_> {
             summary::add(source, "cases", 1);
             summary::add(source, "lines", lines.sum::<usize>() as u64);
         }
-        summary.sample(self.start.elapsed().as_secs_f64());
+        self.earlier.add_time(summary, self.start);
+        summary.sample();
         let (cases, rate) = (summary.cases, summary.cases as f64 / summary.seconds);
-        self.progress.set_message(format!("{cases} cases, {rate:.1}/s, {} findings", output.findings.len()));
+        self.progress.set_message(format!("{cases} cases, {rate:.1}/s, {} findings", output.failures()));
 
         let mut next_save = self.next_save.lock().unwrap();
         if Instant::now() > *next_save {
@@ -241,46 +368,5 @@ impl Running<'_> {
         let reason = reason.lines().take(REASON_LINES).collect::<Vec<_>>().join("\n");
         self.say(&format!("{}: {}: {reason}", case.name, if invalid { "invalid" } else { "not comparable" }));
         self.output().skip(case, invalid, reason)
-    }
-
-    fn triage(&self, case: &Case, program: &Program, failure: &Failure) -> Result<()> {
-        let held = self.output().hold(case)?;
-        let probe = Probe::new(self.rig, program, failure)?;
-        let (cause, also_needs) = cause::find(probe.as_ref(), case, program, failure)?;
-        let finding = Finding::new(self.rig, case, failure, cause, also_needs);
-        let news = format!("{}: {} in {}: {}", case.name, finding.cause, failure.mode, finding.first_difference);
-        let write = |finding: &Finding, folder: &Path| finding.write_original(folder, self.rig, case, program, failure);
-        let index = self.output().add(finding, write)?;
-        std::fs::remove_dir_all(held)?;
-        if index.is_some() || case.tree.is_none() {
-            self.say(&news);
-        }
-        if self.options.max_findings.is_some_and(|most| self.output().findings.len() >= most.get()) {
-            self.stop.store(true, Ordering::Relaxed);
-        }
-        let (Some(index), Some(probe)) = (index, probe.filter(|_| !self.options.no_reduce)) else { return Ok(()) };
-
-        let start = Instant::now();
-        let reduced = reduce::reduce(&probe, case, program, start + self.options.reduce_time)?;
-        if let Some(reduced) = &reduced {
-            self.update(index, |finding, folder| {
-                finding.add_reduction(folder, self.rig, reduced, start.elapsed().as_secs_f64())
-            })?;
-        }
-        if interrupt::requested() {
-            return Ok(());
-        }
-        let blame = match &reduced {
-            Some(reduced) => bisect::bisect(&probe, &reduced.program, &reduced.expected, &reduced.setup)?,
-            None => bisect::bisect(&probe, program, &failure.expected, &failure.setup)?,
-        };
-        self.update(index, |finding, folder| finding.add_blame(folder, blame))
-    }
-
-    /// Changes a finding and its folder, which other workers may be counting hits in.
-    fn update(&self, index: usize, change: impl FnOnce(&mut Finding, &Path) -> Result<()>) -> Result<()> {
-        let mut output = self.output();
-        let folder = output.folder_of(&output.findings[index]);
-        change(&mut output.findings[index], &folder)
     }
 }

@@ -9,6 +9,7 @@ mod sources;
 use std::path::Path;
 
 use anyhow::{Context, Result};
+use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
 use crate::build;
@@ -118,6 +119,20 @@ impl Case {
 
     pub fn read_folder(folder: &Path) -> Result<Case> {
         Case::from_files(folder.display().to_string(), files::read_folder(folder, |_| true)?)
+    }
+
+    /// A case that a run has stored, under the name that it had there. It gets its tree back if its generator still makes
+    /// the same files from its seed.
+    pub fn read_stored(folder: &Path, name: Option<String>) -> Result<Case> {
+        let mut case = Case::read_folder(folder)?;
+        case.name = name.unwrap_or(case.name);
+        let generator = case.name.split_once('-').and_then(|(name, _)| Generator::from_str(name, false).ok());
+        if let Some(fresh) = generator.map(|generator| generator.case(case.settings.seed, case.settings.release))
+            && fresh.readable_files().iter().all(|(path, bytes)| case.files.get(path) == Some(bytes))
+        {
+            (case.files, case.tree) = (fresh.files, fresh.tree);
+        }
+        Ok(case)
     }
 
     /// The last part of its name, without an extension.

@@ -1,12 +1,13 @@
 //! `cupping check`.
 
+use std::hash::{DefaultHasher, Hash, Hasher};
 use std::path::PathBuf;
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
 use clap::Args;
 
-use crate::campaign::{Campaign, CampaignOptions, Extent};
+use crate::campaign::{Campaign, CampaignOptions, Extent, Plan};
 use crate::case::discover;
 
 /// Compare your own programs in every mode with the real `java`
@@ -31,13 +32,12 @@ impl Check {
             case.settings.seed = self.seed.unwrap_or(case.settings.seed);
             campaign.rig.adapt(case);
         }
-        let extent = Extent::Cases(cases.len() as u64);
-        let (summary, status) = campaign.run(self.seed.unwrap_or(0), extent, |index| cases[index as usize].clone())?;
-        ensure!(
-            summary.invalid == 0 || !summary.findings.is_empty(),
-            "{} of the programs could not be run",
-            summary.invalid
-        );
+        let mut hasher = DefaultHasher::new();
+        cases.iter().for_each(|case| (&case.name, &case.files).hash(&mut hasher));
+        let (sequence, extent) = (format!("programs {:x}", hasher.finish()), Extent::List(cases.len() as u64));
+        let plan = Plan { seed: self.seed.unwrap_or(0), sequence, extent };
+        let (status, invalid) = campaign.run(plan, |index| cases[index as usize].clone())?;
+        ensure!(invalid == 0 || status != ExitCode::SUCCESS, "{invalid} of the programs could not be run");
         Ok(status)
     }
 }

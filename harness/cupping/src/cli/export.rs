@@ -94,8 +94,8 @@ impl Export {
             Verdict::Invalid(reason) | Verdict::NotComparable(reason) => bail!("{path}: {reason}"),
         };
         let probe = Probe::new(&rig, &program, &failure)?;
-        let (cause, also_needs) = cause::find(probe.as_ref(), &case, &program, &failure)?;
-        let mut finding = Finding::new(&rig, &case, &failure, cause, also_needs);
+        let diagnosis = cause::find(&rig, probe.as_ref(), &case, &program, &failure)?;
+        let mut finding = Finding::new(&rig, &case, &program, &failure, &diagnosis);
         if let Some(probe) = &probe {
             finding.blame = Some(bisect::bisect(probe, &program, &failure.expected, &failure.setup)?);
         }

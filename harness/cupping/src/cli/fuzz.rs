@@ -9,7 +9,7 @@ use anyhow::{Result, bail, ensure};
 use clap::Args;
 
 use crate::build;
-use crate::campaign::{Campaign, CampaignOptions, Extent};
+use crate::campaign::{Campaign, CampaignOptions, Extent, Plan};
 use crate::case::{Case, discover, files};
 use crate::generate::{self, Generator, mutate};
 use crate::report::store;
@@ -26,7 +26,7 @@ pub struct Fuzz {
     /// Mutate the programs in this file or folder, in place of the default generators; may be repeated
     #[arg(long, value_name = "PATH")]
     mutate: Vec<PathBuf>,
-    /// The same seed gives the same cases [default: a random one]
+    /// The same seed gives the same cases [default: that of a resumed run, or a random one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
     /// Run this many cases, all shards together
@@ -89,7 +89,9 @@ impl Fuzz {
         };
         if let Some(artifact) = &self.artifact {
             let case = adapted(Case::from_fuzzer_input(self.generators[0], &files::read(artifact)?, release));
-            return Ok(campaign.run(case.settings.seed, Extent::Cases(1), |_| case.clone())?.1);
+            let plan =
+                Plan { seed: case.settings.seed, sequence: artifact.display().to_string(), extent: Extent::List(1) };
+            return Ok(campaign.run(plan, |_| case.clone())?.0);
         }
 
         let mut parents = discover::cases(&self.mutate)?;
@@ -98,11 +100,13 @@ impl Fuzz {
         let defaults = self.generators.is_empty() && parents.is_empty();
         let generators = if defaults { vec![Generator::Java, Generator::Bytecode] } else { self.generators };
         let sources = generators.len() as u64 + u64::from(!parents.is_empty());
-        let seed = self.seed.unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
+        let seed =
+            self.seed.or_else(|| campaign.earlier_seed()).unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
         let extent =
             self.cases.map_or(Extent::Time(self.time), |cases| Extent::Cases(self.shard.share(cases, sources)));
-        let draws_flags = !self.fixed_flags && !campaign.rig.target.is_ijen();
-        let (_, status) = campaign.run(seed, extent, |position| {
+        let draws_flags = !self.fixed_flags && campaign.rig.target.abilities().draws_flags;
+        let sequence = format!("seed {seed}, shard {}/{}", self.shard.index + 1, self.shard.count);
+        let (status, _) = campaign.run(Plan { seed, sequence, extent }, |position| {
             let index = self.shard.case_index(position, sources);
             let case_seed = generate::case_seed(seed, index);
             let mut case = match generators.get((index % sources) as usize) {

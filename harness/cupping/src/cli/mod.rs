@@ -1,5 +1,6 @@
 //! The command line.
 
+mod affects;
 mod bench;
 mod check;
 mod export;
@@ -44,6 +45,7 @@ enum Command {
     Replay(triage::Replay),
     Reduce(triage::Reduce),
     Bisect(triage::Bisect),
+    Affects(affects::Affects),
     Promote(triage::Promote),
     Export(export::Export),
     Merge(reports::Merge),
@@ -89,6 +91,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Reduce(reduce) => with_children(|| reduce.run().map(succeeded)),
         Command::Bisect(bisect) => with_children(|| bisect.run().map(succeeded)),
         Command::Export(export) => with_children(|| export.run().map(succeeded)),
+        Command::Affects(affects) => with_children(|| affects.run()),
         Command::Bench(bench) => with_children(|| bench.run()),
         Command::Gen(generate) => generate.run().map(succeeded),
         Command::Promote(promote) => promote.run().map(succeeded),

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::ExitCode;
 
 use anyhow::{Result, ensure};
@@ -10,6 +10,8 @@ use clap::Args;
 
 use crate::case::files;
 use crate::console;
+use crate::report::finding::Finding;
+use crate::report::known::{self, Known};
 use crate::report::output::{Output, SavedRun};
 use crate::report::{finding, html, junit, store, table};
 
@@ -39,6 +41,11 @@ impl Merge {
         // The first of each cause keeps its folder, so the smallest goes first.
         findings.sort_by_key(|(_, finding)| finding.reduction.map_or(usize::MAX, |reduction| reduction.lines));
         for (source, finding) in findings {
+            if let Some(index) = output.find(&finding.cause) {
+                output.count(index, &finding)?;
+                copy_cases(&source, &finding, &output.folder_of(&finding).join(finding::OTHERS))?;
+                continue;
+            }
             output.add(finding, |_, folder| {
                 files::write(folder, &files::read_folder(&source, |name| name != finding::SCRIPT)?)?;
                 store::write_file(&folder.join(finding::SCRIPT), &fs::read(source.join(finding::SCRIPT))?)
@@ -50,36 +57,40 @@ impl Merge {
     }
 }
 
+/// Keeps the cases of a finding that is counted with another, since they may show a second bug in the same place.
+fn copy_cases(folder: &Path, finding: &Finding, others: &Path) -> Result<()> {
+    let copy = |case: &Path, named_like: &Path| {
+        let name = named_like.file_stem().unwrap_or(finding::ORIGINAL.as_ref());
+        store::replace_folder(&others.join(name), |copy| files::write(copy, &files::read_folder(case, |_| true)?))
+    };
+    copy(&Finding::smallest(folder), finding.cases.first().map_or(folder, Path::new))?;
+    Finding::others(folder)?.iter().try_for_each(|case| copy(case, case))
+}
+
 /// Write report.html and junit.xml into an output folder
 #[derive(Args)]
 #[command(after_help = "Example:\n  cupping report cupping-out --known ci/known-findings.txt")]
 pub struct Report {
     #[arg(value_name = "DIR")]
     folder: PathBuf,
-    /// Exit with 1 if a finding's signature is not a line of this file; `*` at the end of a line matches anything
-    #[arg(long, value_name = "FILE")]
+    #[arg(long, value_name = "FILE", help = format!("{}. Exits with 1 if there are others", known::HELP))]
     known: Option<PathBuf>,
 }
 
 impl Report {
     pub fn run(self) -> Result<ExitCode> {
-        let run = SavedRun::read(&self.folder)?;
+        let mut run = SavedRun::read(&self.folder)?;
+        if self.known.is_some() {
+            let known = Known::read(self.known.as_deref())?;
+            run.findings.iter_mut().for_each(|(_, finding)| finding.known = known.lists(&finding.cause.to_string()));
+        }
         for (name, text) in [("report.html", html::render(&run)?), ("junit.xml", junit::render(&run))] {
             store::write_file(&self.folder.join(name), text.as_bytes())?;
             console::print_line(&self.folder.join(name).display().to_string())?;
         }
-        let Some(known) = &self.known else { return Ok(ExitCode::SUCCESS) };
-        let known = files::decode(&files::read(known)?);
-        let is_known = |signature: &str| {
-            known
-                .lines()
-                .map(str::trim)
-                .any(|line| line.strip_suffix('*').map_or(line == signature, |start| signature.starts_with(start)))
-        };
-        let mut new: Vec<String> = run.findings.iter().map(|(_, finding)| finding.cause.to_string()).collect();
-        new.retain(|signature| !is_known(signature));
-        for signature in &new {
-            console::print_line(&format!("new: {signature}"))?;
+        let new: Vec<_> = run.findings.iter().filter(|(_, finding)| self.known.is_some() && !finding.known).collect();
+        for (_, finding) in &new {
+            console::print_line(&format!("new: {}", finding.cause))?;
         }
         Ok(ExitCode::from(u8::from(!new.is_empty())))
     }

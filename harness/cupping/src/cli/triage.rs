@@ -5,7 +5,7 @@ use std::process::ExitCode;
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, anyhow, bail, ensure};
-use clap::{Args, ValueEnum};
+use clap::Args;
 
 use crate::build::{self, Program};
 use crate::case::{Case, SETTINGS_FILE, files};
@@ -13,7 +13,6 @@ use crate::compare::rig::{Rig, RigOptions};
 use crate::compare::{self, Failure, Verdict};
 use crate::console;
 use crate::engine::Scope;
-use crate::generate::Generator;
 use crate::interrupt;
 use crate::report::finding::{self, Finding};
 use crate::report::{output, store, summary, table};
@@ -39,11 +38,10 @@ impl Reopened {
             }
         }
         let mut rig = Rig::new(&options, vec![finding.mode], 1)?;
-        let mut case = Case::read_folder(case_folder)?;
-        case.name = finding.cases.first().cloned().unwrap_or(case.name);
+        let mut case = Case::read_stored(case_folder, finding.cases.first().cloned())?;
         // A later cupping may draw other flags from the same seed.
         if has_its_own_target && case.settings.flag_seed.is_some() {
-            rig.stored_setup = Some(finding.setup.clone());
+            rig.only = Some((finding.mode, finding.setup.clone()));
         }
         rig.adapt(&mut case);
         let program = build::build(&case, &rig.javac)?.map_err(|reason| anyhow!(reason))?;
@@ -131,8 +129,7 @@ pub struct Reduce {
 impl Reduce {
     pub fn run(self) -> Result<()> {
         interrupt::listen()?;
-        let mut reopened = Reopened::new(&self.folder, &Finding::smallest(&self.folder), &self.rig)?;
-        restore_tree(&mut reopened.case);
+        let reopened = Reopened::new(&self.folder, &Finding::smallest(&self.folder), &self.rig)?;
         reopened.investigate(&self.folder, |probe, finding| {
             let start = Instant::now();
             let Some(reduced) = reduce::reduce(probe, &reopened.case, &reopened.program, start + self.time)? else {
@@ -145,16 +142,6 @@ impl Reduce {
                 .add_blame(&self.folder, bisect::bisect(probe, &reduced.program, &reduced.expected, &reduced.setup)?)?;
             Ok(())
         })
-    }
-}
-
-/// Gives a case its tree back if its generator still makes the same files from its seed.
-fn restore_tree(case: &mut Case) {
-    let generator = case.name.split_once('-').and_then(|(name, _)| Generator::from_str(name, false).ok());
-    if let Some(fresh) = generator.map(|generator| generator.case(case.settings.seed, case.settings.release))
-        && fresh.readable_files().iter().all(|(path, bytes)| case.files.get(path) == Some(bytes))
-    {
-        (case.files, case.tree) = (fresh.files, fresh.tree);
     }
 }
 

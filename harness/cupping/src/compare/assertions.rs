@@ -33,7 +33,7 @@ enum Assertion {
 }
 
 pub fn check(rig: &Rig, case: &Case, program: &Program, expected: &Run) -> Result<Verdict> {
-    if !rig.target.is_ijen() || case.tree.is_some() {
+    if !rig.target.abilities().logs_decisions || case.tree.is_some() {
         return Ok(Verdict::Agree);
     }
     let checked_runs = match parse(&case.files) {

@@ -55,8 +55,8 @@ pub struct Rig {
     modes: BTreeSet<Mode>,
     /// The user has named the modes, so no program adds one.
     modes_are_fixed: bool,
-    /// A finding's own setup, which takes the place of its mode's.
-    pub stored_setup: Option<Setup>,
+    /// A finding's own mode and setup, which take the place of all others.
+    pub only: Option<(Mode, Setup)>,
     /// The Java release of a target that is older than the JDK.
     pub release: Option<u8>,
     timeout: Duration,
@@ -95,7 +95,7 @@ impl Rig {
             target,
             modes,
             modes_are_fixed: !asked.is_empty(),
-            stored_setup: None,
+            only: None,
             release,
             timeout,
         };
@@ -130,8 +130,15 @@ impl Rig {
         case.settings.release = self.release.or(case.settings.release);
     }
 
+    pub fn add_mode(&mut self, mode: Mode) {
+        self.modes.insert(mode);
+    }
+
     /// The modes that a program runs in, with the target's setup for each.
     pub fn setups(&self, program: &Program) -> Vec<(Mode, Setup)> {
+        if let Some(only) = &self.only {
+            return vec![only.clone()];
+        }
         let Settings { modes: wanted, tier_flags, .. } = &program.settings;
         let mut modes = self.modes.clone();
         if !self.modes_are_fixed && !tier_flags.is_empty() {
@@ -139,7 +146,7 @@ impl Rig {
         }
         modes.retain(|mode| wanted.is_empty() || wanted.contains(mode));
         let setup = |mode| {
-            let mut setup = self.stored_setup.clone().or_else(|| self.target.setup(mode, program))?;
+            let mut setup = self.target.setup(mode, program)?;
             if mode == Mode::Default {
                 setup.flags.extend_from_slice(tier_flags);
             }

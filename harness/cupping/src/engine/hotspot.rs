@@ -7,32 +7,8 @@ use std::time::Duration;
 use anyhow::{Result, ensure};
 
 use super::Counters;
+use super::hotspot_blame::C2_SWITCHES;
 use crate::process::{self, watch::Stop};
-
-/// Each switches one optimization off, the narrowest first.
-const C2_SWITCHES: [&str; 21] = [
-    "-XX:DisableIntrinsic=_vectorizedHashCode",
-    "-XX:-UseVectorizedMismatchIntrinsic",
-    "-XX:-SpecialArraysEquals",
-    "-XX:-SpecialStringCompareTo",
-    "-XX:-SpecialStringIndexOf",
-    "-XX:-UseSuperWord",
-    "-XX:-OptimizeStringConcat",
-    "-XX:-OptimizeFill",
-    "-XX:-EliminateAutoBox",
-    "-XX:-EliminateLocks",
-    "-XX:-EliminateAllocations",
-    "-XX:-DoEscapeAnalysis",
-    "-XX:-RangeCheckElimination",
-    "-XX:-UseLoopPredicate",
-    "-XX:-LoopUnswitching",
-    "-XX:-PartialPeelLoop",
-    "-XX:-SplitIfBlocks",
-    "-XX:LoopUnrollLimit=0",
-    "-XX:-InlineArrayCopy",
-    "-XX:-InlineNatives",
-    "-XX:-Inline",
-];
 
 /// The flags that one build has. Releases differ, and a product build lacks those of a debug build.
 ///
@@ -60,8 +36,8 @@ impl KnownFlags {
 
     pub fn optimization_switches(&self, release: u8) -> Vec<&'static str> {
         // Older releases refuse to start with the name of an intrinsic that they lack.
-        let switches = if release >= 21 { &C2_SWITCHES[..] } else { &C2_SWITCHES[1..] };
-        switches.iter().copied().filter(|switch| self.accepts(switch)).collect()
+        let switches = C2_SWITCHES.iter().skip(usize::from(release < 21)).map(|&(switch, _)| switch);
+        switches.filter(|switch| self.accepts(switch)).collect()
     }
 }
 

@@ -9,7 +9,7 @@ use ijen::Jdk;
 use tempfile::TempDir;
 
 use super::fork_server::{Answer, Request};
-use super::{COMMON_FLAGS, Counters, Engine, Mode, Run, Setup};
+use super::{Abilities, COMMON_FLAGS, Counters, Engine, Mode, Run, Setup};
 use crate::build::Program;
 use crate::case::files;
 use crate::compare::rules::STRICT_MATH;
@@ -152,7 +152,7 @@ impl Engine for Ijen {
         None
     }
 
-    fn is_ijen(&self) -> bool {
-        true
+    fn abilities(&self) -> Abilities {
+        Abilities { forks: true, ..Abilities::OF_IJEN }
     }
 }

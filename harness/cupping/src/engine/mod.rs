@@ -3,6 +3,7 @@
 pub mod fork_heap;
 pub mod fork_server;
 mod hotspot;
+mod hotspot_blame;
 mod hotspot_draw;
 pub mod ijen;
 mod mode;
@@ -17,8 +18,10 @@ use anyhow::Result;
 
 use crate::build::Program;
 use crate::case::files;
+use crate::process::watch::Captured;
 use crate::process::{self, janitor};
 pub use hotspot::selects_collector;
+pub use hotspot_blame::{CompilerStack, DISABLE_INTRINSIC, changes_the_machine, culprit, may_hide_an_intrinsic};
 pub use mode::{Mode, Scope, Setup, seed_option};
 pub use run::{Counters, End, NEVER_STARTED, Run};
 
@@ -46,24 +49,66 @@ pub trait Engine: Sync {
     /// Its `java` command, or `None` for the ijen inside this program.
     fn executable(&self) -> Option<PathBuf>;
 
-    /// Whether it has ijen's flags for single passes and its logs for tests to assert on.
-    fn is_ijen(&self) -> bool;
+    fn abilities(&self) -> Abilities;
 
-    /// For a JVM without ijen's pass limit, flags that each switch one optimization off, the narrowest first.
+    /// The part of this JVM that is at fault if `mode` is the first to fail, in the words of its makers.
+    fn suspect(&self, mode: Mode) -> String {
+        mode.suspect().to_owned()
+    }
+
+    /// For a JVM that does not name its passes, flags that each switch one optimization off, the narrowest first.
     fn optimization_switches(&self) -> Vec<&'static str> {
         Vec::new()
     }
+
+    /// For each intrinsic that a run compiles, a flag that switches it off.
+    fn intrinsic_switches(&self, _: &Program, _: &Setup, _limit: Duration) -> Result<Vec<String>> {
+        Ok(Vec::new())
+    }
+
+    /// Where a compiler is if it is still at work after `limit`.
+    fn busy_compiler(&self, _: &Program, _: &Setup, _limit: Duration) -> Result<Option<CompilerStack>> {
+        Ok(None)
+    }
+}
+
+/// What the other stages can ask of a JVM beyond running programs.
+#[derive(Clone, Copy, Default)]
+pub struct Abilities {
+    /// It can switch each pass off by name, stop after so many pass runs, and print its graphs.
+    pub names_passes: bool,
+    /// A case's seed steers its stress modes, and a failure in one can be tried in the others.
+    pub seeds_stress: bool,
+    /// It logs what tests assert on.
+    pub logs_decisions: bool,
+    /// Each run is a fork of one process: it sees nothing of earlier runs, and a time-out costs no new start.
+    pub forks: bool,
+    /// A case's `flag_seed` adds flags to each mode.
+    pub draws_flags: bool,
+}
+
+impl Abilities {
+    const OF_IJEN: Abilities =
+        Abilities { names_passes: true, seeds_stress: true, logs_decisions: true, forks: false, draws_flags: false };
 }
 
 /// Finishes a JVM's command line with a program and runs it in an empty folder.
-fn launch(mut command: Command, program: &Program, limit: Duration) -> Result<Run> {
+fn launch(command: Command, program: &Program, limit: Duration) -> Result<Run> {
+    launch_with(command, program, |command| process::run(command, limit))
+}
+
+fn launch_with(
+    mut command: Command,
+    program: &Program,
+    run: impl FnOnce(&mut Command) -> Result<Captured>,
+) -> Result<Run> {
     let folder = janitor::scratch_folder()?;
     let classes = folder.path().join("classes");
     files::write(&classes, &program.files)?;
     let working_folder = folder.path().join("work");
     std::fs::create_dir(&working_folder)?;
     command.arg("-cp").arg(classes).arg(&program.main).args(&program.settings.args).current_dir(working_folder);
-    let mut run = Run::from(process::run(&mut command, limit)?);
+    let mut run = Run::from(run(&mut command)?);
     if program.settings.judges_itself {
         run.stdout.clear();
     }

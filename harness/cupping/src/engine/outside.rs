@@ -11,7 +11,10 @@ use regex_lite::Regex;
 use tempfile::TempDir;
 
 use super::hotspot::{self, KnownFlags};
-use super::{COMMON_FLAGS, End, Engine, Mode, Run, Scope, Setup, hotspot_draw, seed_option};
+use super::{
+    Abilities, COMMON_FLAGS, CompilerStack, End, Engine, Mode, Run, Scope, Setup, hotspot_blame, hotspot_draw,
+    seed_option,
+};
 use crate::build::Program;
 use crate::build::javac::{Javac, WIRE};
 use crate::case::files;
@@ -53,6 +56,21 @@ pub struct Outside {
     drawn_setups: Mutex<HashMap<(Mode, u64), Setup>>,
 }
 
+/// What a JVM answers to `-version`.
+fn banner(java: &Path) -> Result<String> {
+    let version = process::run(process::command(java).arg("-version"), Duration::from_secs(60))?;
+    let banner = String::from_utf8_lossy(&[version.stderr, version.stdout].concat()).into_owned();
+    ensure!(version.stop == Stop::Exit(0), "`{} -version` failed: {}", java.display(), banner.trim_end());
+    Ok(banner)
+}
+
+/// Such as `25.0.3`.
+pub fn version(java: &Path) -> Result<String> {
+    let banner = banner(&std::path::absolute(java)?)?;
+    let version = banner.split_once("version \"").and_then(|(_, rest)| rest.split('"').next());
+    Ok(version.with_context(|| format!("{} does not answer -version as java does", java.display()))?.to_owned())
+}
+
 impl Outside {
     /// `own_modes` holds flags that take the place of the built-in ones.
     pub fn new(
@@ -66,9 +84,7 @@ impl Outside {
         let read = std::fs::File::open(&java).and_then(|mut file| file.read_exact(&mut start));
         read.with_context(|| format!("cannot read {}", java.display()))?;
 
-        let version = process::run(process::command(&java).arg("-version"), Duration::from_secs(60))?;
-        let banner = String::from_utf8_lossy(&[version.stderr, version.stdout].concat()).into_owned();
-        ensure!(version.stop == Stop::Exit(0), "`{} -version` failed: {}", java.display(), banner.trim_end());
+        let banner = banner(&java)?;
         let release =
             Regex::new(r#"version "(?:1\.)?(\d+)"#)?.captures(&banner).and_then(|found| found[1].parse().ok());
         let release = release.with_context(|| format!("{} does not answer -version as java does", java.display()))?;
@@ -276,8 +292,44 @@ impl Engine for Outside {
         Some(self.java.clone())
     }
 
-    fn is_ijen(&self) -> bool {
-        self.dialect == Dialect::Ijen
+    fn abilities(&self) -> Abilities {
+        match self.dialect {
+            Dialect::HotSpot => Abilities { draws_flags: true, ..Abilities::default() },
+            Dialect::Ijen => Abilities::OF_IJEN,
+            Dialect::Unknown => Abilities::default(),
+        }
+    }
+
+    fn suspect(&self, mode: Mode) -> String {
+        match self.dialect {
+            Dialect::HotSpot => hotspot_blame::suspect(mode).to_owned(),
+            Dialect::Ijen => mode.suspect().to_owned(),
+            Dialect::Unknown => format!("mode {mode}"),
+        }
+    }
+
+    fn intrinsic_switches(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Vec<String>> {
+        const LOG: &str = "-XX:+LogCompilation";
+        if !self.known_flags.accepts(LOG) {
+            return Ok(Vec::new());
+        }
+        let folder = janitor::scratch_folder()?;
+        let log = folder.path().join("compilations.xml");
+        let logging = setup.with_flag(LOG.to_owned()).with_flag(format!("-XX:LogFile={}", log.display()));
+        self.run_alone(program, &logging, limit)?;
+        // A JVM that dies early leaves no log.
+        Ok(hotspot_blame::intrinsic_switches(&String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default())))
+    }
+
+    fn busy_compiler(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Option<CompilerStack>> {
+        const REPORT: &str = "-XX:+ErrorFileToStderr";
+        if !self.known_flags.accepts(REPORT) {
+            return Ok(None);
+        }
+        let mut command = process::command(&self.java);
+        command.args(self.options(program, setup)).arg(REPORT);
+        let run = super::launch_with(command, program, |command| process::trap::run(command, limit))?;
+        Ok(CompilerStack::from_report(&run.stderr))
     }
 
     fn optimization_switches(&self) -> Vec<&'static str> {

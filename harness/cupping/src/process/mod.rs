@@ -2,9 +2,11 @@
 
 pub mod janitor;
 pub mod server;
+pub mod trap;
 pub mod watch;
 
 use std::ffi::OsStr;
+use std::io::PipeReader;
 use std::os::unix::process::CommandExt;
 use std::process::{Child, Command, ExitStatus, Stdio};
 use std::time::{Duration, Instant};
@@ -104,11 +106,17 @@ pub fn run_accounted(command: &mut Command, limit: Duration) -> Result<(Captured
 }
 
 fn start_and_watch(command: &mut Command, limit: Duration) -> Result<(Process, watch::Watched)> {
+    let (process, pipes) = start(command)?;
+    let watched = watch::watch(process.pid(), pipes, limit)?;
+    Ok((process, watched))
+}
+
+/// The process, with its output and its error output.
+fn start(command: &mut Command) -> Result<(Process, [PipeReader; 2])> {
     let (stdout, stdout_writer) = std::io::pipe()?;
     let (stderr, stderr_writer) = std::io::pipe()?;
     let process = Process::spawn(command.stdin(Stdio::null()).stdout(stdout_writer).stderr(stderr_writer))?;
-    let watched = watch::watch(process.pid(), [stdout, stderr], limit)?;
-    Ok((process, watched))
+    Ok((process, [stdout, stderr]))
 }
 
 fn cpu_time_in(usage: &libc::rusage) -> Duration {

@@ -2,6 +2,7 @@
 //!
 //! It holds `finding.json`, the case in `original/` and `reduced/`, and for the smaller of the two `expected.txt`,
 //! `actual.txt`, `diff.txt`, `stderr.txt` and `repeat.sh`; after bisection also `before.ir` and `after.ir`.
+//! `others/` holds further cases that are unlike the first.
 
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -20,12 +21,15 @@ use crate::compare::rules::Kind;
 use crate::compare::{self, Failure};
 use crate::engine::{Mode, Run, Setup};
 use crate::triage::bisect::Blame;
-use crate::triage::cause::Cause;
+use crate::triage::cause::{Cause, Diagnosis};
+use crate::triage::operations::{self, Operations};
 use crate::triage::reduce::Reduced;
 
 pub const FILE: &str = "finding.json";
 pub const ORIGINAL: &str = "original";
 pub const REDUCED: &str = "reduced";
+pub const OTHERS: &str = "others";
+pub const STACK: &str = "stack.txt";
 pub const SCRIPT: &str = "repeat.sh";
 
 /// A flood of output is no more telling than its start.
@@ -53,6 +57,21 @@ pub struct Finding {
     pub original_lines: usize,
     pub reduction: Option<Reduction>,
     pub blame: Option<Blame>,
+    /// It is listed in the file of `--known`.
+    #[serde(default)]
+    pub known: bool,
+    /// The time that its cases took to run and to be recognized.
+    #[serde(default)]
+    pub seconds: f64,
+    /// What all its cases have.
+    #[serde(default)]
+    pub shared_operations: Operations,
+    /// The telling ones that all its reduced cases have.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub reduced_operations: Option<Operations>,
+    /// The id of an earlier finding in the same place whose program has just the same operations.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub like: Option<String>,
 }
 
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
@@ -62,12 +81,12 @@ pub struct Reduction {
 }
 
 impl Finding {
-    pub fn new(rig: &Rig, case: &Case, failure: &Failure, cause: Cause, also_needs: Vec<String>) -> Finding {
+    pub fn new(rig: &Rig, case: &Case, program: &Program, failure: &Failure, diagnosis: &Diagnosis) -> Finding {
         Finding {
             format: Format,
             kind: failure.symptom.kind,
-            cause,
-            also_needs,
+            cause: diagnosis.cause.clone(),
+            also_needs: diagnosis.also_needs.clone(),
             count: 1,
             cases: vec![case.name.clone()],
             flaky: failure.flaky,
@@ -79,6 +98,11 @@ impl Finding {
             original_lines: case.lines(),
             reduction: None,
             blame: None,
+            known: false,
+            seconds: 0.0,
+            shared_operations: operations::of(program),
+            reduced_operations: None,
+            like: None,
         }
     }
 
@@ -107,6 +131,7 @@ impl Finding {
             signature,
             count: self.count,
             duplicate_of: None,
+            known: self.known,
         }
     }
 
@@ -129,12 +154,30 @@ impl Finding {
 
     pub fn add_reduction(&mut self, folder: &Path, rig: &Rig, reduced: &Reduced, seconds: f64) -> Result<()> {
         self.reduction = Some(Reduction { lines: reduced.case.lines(), seconds });
+        self.reduced_operations = Some(operations::telling(&reduced.program));
         self.setup.clone_from(&reduced.setup);
         if matches!(self.kind, Kind::WrongOutput | Kind::Linkage) {
             self.first_difference = compare::first_difference(&reduced.expected, &reduced.actual);
         }
         store::replace_folder(&folder.join(REDUCED), |staging| write_case(&reduced.case, &reduced.program, staging))?;
         self.write_evidence(folder, REDUCED, rig, &reduced.program, [&reduced.expected, &reduced.actual])
+    }
+
+    /// The folders of the further cases that it keeps.
+    pub fn others(folder: &Path) -> Result<Vec<PathBuf>> {
+        store::visible_entries(&folder.join(OTHERS))
+    }
+
+    pub fn add_other(folder: &Path, case: &Case, program: &Program) -> Result<()> {
+        store::replace_folder(&folder.join(OTHERS).join(case.stem()), |staging| write_case(case, program, staging))
+    }
+
+    /// Takes out one of the further cases, which has become a finding of its own.
+    pub fn give_up(&mut self, folder: &Path, case: &Case) -> Result<()> {
+        self.count -= 1;
+        self.cases.retain(|name| *name != case.name);
+        std::fs::remove_dir_all(folder.join(OTHERS).join(case.stem()))?;
+        self.save(folder)
     }
 
     pub fn add_blame(&mut self, folder: &Path, blame: Blame) -> Result<()> {

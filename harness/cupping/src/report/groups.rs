@@ -1,8 +1,9 @@
 //! Which findings are one bug.
 //!
 //! One case cannot tell the wrong pass from those that set the scene, but many can: the wrong pass is the one that they
-//! all need. So a finding joins a larger one if each of its cases also needs that one's pass. It keeps its folder and
-//! is listed under the larger one, since a second bug may depend on the first one's pass.
+//! all need. So a finding joins a larger one of its kind if each of its cases also needs that one's pass. A written
+//! program joins one that fails in the same place with the same operations. Either keeps its folder, since it may still
+//! be a second bug.
 
 use std::cmp::Reverse;
 
@@ -11,21 +12,22 @@ use super::finding::Finding;
 /// The finding that heads the group of `finding`, if another does. The order of the cases makes no difference.
 pub fn head<'a>(finding: &Finding, all: impl Iterator<Item = &'a Finding> + Clone) -> Option<&'a Finding> {
     let explains = |other: &&Finding| {
-        other.count > finding.count
-            && other
-                .cause
-                .pass
-                .as_ref()
-                .is_some_and(|pass| finding.also_needs.contains(pass) || finding.cause.pass.as_ref() == Some(pass))
+        let is_needed = other.cause.pass.as_ref().is_some_and(|pass| finding.also_needs.contains(pass));
+        is_needed && other.count > finding.count && other.kind == finding.kind
     };
-    let larger = all.clone().filter(explains).min_by_key(|other| (Reverse(other.count), other.id()))?;
+    // A new finding must not hide under a known one.
+    let peers = all.clone().filter(|other| other.known == finding.known);
+    if let Some(id) = &finding.like {
+        return peers.into_iter().find(|other| other.like.is_none() && other.id() == *id);
+    }
+    let larger = peers.filter(explains).min_by_key(|other| (Reverse(other.count), other.id()))?;
     head(larger, all).or(Some(larger))
 }
 
-/// The groups, largest first, each with its head first.
+/// The groups, each with its head first: the largest first, and the known ones last.
 pub fn of<'a>(all: impl Iterator<Item = &'a Finding> + Clone) -> Vec<Vec<&'a Finding>> {
     let mut sorted: Vec<&Finding> = all.clone().collect();
-    sorted.sort_by_key(|finding| (Reverse(finding.count), finding.id()));
+    sorted.sort_by_cached_key(|finding| (finding.known, finding.like.is_some(), Reverse(finding.count), finding.id()));
     let mut groups: Vec<Vec<&Finding>> = Vec::new();
     for finding in sorted {
         let head = head(finding, all.clone());

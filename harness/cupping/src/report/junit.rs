@@ -1,4 +1,4 @@
-//! A run as JUnit XML: a failed test for each finding, a passed one for each mode without any.
+//! A run as JUnit XML: a failed test for each finding, a skipped one if it is known, a passed one for each clean mode.
 
 use std::fs;
 
@@ -11,6 +11,11 @@ pub fn render(run: &SavedRun) -> String {
     };
     let mut tests = Vec::new();
     for (folder, finding) in &run.findings {
+        if finding.known {
+            let skipped = format!("<skipped message=\"known: {} cases\"/>", finding.count);
+            tests.push(test("findings", &finding.cause.to_string(), &skipped));
+            continue;
+        }
         let details =
             table::finding(finding, folder) + &fs::read_to_string(folder.join("diff.txt")).unwrap_or_default();
         let message = escape(&finding.first_difference);
@@ -27,12 +32,13 @@ pub fn render(run: &SavedRun) -> String {
             .iter()
             .map(|case| test("skipped", &case.case, &format!("<skipped message=\"{}\"/>", escape(&case.reason)))),
     );
+    let known = run.findings.iter().filter(|(_, finding)| finding.known).count();
     format!(
         "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n\
          <testsuite name=\"cupping\" tests=\"{}\" failures=\"{}\" errors=\"0\" skipped=\"{}\" time=\"{:.1}\">\n{}</testsuite>\n",
         tests.len(),
-        run.findings.len(),
-        skipped.len(),
+        run.findings.len() - known,
+        skipped.len() + known,
         run.summary.seconds,
         tests.concat()
     )

@@ -4,6 +4,7 @@ pub mod finding;
 pub mod groups;
 pub mod html;
 pub mod junit;
+pub mod known;
 pub mod output;
 mod script;
 pub mod store;

@@ -3,16 +3,22 @@
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 
 use super::finding::Finding;
+use super::known::Known;
 use super::summary::{self, FindingEntry, Skipped, Summary};
 use super::{groups, store};
 use crate::case::{Case, files};
+use crate::triage::cause::Cause;
 
 const DEFAULT_FOLDER: &str = "cupping-out";
 const FINDINGS: &str = "findings";
 const SKIPPED: &str = "skipped";
+const UNSORTED: &str = "unsorted-";
+/// A held case keeps its name in this file, since the name may be part of its signature.
+const HELD_NAME: &str = "case-name.txt";
+const IN_USE: &str = "is in use by another run";
 /// A finding lists this many of the cases that hit it.
 const MOST_CASES_LISTED: usize = 50;
 /// A summary lists this many skipped cases.
@@ -44,6 +50,42 @@ impl Output {
         Ok(output)
     }
 
+    /// Takes a folder with all that an earlier run has left in it, or starts one.
+    pub fn resume(named: Option<&Path>, fresh: Summary) -> Result<Output> {
+        let folder = named.unwrap_or(Path::new(DEFAULT_FOLDER));
+        if !folder.join(summary::FILE).exists() {
+            return Output::create(Some(folder), fresh);
+        }
+        let lock = File::open(folder)?;
+        ensure!(lock.try_lock().is_ok(), "{} {IN_USE}", folder.display());
+        let SavedRun { summary, findings } = SavedRun::read(folder)?;
+        let Summary { jdk, target, reference, .. } = fresh;
+        let summary = Summary { jdk, target, reference, finished: false, ..summary };
+        let findings = findings.into_iter().map(|(_, finding)| finding).collect();
+        Ok(Output { folder: folder.to_owned(), summary, findings, _lock: lock })
+    }
+
+    pub fn seed_in(named: Option<&Path>) -> Option<u64> {
+        let path = named.unwrap_or(Path::new(DEFAULT_FOLDER)).join(summary::FILE);
+        store::read_json(&path).ok().map(|summary: Summary| summary.seed)
+    }
+
+    /// Marks the findings that are listed, and no others.
+    pub fn mark(&mut self, known: &Known) -> Result<()> {
+        for finding in &mut self.findings {
+            if finding.known != known.lists(&finding.cause.to_string()) {
+                finding.known = !finding.known;
+                finding.save(&self.folder.join(finding.entry().path))?;
+            }
+        }
+        self.save()
+    }
+
+    /// How many findings are not known.
+    pub fn failures(&self) -> usize {
+        self.findings.iter().filter(|finding| !finding.known).count()
+    }
+
     pub fn save(&mut self) -> Result<()> {
         let entry = |finding| FindingEntry {
             duplicate_of: groups::head(finding, self.findings.iter()).map(Finding::id),
@@ -58,32 +100,62 @@ impl Output {
         self.folder.join(finding.entry().path)
     }
 
-    /// Counts a finding with the one of the same cause, or else gives it the folder that `fill` writes and returns its
-    /// index.
-    pub fn add(&mut self, finding: Finding, fill: impl FnOnce(&Finding, &Path) -> Result<()>) -> Result<Option<usize>> {
-        let Some(index) = self.findings.iter().position(|known| known.cause == finding.cause) else {
-            store::create_folder(&self.folder_of(&finding), |folder| fill(&finding, folder))?;
-            self.findings.push(finding);
-            self.save()?;
-            return Ok(Some(self.findings.len() - 1));
-        };
-        let folder = self.folder_of(&finding);
-        let known = &mut self.findings[index];
-        known.count += finding.count;
-        known.also_needs.retain(|pass| finding.also_needs.contains(pass));
-        known.cases.extend(finding.cases);
-        known.cases.truncate(MOST_CASES_LISTED);
-        known.save(&folder)?;
+    /// The index of the finding with this signature.
+    pub fn find(&self, cause: &Cause) -> Option<usize> {
+        let signature = cause.to_string();
+        self.findings.iter().position(|finding| finding.cause.to_string() == signature)
+    }
+
+    /// Gives a finding with a new signature the folder that `fill` writes, and returns its index.
+    pub fn add(&mut self, finding: Finding, fill: impl FnOnce(&Finding, &Path) -> Result<()>) -> Result<usize> {
+        store::create_folder(&self.folder_of(&finding), |folder| fill(&finding, folder))?;
+        self.findings.push(finding);
         self.save()?;
-        Ok(None)
+        Ok(self.findings.len() - 1)
+    }
+
+    /// Counts the cases of `hit` with a finding.
+    pub fn count(&mut self, index: usize, hit: &Finding) -> Result<()> {
+        self.update(index, |finding, folder| {
+            finding.count += hit.count;
+            finding.seconds += hit.seconds;
+            finding.also_needs.retain(|pass| hit.also_needs.contains(pass));
+            finding.shared_operations.retain(|name| hit.shared_operations.contains(name));
+            finding.cases.extend_from_slice(&hit.cases);
+            finding.cases.truncate(MOST_CASES_LISTED);
+            finding.save(folder)
+        })
+    }
+
+    /// Changes a finding and its folder.
+    pub fn update(&mut self, index: usize, change: impl FnOnce(&mut Finding, &Path) -> Result<()>) -> Result<()> {
+        let folder = self.folder_of(&self.findings[index]);
+        change(&mut self.findings[index], &folder)?;
+        self.save()
+    }
+
+    /// The folders of the cases that a killed run was still holding.
+    pub fn held(&self) -> Result<Vec<PathBuf>> {
+        let mut entries = store::visible_entries(&self.folder)?;
+        entries.retain(|entry| entry.file_name().unwrap_or_default().to_string_lossy().starts_with(UNSORTED));
+        Ok(entries)
     }
 
     /// Keeps a failing case on disk while its cause is sought. The caller removes the folder once it is in a finding.
     pub fn hold(&self, case: &Case) -> Result<PathBuf> {
-        let name = |attempt| self.folder.join(format!("unsorted-{}-{attempt}", case.stem()));
+        let name = |attempt| self.folder.join(format!("{UNSORTED}{}-{attempt}", case.stem()));
         let folder = (1..).map(name).find(|folder| !folder.exists()).expect("there is no end of numbers");
-        store::create_folder(&folder, |folder| case.write(folder))?;
+        store::create_folder(&folder, |folder| {
+            case.write(folder)?;
+            Ok(fs::write(folder.join(HELD_NAME), &case.name)?)
+        })?;
         Ok(folder)
+    }
+
+    pub fn read_held(folder: &Path) -> Result<Case> {
+        let mut case = Case::read_stored(folder, fs::read_to_string(folder.join(HELD_NAME)).ok())?;
+        case.files.remove(HELD_NAME);
+        Ok(case)
     }
 
     /// Counts a case that gave no verdict. The first few that were generated are kept, since the generator is at fault.
@@ -99,7 +171,7 @@ impl Output {
     }
 
     pub fn copy_skipped(&self, other_output: &Path) -> Result<()> {
-        for case in visible_entries(&other_output.join(SKIPPED))? {
+        for case in store::visible_entries(&other_output.join(SKIPPED))? {
             let copy = self.folder.join(case.strip_prefix(other_output)?);
             store::replace_folder(&copy, |folder| files::write(folder, &files::read_folder(&case, |_| true)?))?;
         }
@@ -112,7 +184,7 @@ fn claim(folder: &Path) -> Result<Result<File, &'static str>> {
     fs::create_dir_all(folder)?;
     let lock = File::open(folder)?;
     Ok(if lock.try_lock().is_err() {
-        Err("is in use by another run")
+        Err(IN_USE)
     } else if !finding_folders(folder)?.is_empty() {
         Err("already holds findings")
     } else if holds_results(folder) {
@@ -136,17 +208,7 @@ pub fn holds_cases(folder: &Path) -> bool {
 
 /// The findings of an output folder, read from the disk and not from a summary that a killed run left behind.
 pub fn finding_folders(output: &Path) -> Result<Vec<PathBuf>> {
-    visible_entries(&output.join(FINDINGS))
-}
-
-fn visible_entries(parent: &Path) -> Result<Vec<PathBuf>> {
-    if !parent.is_dir() {
-        return Ok(Vec::new());
-    }
-    let mut folders = fs::read_dir(parent)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
-    folders.retain(|folder| !folder.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
-    folders.sort();
-    Ok(folders)
+    store::visible_entries(&output.join(FINDINGS))
 }
 
 /// A finished or killed run, as it is on disk.

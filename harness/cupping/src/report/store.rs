@@ -2,7 +2,7 @@
 
 use std::fs;
 use std::os::unix::fs::PermissionsExt;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result};
 use rustix::fs::{CWD, RenameFlags, renameat_with};
@@ -82,4 +82,15 @@ pub fn replace_folder(path: &Path, fill: impl FnOnce(&Path) -> Result<()>) -> Re
     fill(folder.path())?;
     renameat_with(CWD, folder.path(), CWD, path, RenameFlags::EXCHANGE)
         .with_context(|| format!("cannot replace {}", path.display()))
+}
+
+/// The entries of a folder in order, without those that are still being written. It need not exist.
+pub fn visible_entries(parent: &Path) -> Result<Vec<PathBuf>> {
+    if !parent.is_dir() {
+        return Ok(Vec::new());
+    }
+    let mut folders = fs::read_dir(parent)?.map(|entry| Ok(entry?.path())).collect::<Result<Vec<_>>>()?;
+    folders.retain(|folder| !folder.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
+    folders.sort();
+    Ok(folders)
 }

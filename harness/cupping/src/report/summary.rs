@@ -31,6 +31,10 @@ pub struct Summary {
     pub cases: u64,
     pub invalid: u64,
     pub not_comparable: u64,
+    /// Cases that were not run, since they looked like those of a finding that had taken much time.
+    pub avoided: u64,
+    /// Where `--resume` goes on.
+    pub progress: Progress,
     pub seconds: f64,
     /// Of the harness and all its children.
     pub cpu_seconds: f64,
@@ -63,6 +67,20 @@ pub struct FindingEntry {
     /// The id of the finding that heads its group.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub duplicate_of: Option<String>,
+    /// It is listed in the file of `--known`.
+    #[serde(default)]
+    pub known: bool,
+}
+
+/// Which cases of a sequence have been run.
+#[derive(Clone, Debug, Default, Serialize, Deserialize)]
+pub struct Progress {
+    /// Tells this sequence from others.
+    pub sequence: String,
+    /// Every position below this one has been started.
+    pub next: u64,
+    /// Those that have not been counted yet.
+    pub unfinished: BTreeSet<u64>,
 }
 
 #[derive(Clone, Debug, Serialize, Deserialize)]
@@ -117,9 +135,9 @@ impl Summary {
         self.slowest.truncate(SLOWEST_LISTED);
     }
 
-    /// Notes how many cases are done `seconds` after the start.
-    pub fn sample(&mut self, seconds: f64) {
-        self.seconds = seconds;
+    /// Notes how many cases are done by now.
+    pub fn sample(&mut self) {
+        let seconds = self.seconds;
         if self.timeline.len() >= MOST_SAMPLES {
             self.timeline = self.timeline.iter().copied().step_by(2).collect();
         }
@@ -140,6 +158,7 @@ impl Summary {
             longer.iter().map(|&(time, _)| (time, self.cases_done_by(time) + shard.cases_done_by(time))).collect();
         self.finished &= shard.finished;
         self.cases += shard.cases;
+        self.avoided += shard.avoided;
         self.invalid += shard.invalid;
         self.not_comparable += shard.not_comparable;
         self.seconds = self.seconds.max(shard.seconds);

@@ -5,7 +5,7 @@ use std::path::Path;
 use super::finding::{Finding, SCRIPT};
 use super::groups;
 use super::summary::{self, MODE_COUNTERS, Summary};
-use crate::engine::{Counters, Scope};
+use crate::engine::{self, Counters, Scope};
 
 /// A row of the coverage table names this many of the things that never came up.
 const MOST_HOLES_NAMED: usize = 8;
@@ -72,11 +72,11 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
         facts.push(("compiled", methods.join(", ")));
     }
     if let Some(pass) = finding.blame.as_ref().and_then(|blame| blame.pass.as_ref()) {
-        let blamed = match pass.run.zip(pass.method.as_ref()) {
-            Some((run, method)) => format!("{} on {method}, pass run {run}", pass.name),
-            None => format!("goes away with {}", pass.name),
-        };
-        facts.push(("pass", blamed));
+        match (engine::culprit(&pass.name), pass.run.zip(pass.method.as_ref())) {
+            (Some(culprit), _) => facts.extend([("culprit", culprit), ("cured by", pass.name.clone())]),
+            (None, Some((run, method))) => facts.push(("pass", format!("{} on {method}, pass run {run}", pass.name))),
+            (None, None) => facts.push(("pass", format!("goes away without {}", pass.name))),
+        }
         facts.extend((!pass.also_needs.is_empty()).then(|| ("needs too", pass.also_needs.join(", "))));
     }
     facts
@@ -97,12 +97,19 @@ pub fn closing(summary: &Summary, findings: &[Finding], folder: &Path) -> String
         sections.push(align(&mode_rows(summary)));
         sections.push(summary.coverage_groups().iter().map(|(group, counts)| coverage_row(group, counts)).collect());
     }
-    let groups = groups::of(findings.iter());
+    let groups = groups::of(findings.iter().filter(|finding| !finding.known));
     for group in &groups {
         let duplicate = |found: &&Finding| format!("  likewise  {} x {} ({})\n", found.count, found.cause, found.id());
         let duplicates: String = group[1..].iter().map(duplicate).collect();
         sections.push(finding(group[0], &folder.join(group[0].entry().path)) + &duplicates);
     }
+    let known = findings.iter().filter(|finding| finding.known);
+    let mut notes: String =
+        known.map(|known| format!("known: {} x {} ({:.1} s)\n", known.count, known.cause, known.seconds)).collect();
+    if summary.avoided > 0 {
+        notes += &format!("avoided: {} cases like those that a finding already has\n", summary.avoided);
+    }
+    sections.extend(Some(notes).filter(|notes| !notes.is_empty()));
     sections.push(format!("{}\nsummary: {}\n", headline(summary, groups.len()), folder.join(summary::FILE).display()));
     sections.join("\n")
 }

@@ -55,9 +55,9 @@ pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -
     let Some(involved) = passes::involved(probe, program, expected, &cause::reseeded(&setup))? else {
         return Ok(Blame { setup, pass: None, graphs: None });
     };
-    let (name, also_needs) = (involved.guilty, involved.also_needed.into_iter().map(str::to_owned).collect());
+    let (name, also_needs) = (&*involved.guilty, involved.also_needed.into_iter().map(str::to_owned).collect());
     let (mut pass, mut graphs) = (GuiltyPass { name: name.to_owned(), also_needs, ..GuiltyPass::default() }, None);
-    if probe.rig.target.is_ijen()
+    if probe.rig.target.abilities().names_passes
         && let limit @ 1..MOST_PASS_RUNS = first_true(0..MOST_PASS_RUNS, |limit| fails(&limited(&setup, limit)))?
     {
         // The runs after the guilty one may only bring its mistake to light.

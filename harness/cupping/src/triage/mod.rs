@@ -3,6 +3,7 @@
 pub mod bisect;
 pub mod cause;
 mod opcodes;
+pub mod operations;
 mod passes;
 pub mod reduce;
 mod search;
@@ -20,6 +21,7 @@ pub use search::{first_true, minimize};
 
 /// Most candidates that run this long never end, and there may be hundreds of them.
 const SHORT_LIMIT: Duration = Duration::from_millis(700);
+const PATIENT_LIMIT: Duration = Duration::from_secs(2);
 const IMPATIENT_LIMIT: Duration = Duration::from_millis(80);
 
 /// Asks whether a changed program, or changed flags, still give the same failure.
@@ -51,13 +53,22 @@ impl<'a> Probe<'a> {
     /// A probe that gives up soon after the time that a run like it has taken. Only for a JVM that forks: any other would
     /// lose its warm process to each time-out, and be slow in the next run for that.
     fn impatient(&self, usual: Duration) -> Probe<'a> {
-        let forks = !self.alone && self.rig.target.executable().is_none();
+        let forks = !self.alone && self.rig.target.abilities().forks;
         Probe { limit: if forks { self.limit.min(IMPATIENT_LIMIT + usual * 6) } else { self.limit }, ..*self }
+    }
+
+    /// A probe that takes a busy machine for a hang more rarely.
+    fn patient(&self) -> Probe<'a> {
+        Probe { limit: self.limit.max(PATIENT_LIMIT), ..*self }
+    }
+
+    fn seeks_a_hang(&self) -> bool {
+        self.failure.symptom.kind == Kind::Hang
     }
 
     /// Whether a failure that shows here needs nothing that earlier programs have left in another JVM's warm process.
     fn repeats_alone(&self, program: &Program, expected: &Run, setup: &Setup) -> Result<bool> {
-        let goes_without_saying = self.alone || self.failure.flaky || self.rig.target.executable().is_none();
+        let goes_without_saying = self.alone || self.failure.flaky || self.rig.target.abilities().forks;
         Ok(goes_without_saying || Probe { alone: true, ..*self }.fails(program, expected, setup)?)
     }
 

@@ -10,10 +10,10 @@
 use anyhow::Result;
 use ijen::PASS_NAMES;
 
-use super::{Probe, first_true};
+use super::{Probe, first_true, minimize};
 use crate::build::Program;
 use crate::compare::rules::Kind;
-use crate::engine::{Mode, Run, Setup};
+use crate::engine::{self, Mode, Run, Setup};
 
 /// These change which code all other passes and the back end get to see.
 const EXPOSING: [&str; 5] = ["inline", "intrinsics", "prune", "value-numbering", "short-loops"];
@@ -35,7 +35,7 @@ const AFTER_HOISTING: [&str; 5] = ["peel", "unswitch", "short-loops", "idle-loop
 
 /// The part that passes have in a failure.
 pub struct Involved {
-    pub guilty: &'static str,
+    pub guilty: String,
     /// The others without which it goes away.
     pub also_needed: Vec<&'static str>,
     /// It also shows with all of these off.
@@ -66,7 +66,7 @@ pub fn without(setup: &Setup, passes: &[&str]) -> Setup {
 fn candidates(probe: &Probe) -> Vec<&'static str> {
     if probe.failure.mode < Mode::Tier4 || probe.failure.symptom.kind == Kind::Linkage {
         Vec::new()
-    } else if probe.rig.target.is_ijen() {
+    } else if probe.rig.target.abilities().names_passes {
         by_suspicion()
     } else {
         probe.rig.target.optimization_switches().into_iter().rev().collect()
@@ -86,11 +86,12 @@ fn without_race(probe: &Probe, program: &Program, expected: &Run, setup: &Setup)
 
 /// `setups` start with one in which the program fails. The others can only clear passes.
 pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setup]) -> Result<Option<Involved>> {
-    let (passes, is_ijen) = (candidates(probe), probe.rig.target.is_ijen());
+    let passes = candidates(probe);
+    // Otherwise each set of flags costs a new JVM, or each failing run a time-out.
+    let runs_are_cheap = probe.rig.target.abilities().names_passes && !probe.seeks_a_hang();
     let fails_with_first = |on: usize, setup: &Setup| probe.fails(program, expected, &without(setup, &passes[on..]));
     let fewest = |setup: &Setup, most: usize| {
-        if !is_ijen {
-            // Each set of flags costs a new JVM.
+        if !runs_are_cheap {
             return first_true(0..most, |on| fails_with_first(on, setup));
         }
         for on in 0..most {
@@ -110,9 +111,15 @@ pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setu
     }
 
     let (suspects, innocent) = passes.split_at(on);
+    if !passes.is_empty()
+        && suspects.last().is_none_or(|last| engine::may_hide_an_intrinsic(last))
+        && let Some(guilty) = single_intrinsic(probe, program, expected, &without(setup, innocent))?
+    {
+        return Ok(Some(Involved { guilty, also_needed: Vec::new(), innocent: innocent.to_vec() }));
+    }
     let Some((&last, before)) = suspects.split_last() else { return Ok(None) };
     let (mut guilty, mut also_needed) = (last, Vec::new());
-    for &pass in before.iter().filter(|_| is_ijen) {
+    for &pass in before.iter().filter(|_| runs_are_cheap) {
         if !probe.fails(program, expected, &without(setup, &[innocent, &[pass]].concat()))? {
             also_needed.push(pass);
         }
@@ -122,20 +129,37 @@ pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setu
     {
         std::mem::swap(&mut guilty, user);
     }
-    Ok(Some(Involved { guilty, also_needed, innocent: innocent.to_vec() }))
+    Ok(Some(Involved { guilty: guilty.to_owned(), also_needed, innocent: innocent.to_vec() }))
+}
+
+/// The flag for the one intrinsic without which the failure goes away.
+fn single_intrinsic(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -> Result<Option<String>> {
+    // A JVM lists its intrinsics when it ends.
+    if probe.seeks_a_hang() {
+        return Ok(None);
+    }
+    let switches = probe.rig.target.intrinsic_switches(program, setup, probe.patient().limit * 4)?;
+    let cure = |switches: &[String]| {
+        let switched = Setup { flags: [&setup.flags, switches].concat(), scope: setup.scope.clone() };
+        Ok(!switches.is_empty() && !probe.fails(program, expected, &switched)?)
+    };
+    let needed = if cure(&switches)? { minimize(switches, cure)? } else { Vec::new() };
+    Ok(<[String; 1]>::try_from(needed).ok().map(|[switch]| switch))
 }
 
 /// Setups that keep a reduction from slipping to another bug, each with whether a candidate has to fail in it.
 pub fn guards(probe: &Probe, program: &Program) -> Result<Vec<(Setup, bool)>> {
     let setup = &probe.failure.setup;
     let Some(involved) = involved(probe, program, &probe.failure.expected, std::slice::from_ref(setup))? else {
-        return Ok(vec![(all_off(probe), true)]);
+        return Ok(Vec::from_iter((!probe.seeks_a_hang()).then(|| (all_off(probe), true))));
     };
     // The fault is in one of the passes that it needs, and the reduction is free to shed the others.
-    let mut needed = [involved.also_needed, vec![involved.guilty]].concat();
+    let mut needed = [involved.also_needed, vec![&involved.guilty]].concat();
     needed.retain(|pass| !only_exposes(pass));
     let cured = (!needed.is_empty()).then(|| (without(setup, &[needed, involved.innocent.clone()].concat()), false));
-    Ok([(without(setup, &involved.innocent), true)].into_iter().chain(cured).collect())
+    // For a hang, this one would double the time of each step.
+    let still_failing = (!probe.seeks_a_hang()).then(|| (without(setup, &involved.innocent), true));
+    Ok(still_failing.into_iter().chain(cured).collect())
 }
 
 #[cfg(test)]

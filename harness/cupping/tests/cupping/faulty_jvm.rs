@@ -5,7 +5,7 @@ use serde_json::Value;
 use crate::support::{Outcome, Sandbox, java, jdk};
 
 /// The options for a target that executes the first opcode of each pair as the second.
-fn target(sandbox: &Sandbox, mode: &str, faults: &str) -> String {
+pub fn target(sandbox: &Sandbox, mode: &str, faults: &str) -> String {
     sandbox.write("agent/Miscompiler.java", include_str!("Miscompiler.java"));
     sandbox.write("manifest", "Premain-Class: Miscompiler\n");
     Outcome::of(&mut sandbox.command(jdk().tool("javac"), "agent/Miscompiler.java")).exits(0);
@@ -22,7 +22,7 @@ fn five_faults_at_once_are_told_apart() {
     sandbox.cupping(&format!("fuzz --gen bytecode --seed 1 --cases 120 -j1 --no-reduce --out out {target}")).exits(1);
     let findings = sandbox.findings("out");
     for opcode in ["ishr", "lrem", "i2b", "dmul", "fcmpg"] {
-        let signature = format!("wrong-output in levels 1-3 at {opcode}");
+        let signature = format!("wrong-output in C1 at {opcode}");
         assert!(findings.iter().any(|finding| finding["signature"] == signature), "{opcode}: {findings:#?}");
     }
     assert!(findings.len() <= 7, "{findings:#?}");

@@ -3,9 +3,11 @@
 mod drawn_flags;
 mod export;
 mod faulty_jvm;
+mod grouping;
 mod help;
 mod inputs;
 mod jtreg;
+mod nights;
 mod page;
 mod properties;
 mod reporting;

@@ -41,7 +41,7 @@ fn a_wrong_output_a_crash_and_a_hang_are_reported() {
     for page in ["out/report.html", "out/junit.xml"].map(|name| sandbox.read(name)) {
         assert!(page.contains("sum=&#60;script&#62;") && !page.contains("<script>") && !page.contains('\u{1}'));
     }
-    sandbox.write("known", "# two of three\ncrash*\nhang in levels 1-3 with Hang.java\r\n");
+    sandbox.write("known", "# two of three\ncrash*\nhang in C1 with Hang.java\r\n");
     let new = sandbox.cupping("report out --known known").exits(1).says("new: wrong-output");
     assert_eq!(new.text.matches("new: ").count(), 1);
 

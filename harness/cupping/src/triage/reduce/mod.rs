@@ -81,7 +81,8 @@ fn attempt(
     let (rejected, hasher) = Default::default();
     let own_flags = case.settings.ijen_flags.clone();
     let reseeded = |step| cause::with_seed(&probe.failure.setup, case.settings.seed.wrapping_add(step));
-    let is_seeded = probe.rig.target.is_ijen() && reseeded(0) == probe.failure.setup && reseeded(1) != reseeded(0);
+    let is_seeded =
+        probe.rig.target.abilities().seeds_stress && reseeded(0) == probe.failure.setup && reseeded(1) != reseeded(0);
     let (usual, kept) = (probe.limit, Vec::new());
     let mut reducer =
         Reducer { probe, guards, opcode, own_flags, is_seeded, confirms, rejected, hasher, deadline, usual, kept };

@@ -1,0 +1,77 @@
+//! Keeps a run from spending its time on one bug.
+//!
+//! The operation that triggers a bug is among those that all its cases share, and is likely to be the rarest of them.
+//! While a finding has had more than its share of the time, cases with that operation are left out. Its share grows as
+//! the run goes on, so such cases come back, and a hit without the operation corrects a wrong guess.
+
+use std::collections::HashMap;
+
+use crate::report::finding::Finding;
+use crate::triage::operations::Operations;
+
+/// The parts of a run's time that the cases of a known finding, and of any other, may take.
+const KNOWN_SHARE: f64 = 0.03;
+const NEW_SHARE: f64 = 0.1;
+/// A finding that is not known gets this many cases in any event, since they may turn out to be several bugs.
+const FREE_HITS: u64 = 8;
+/// Leaving out more of the cases than this would cost more than the finding does.
+const MOST_LEFT_OUT: f64 = 0.9;
+
+/// How many cases have had each operation.
+#[derive(Default)]
+pub struct Steering {
+    cases: u64,
+    with_operation: HashMap<String, u64>,
+}
+
+impl Steering {
+    /// Counts a case, and says whether to leave it out.
+    pub fn avoids(&mut self, operations: &Operations, findings: &[Finding], worker_seconds: f64) -> bool {
+        self.cases += 1;
+        for operation in operations {
+            *self.with_operation.entry(operation.clone()).or_default() += 1;
+        }
+        let is_costly = |finding: &&Finding| match finding.known {
+            true => finding.seconds > KNOWN_SHARE * worker_seconds,
+            false => finding.seconds > NEW_SHARE * worker_seconds && finding.count >= FREE_HITS,
+        };
+        let mut triggers = findings.iter().filter(is_costly).filter_map(|finding| self.trigger(finding));
+        triggers.any(|trigger| operations.contains(trigger))
+    }
+
+    /// A reduction knows better which operations matter, but a later hit may have lacked them all.
+    fn trigger<'a>(&self, finding: &'a Finding) -> Option<&'a String> {
+        let shared = &finding.shared_operations;
+        let frequency = |operation: &&String| self.with_operation.get(*operation).copied().unwrap_or(0);
+        let rarest = |names: &'a Operations| names.iter().filter(|name| shared.contains(*name)).min_by_key(frequency);
+        let opcode = finding.cause.opcode.as_ref();
+        let trigger = opcode.or_else(|| rarest(finding.reduced_operations.as_ref()?)).or_else(|| rarest(shared))?;
+        (frequency(&trigger) as f64 <= MOST_LEFT_OUT * self.cases as f64).then_some(trigger)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use serde_json::json;
+
+    use super::*;
+
+    #[test]
+    fn cases_with_the_rarest_shared_operation_wait_until_a_finding_is_within_its_share() {
+        let finding = json!({
+            "format": 1, "kind": "hang", "cause": { "place": "hang" }, "also_needs": [], "count": 2, "cases": [],
+            "flaky": false, "mode": "warm", "modes": [], "setup": { "flags": [], "scope": "program" },
+            "first_difference": "", "original_lines": 1, "seconds": 6.0, "shared_operations": ["iadd", "lrem"],
+        });
+        let new: Finding = serde_json::from_value(finding).unwrap();
+        let known = Finding { known: true, ..new.clone() };
+        let mut steering = Steering::default();
+        let mut avoids = |operations: &str, finding: &Finding, seconds| {
+            steering.avoids(&operations.split(' ').map(str::to_owned).collect(), std::slice::from_ref(finding), seconds)
+        };
+        assert!(!avoids("iadd", &known, 10.0));
+        assert!(avoids("iadd lrem", &known, 10.0));
+        assert!(!avoids("iadd lrem", &known, 1000.0));
+        assert!(!avoids("iadd lrem", &new, 10.0));
+    }
+}
