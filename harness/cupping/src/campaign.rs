@@ -38,8 +38,8 @@ const REASON_LINES: usize = 15;
 
 #[derive(Args)]
 pub struct CampaignOptions {
-    /// Modes to run, separated by commas [default: all but `default`, and those of --mode-flags]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    /// Modes to run, separated by commas; `cupping modes` lists them [default: all but `default`, and those of --mode-flags]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = Mode::named)]
     modes: Vec<Mode>,
     /// Cases to run side by side [default: one per processor]
     #[arg(long, short, value_name = "N")]
@@ -247,7 +247,9 @@ impl Running<'_> {
 
     fn work(&self, case: impl Fn(u64) -> Case) -> Result<()> {
         while let Some(position) = self.take_position() {
-            self.examine(position, &self.timed("generate", || case(position)))?;
+            let mut case = self.timed("generate", || case(position));
+            self.rig.adapt(&mut case);
+            self.examine(position, &case)?;
         }
         Ok(())
     }

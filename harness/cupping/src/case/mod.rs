@@ -45,6 +45,9 @@ pub struct Settings {
     pub flags: Vec<String>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub ijen_flags: Vec<String>,
+    /// For the JVM under test, in every mode.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub target_flags: Vec<String>,
     /// A test's own way to have its code compiled. These flags are for the mode `default` alone.
     #[serde(skip_serializing_if = "Vec::is_empty")]
     pub tier_flags: Vec<String>,

@@ -28,7 +28,7 @@ pub struct Affects {
     #[arg(long, value_name = "PATH", required = true)]
     target_java: Vec<PathBuf>,
     /// Modes to run, separated by commas [default: a finding's own flags, and then all modes]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = Mode::named)]
     modes: Vec<Mode>,
     /// The JDK 25 that supplies javac and the reference [default: the first one found]
     #[arg(long, value_name = "DIR")]

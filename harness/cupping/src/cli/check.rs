@@ -30,7 +30,6 @@ impl Check {
         let campaign = Campaign::new(self.campaign)?;
         for case in &mut cases {
             case.settings.seed = self.seed.unwrap_or(case.settings.seed);
-            campaign.rig.adapt(case);
         }
         let mut hasher = DefaultHasher::new();
         cases.iter().for_each(|case| (&case.name, &case.files).hash(&mut hasher));

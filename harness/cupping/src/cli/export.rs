@@ -34,7 +34,7 @@ pub struct Export {
     #[arg(long, value_parser = parse_name)]
     name: Option<String>,
     /// For a program, the modes in which to look for its failure [default: all but `default`]
-    #[arg(long, value_name = "LIST", value_delimiter = ',')]
+    #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = Mode::named)]
     modes: Vec<Mode>,
     #[command(flatten)]
     rig: RigOptions,

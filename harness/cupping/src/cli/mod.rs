@@ -5,6 +5,7 @@ mod bench;
 mod check;
 mod export;
 mod fuzz;
+mod modes;
 mod reports;
 mod triage;
 
@@ -42,6 +43,7 @@ enum Command {
     Fuzz(fuzz::Fuzz),
     Check(check::Check),
     Gen(fuzz::Gen),
+    Modes(modes::Modes),
     Replay(triage::Replay),
     Reduce(triage::Reduce),
     Bisect(triage::Bisect),
@@ -87,6 +89,7 @@ fn run(command: Command) -> Result<ExitCode> {
     match command {
         Command::Fuzz(fuzz) => with_children(|| fuzz.run()),
         Command::Check(check) => with_children(|| check.run()),
+        Command::Modes(modes) => with_children(|| modes.run().map(succeeded)),
         Command::Replay(replay) => with_children(|| replay.run()),
         Command::Reduce(reduce) => with_children(|| reduce.run().map(succeeded)),
         Command::Bisect(bisect) => with_children(|| bisect.run().map(succeeded)),

@@ -41,7 +41,7 @@ pub fn check(rig: &Rig, case: &Case, program: &Program, expected: &Run) -> Resul
         Err(error) => return Ok(Verdict::Invalid(format!("{error:#}"))),
     };
     for CheckedRun { mode, flags, assertions } in checked_runs {
-        let mut setup: Setup = mode.and_then(|mode| rig.target.setup(mode, program)).unwrap_or_default();
+        let mut setup: Setup = mode.and_then(|mode| rig.setup(mode, program)).unwrap_or_default();
         setup.flags.extend(flags);
         let limit = rig.limit(program, expected.elapsed) * PATIENCE;
         let actual = match mode {

@@ -1,12 +1,12 @@
 //! The compiler and the two JVMs that a comparison needs.
 
 use std::collections::BTreeSet;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use anyhow::{Result, anyhow, bail};
-use clap::{Args, ValueEnum};
+use anyhow::{Result, anyhow, bail, ensure};
+use clap::Args;
 use ijen::Jdk;
 
 use super::{rules, start};
@@ -33,7 +33,10 @@ pub struct RigOptions {
     /// Test this `java` command, or wrapper script, instead of ijen
     #[arg(long, value_name = "PATH")]
     pub target_java: Option<PathBuf>,
-    /// The target's flags for one mode, such as 'tier4=-Xjit:count=0'; may be repeated
+    /// Flags for the target in every mode; those of a mode that conflict with one give way; may be repeated
+    #[arg(long, value_name = "FLAGS", value_parser = directives::words, allow_hyphen_values = true)]
+    pub target_flags: Vec<Vec<String>>,
+    /// The target's flags for one mode, such as 'tier4=-Xjit:count=0', or for a new one of any name; may be repeated
     #[arg(long, value_name = "MODE=FLAGS", value_parser = parse_mode_flags, requires = "target_java")]
     pub mode_flags: Vec<(Mode, Vec<String>)>,
     /// Time for one run; a run that exceeds it is tried once more, four times as long [default: 5s]
@@ -43,7 +46,7 @@ pub struct RigOptions {
 
 fn parse_mode_flags(text: &str) -> Result<(Mode, Vec<String>)> {
     let (mode, flags) = text.split_once('=').ok_or_else(|| anyhow!("expected MODE=FLAGS"))?;
-    Ok((Mode::from_str(mode, false).map_err(|_| anyhow!("`{mode}` is not a mode"))?, directives::words(flags)?))
+    Ok((Mode::named(mode).map_err(anyhow::Error::msg)?, directives::words(flags)?))
 }
 
 pub struct Rig {
@@ -59,6 +62,7 @@ pub struct Rig {
     pub only: Option<(Mode, Setup)>,
     /// The Java release of a target that is older than the JDK.
     pub release: Option<u8>,
+    target_flags: Vec<String>,
     timeout: Duration,
 }
 
@@ -97,27 +101,31 @@ impl Rig {
             modes_are_fixed: !asked.is_empty(),
             only: None,
             release,
+            target_flags: options.target_flags.concat(),
             timeout,
         };
-        if let Some(java) = &options.target_java {
-            rig.check_that_target_starts(java, options)?;
-        }
+        rig.check_that_target_starts(options)?;
         Ok(rig)
     }
 
     /// Tries each mode before the first case, also one that has `--mode-flags` and is not to run.
-    fn check_that_target_starts(&self, java: &Path, options: &RigOptions) -> Result<()> {
-        let canary = start::canary(&Settings::default());
+    fn check_that_target_starts(&self, options: &RigOptions) -> Result<()> {
+        let canary = self.canary();
+        let is_known_to_start = options.target_java.is_none() && self.target_flags.is_empty();
         let own_modes = options.mode_flags.iter().map(|(mode, _)| mode);
         for &mode in self.modes.iter().chain(own_modes).collect::<BTreeSet<_>>() {
-            match self.target.setup(mode, &canary) {
+            ensure!(self.modes.contains(&mode) || !matches!(mode, Mode::Own(_)), "{mode} is not among --modes");
+            match self.setup(mode, &canary) {
+                Some(_) if is_known_to_start => {}
                 Some(setup) => {
                     if let Some(refusal) = start::refusal(&*self.target, &canary.settings, &setup)? {
-                        bail!("in mode {mode}, {} {refusal}", java.display());
+                        bail!("in mode {mode}, the target {refusal}");
                     }
                 }
                 None if self.modes_are_fixed => {
-                    bail!("no flags of the target are known for mode {mode}; give them with --mode-flags")
+                    bail!(
+                        "no flags of the target are known for mode {mode}; see `cupping modes`, or give them with --mode-flags"
+                    )
                 }
                 None => {}
             }
@@ -125,9 +133,28 @@ impl Rig {
         Ok(())
     }
 
-    /// Has a case's sources compiled for a target that is older than the JDK.
+    /// A program that has no flags but the user's.
+    pub fn canary(&self) -> Program {
+        start::canary(&Settings { target_flags: self.target_flags.clone(), ..Settings::default() })
+    }
+
+    /// Has a case's sources compiled for a target that is older than the JDK. The case takes the user's flags, so that a
+    /// finding keeps them.
     pub fn adapt(&self, case: &mut Case) {
         case.settings.release = self.release.or(case.settings.release);
+        if !self.target_flags.is_empty() {
+            case.settings.target_flags.clone_from(&self.target_flags);
+        }
+    }
+
+    /// The target's setup for a program in one mode, if it has that mode.
+    pub fn setup(&self, mode: Mode, program: &Program) -> Option<Setup> {
+        let mut setup = self.target.setup(mode, program)?;
+        if mode == Mode::Default {
+            setup.yield_to(&program.settings.tier_flags);
+        }
+        setup.yield_to(&program.settings.target_flags);
+        Some(setup)
     }
 
     pub fn add_mode(&mut self, mode: Mode) {
@@ -136,8 +163,9 @@ impl Rig {
 
     /// The modes that a program runs in, with the target's setup for each.
     pub fn setups(&self, program: &Program) -> Vec<(Mode, Setup)> {
-        if let Some(only) = &self.only {
-            return vec![only.clone()];
+        if let Some((mode, mut setup)) = self.only.clone() {
+            setup.yield_to(&self.target_flags);
+            return vec![(mode, setup)];
         }
         let Settings { modes: wanted, tier_flags, .. } = &program.settings;
         let mut modes = self.modes.clone();
@@ -145,14 +173,7 @@ impl Rig {
             modes.insert(Mode::Default);
         }
         modes.retain(|mode| wanted.is_empty() || wanted.contains(mode));
-        let setup = |mode| {
-            let mut setup = self.target.setup(mode, program)?;
-            if mode == Mode::Default {
-                setup.flags.extend_from_slice(tier_flags);
-            }
-            Some((mode, setup))
-        };
-        modes.into_iter().filter_map(setup).collect()
+        modes.into_iter().filter_map(|mode| Some((mode, self.setup(mode, program)?))).collect()
     }
 
     /// The time for one run of a program that took `reference` on the reference.
@@ -162,7 +183,7 @@ impl Rig {
     }
 
     pub fn reference_setup(&self) -> Setup {
-        Mode::Interp.hotspot_setup().with_flag("-XX:+UseSerialGC".to_owned())
+        self.reference.reference_setup()
     }
 
     pub fn perturbed_reference(&self) -> Setup {

@@ -15,7 +15,11 @@ use crate::process::{self, watch::Stop};
 /// The harness leaves out those of its own flags that a build lacks. `-XX:+IgnoreUnrecognizedVMOptions` would also
 /// swallow the user's mistakes.
 #[derive(Default)]
-pub struct KnownFlags(HashSet<String>);
+pub struct KnownFlags {
+    names: HashSet<String>,
+    /// The flag of the collector that a wrapper or an options file has chosen.
+    chosen_collector: Option<String>,
+}
 
 impl KnownFlags {
     pub fn of(java: &Path) -> Result<KnownFlags> {
@@ -24,14 +28,23 @@ impl KnownFlags {
         let listing = process::run(command.args(["-XX:+PrintFlagsFinal", "-version"]), Duration::from_secs(60))?;
         let errors = String::from_utf8_lossy(&listing.stderr);
         ensure!(listing.stop == Stop::Exit(0), "{} does not list its flags: {}", java.display(), errors.trim_end());
-        // A line holds the type, the name, `=` and the value.
+        // A line holds the type, the name, `=`, the value, the kind of flag and where the value came from.
         let text = String::from_utf8_lossy(&listing.stdout);
-        Ok(KnownFlags(text.lines().filter_map(|line| line.split_whitespace().nth(1)).map(str::to_owned).collect()))
+        let name = |line: &str| line.split_whitespace().nth(1).map(str::to_owned);
+        let is_set = |line: &&str| {
+            line.contains(" = true ")
+                && ["{command line", "{environment", "{config file", "{jimage"]
+                    .iter()
+                    .any(|origin| line.contains(origin))
+        };
+        let mut chosen = text.lines().filter(is_set).filter_map(name).map(|name| format!("-XX:+{name}"));
+        let chosen_collector = chosen.find(|flag| selects_collector(flag));
+        Ok(KnownFlags { names: text.lines().filter_map(name).collect(), chosen_collector })
     }
 
     pub fn accepts(&self, flag: &str) -> bool {
-        let Some(setting) = flag.strip_prefix("-XX:") else { return true };
-        self.0.contains(setting.trim_start_matches(['+', '-']).split('=').next().unwrap_or(setting))
+        let is_overruled = self.chosen_collector.as_ref().is_some_and(|chosen| conflicts(chosen, flag));
+        !is_overruled && flag_name(flag).is_none_or(|name| self.names.contains(name))
     }
 
     pub fn optimization_switches(&self, release: u8) -> Vec<&'static str> {
@@ -41,9 +54,31 @@ impl KnownFlags {
     }
 }
 
+fn flag_name(flag: &str) -> Option<&str> {
+    flag.strip_prefix("-XX:")?.trim_start_matches(['+', '-']).split('=').next()
+}
+
 /// HotSpot refuses to start with two of these.
 pub fn selects_collector(flag: &str) -> bool {
-    flag.starts_with("-XX:+Use") && flag.ends_with("GC")
+    let collectors = ["Serial", "Parallel", "G1", "Z", "Shenandoah", "Epsilon", "ConcMarkSweep"];
+    flag.strip_prefix("-XX:+Use")
+        .and_then(|rest| rest.strip_suffix("GC"))
+        .is_some_and(|name| collectors.contains(&name))
+}
+
+/// Whether `flag` has to go if the user has asked for `own`.
+pub fn conflicts(own: &str, flag: &str) -> bool {
+    let selects_execution = |flag| matches!(flag, "-Xint" | "-Xcomp" | "-Xmixed");
+    match flag_name(own) {
+        // A mode sizes the young generation for the one that it selects.
+        _ if selects_collector(own) => selects_collector(flag) || flag.starts_with("-Xmn"),
+        // These have to come before the flags that they unlock.
+        Some("UnlockDiagnosticVMOptions" | "UnlockExperimentalVMOptions") => false,
+        // These add up.
+        Some("CompileCommand" | "DisableIntrinsic" | "DisablePass") => own == flag,
+        Some(name) => flag_name(flag) == Some(name),
+        None => own == flag || selects_execution(own) && selects_execution(flag),
+    }
 }
 
 /// Counts the lines of `-XX:+PrintCompilation` and `-Xlog:gc`. HotSpot logs OSR compilations, not entries, and of

@@ -50,6 +50,7 @@ pub fn suspect(mode: Mode) -> &'static str {
         // These are so many ways to reach C2, and which shows a bug first is chance.
         Mode::Tier4 | Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc | Mode::Schedule => "C2",
         Mode::Default => "C1 or C2",
+        Mode::Own(name) => name,
     }
 }
 

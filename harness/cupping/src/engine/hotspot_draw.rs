@@ -59,15 +59,16 @@ const C2: &[Choice] = &[
 /// The groups of flags for one process, which belong together.
 pub fn flags(mode: Mode, seed: u64) -> Vec<Vec<String>> {
     let choices = match mode {
-        // These two show the JVM as it is shipped.
-        Mode::Interp | Mode::Default => return Vec::new(),
+        // These show the JVM as it is shipped, or as the user wants it.
+        Mode::Interp | Mode::Default | Mode::Own(_) => return Vec::new(),
         Mode::Tier1 | Mode::Tier2 | Mode::Tier3 => [MACHINE, &[COLLECTORS], C1].concat(),
         // It has a collector that runs often.
         Mode::Gc => [MACHINE, C2].concat(),
         Mode::Warm => [MACHINE, &[COLLECTORS, (25, &["-XX:-TieredCompilation"])], C2].concat(),
         Mode::Tier4 | Mode::Osr | Mode::Deopt | Mode::Schedule => [MACHINE, &[COLLECTORS], C2].concat(),
     };
-    let mut random = Random::new(seed.wrapping_add(mode as u64));
+    let position = Mode::standard().iter().position(|&standard| standard == mode).unwrap_or(0);
+    let mut random = Random::new(seed.wrapping_add(position as u64));
     // Some processes stay close to the defaults, at which users meet bugs, and some stray far.
     let boldness = [1, 2, 4][random.below(3)];
     let mut groups = Vec::new();

@@ -98,11 +98,12 @@ impl ForkServer {
 
 impl Engine for Ijen {
     fn setup(&self, mode: Mode, program: &Program) -> Option<Setup> {
-        Some(setup(mode, program))
+        (!matches!(mode, Mode::Own(_))).then(|| setup(mode, program))
     }
 
     fn run(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
-        if program.settings.needs_own_process() {
+        // A fork takes only the flags that steer the compilers.
+        if program.settings.needs_own_process() || !program.settings.target_flags.is_empty() {
             return self.run_alone(program, setup, limit);
         }
         let mut slot = self.servers.mine();

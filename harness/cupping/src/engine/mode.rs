@@ -4,10 +4,11 @@ use std::collections::BTreeSet;
 use std::fmt;
 
 use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
+use serde::{Deserialize, Deserializer, Serialize, Serializer};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
+use super::hotspot;
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash, ValueEnum)]
 pub enum Mode {
     /// The interpreter alone
     Interp,
@@ -31,15 +32,43 @@ pub enum Mode {
     Schedule,
     /// No flags at all, so compilations race with the program; only on request
     Default,
+    /// A name that the user has given to flags of their own.
+    #[value(skip)]
+    Own(&'static str),
 }
 
 impl fmt::Display for Mode {
     fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        f.pad(self.to_possible_value().expect("no mode is hidden").get_name())
+        match self {
+            Mode::Own(name) => f.pad(name),
+            _ => f.pad(self.to_possible_value().expect("no built-in mode is hidden").get_name()),
+        }
+    }
+}
+
+impl Serialize for Mode {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        serializer.collect_str(self)
+    }
+}
+
+impl<'de> Deserialize<'de> for Mode {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Mode, D::Error> {
+        Mode::named(&String::deserialize(deserializer)?).map_err(serde::de::Error::custom)
     }
 }
 
 impl Mode {
+    /// The built-in mode of this name, or else one of the user's own.
+    pub fn named(name: &str) -> Result<Mode, String> {
+        let is_plain = |letter: char| letter.is_ascii_alphanumeric() || "-_.".contains(letter);
+        if name.is_empty() || !name.chars().all(is_plain) {
+            return Err(format!("`{name}` is not a mode: a name has letters, digits, `-`, `_` and `.`"));
+        }
+        // A process meets only a few names, and this keeps a mode `Copy`.
+        Ok(Mode::from_str(name, false).unwrap_or_else(|_| Mode::Own(name.to_owned().leak())))
+    }
+
     /// The modes whose runs repeat exactly.
     pub fn standard() -> Vec<Mode> {
         Mode::value_variants().iter().copied().filter(|&mode| mode != Mode::Default).collect()
@@ -53,7 +82,7 @@ impl Mode {
             Mode::Tier2 => Some(2),
             Mode::Tier3 => Some(3),
             Mode::Tier4 | Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc => Some(4),
-            Mode::Schedule | Mode::Default => None,
+            Mode::Schedule | Mode::Default | Mode::Own(_) => None,
         }
     }
 
@@ -68,6 +97,7 @@ impl Mode {
             Mode::Gc => "garbage collection",
             Mode::Schedule => "a random schedule",
             Mode::Default => "background compilation",
+            Mode::Own(name) => name,
         }
     }
 
@@ -76,7 +106,9 @@ impl Mode {
         let profiler = if seed % 4 == 1 { "-XX:-TieredCompilation" } else { "" };
         let warm = |scaling: f64| format!("-Xbatch {profiler} -XX:CompileThresholdScaling={scaling} -XX:+VerifyIR");
         self.setup(&match self {
-            Mode::Interp | Mode::Tier1 | Mode::Tier2 | Mode::Tier3 | Mode::Default => self.common_flags().to_owned(),
+            Mode::Interp | Mode::Tier1 | Mode::Tier2 | Mode::Tier3 | Mode::Default | Mode::Own(_) => {
+                self.common_flags().to_owned()
+            }
             Mode::Tier4 => format!("{} -XX:+VerifyIR", self.common_flags()),
             Mode::Warm => warm(0.004),
             Mode::Osr => "-Xbatch -XX:+ForceOSR -XX:+VerifyIR".to_owned(),
@@ -153,6 +185,12 @@ impl Setup {
         let mut setup = self.clone();
         setup.flags.push(flag);
         setup
+    }
+
+    /// Adds the user's flags. Those of this setup that conflict with one give way.
+    pub fn yield_to(&mut self, own_flags: &[String]) {
+        self.flags.retain(|flag| !own_flags.iter().any(|own| hotspot::conflicts(own, flag)));
+        self.flags.extend_from_slice(own_flags);
     }
 
     /// The command line options for a program with these classes.

@@ -25,6 +25,8 @@ use crate::process::{self, janitor};
 
 const RUNNER: (&str, &str) = ("Runner.java", include_str!("Runner.java"));
 
+const SERIAL_COLLECTOR: &str = "-XX:+UseSerialGC";
+
 /// One for each mode and a few more. Each new set of flags then ends the server that has been idle longest.
 const SERVERS_PER_WORKER: usize = 13;
 
@@ -117,6 +119,13 @@ impl Outside {
         let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|flag| self.known_flags.accepts(flag));
         let ijen = (self.dialect == Dialect::Ijen).then_some(&rules::STRICT_MATH);
         COMMON_FLAGS.iter().chain(hotspot).chain(ijen).map(|&flag| flag.to_owned()).collect()
+    }
+
+    /// The flags that make this JVM a reference. The simplest collector is the fastest for short runs.
+    pub fn reference_setup(&self) -> Setup {
+        let mut setup = Mode::Interp.hotspot_setup();
+        setup.flags.extend(self.known_flags.accepts(SERIAL_COLLECTOR).then(|| SERIAL_COLLECTOR.to_owned()));
+        setup
     }
 
     fn hotspot_setup(&self, mode: Mode) -> Setup {
@@ -250,6 +259,7 @@ impl Engine for Outside {
             return Some(Setup { flags: flags.clone(), scope: Scope::Everything });
         }
         match self.dialect {
+            _ if matches!(mode, Mode::Own(_)) => None,
             Dialect::HotSpot => Some(match program.settings.flag_seed {
                 Some(seed) => self.drawn_setup(mode, seed),
                 None => self.hotspot_setup(mode),
@@ -279,13 +289,9 @@ impl Engine for Outside {
     }
 
     fn flags(&self, program: &Program, setup: &Setup) -> Vec<String> {
-        let own_flags = &program.settings.flags;
-        let mut flags = [&self.base_flags()[..], &setup.flags].concat();
-        if own_flags.iter().any(|flag| hotspot::selects_collector(flag)) {
-            // A mode sizes the young generation for the collector that it selects.
-            flags.retain(|flag| !hotspot::selects_collector(flag) && !flag.starts_with("-Xmn"));
-        }
-        [&flags[..], own_flags].concat()
+        let mut all = Setup { flags: [&self.base_flags()[..], &setup.flags].concat(), scope: Scope::Everything };
+        all.yield_to(&program.settings.flags);
+        all.flags
     }
 
     fn executable(&self) -> Option<PathBuf> {

@@ -197,7 +197,7 @@ fn plainest_mode(probe: &Probe, program: &Program) -> Result<(Mode, Setup)> {
         let mut reseeded = program.with_files(Default::default());
         for (seed, mode) in (1..=OTHER_SEEDS).flat_map(|seed| [(seed, Mode::Deopt), (seed, Mode::Gc)]) {
             reseeded.settings.seed = seed;
-            plainer.extend(probe.rig.target.setup(mode, &reseeded).map(|setup| (mode, setup)));
+            plainer.extend(probe.rig.setup(mode, &reseeded).map(|setup| (mode, setup)));
         }
     }
     for (mode, setup) in plainer {

@@ -8,6 +8,7 @@ mod help;
 mod inputs;
 mod jtreg;
 mod nights;
+mod own_flags;
 mod page;
 mod properties;
 mod reporting;

@@ -40,7 +40,7 @@ fn a_target_that_refuses_every_program_is_wrong_usage() {
 #[test]
 fn the_summary_has_the_flags_that_ran() {
     let sandbox = Sandbox::new();
-    sandbox.program("Own", "// flags: -XX:+UseParallelGC");
+    sandbox.program("Own", "// flags: -XX:+UseParallelGC -XX:+UnlockDiagnosticVMOptions");
     let target = format!("--target-java '{}' --mode-flags default=-XX:-UseSuperWord", java());
     sandbox.cupping(&format!("check Own.java {target} --out out --strict")).exits(0);
     let flags = &sandbox.json("out/summary.json")["flags"];
