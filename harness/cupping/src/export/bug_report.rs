@@ -14,19 +14,20 @@ use crate::report::{shell_words, table};
 const PLUMBING_FLAGS: [&str; 4] =
     ["-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8", "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
 /// These facts are about the run that found the bug, or the report has them elsewhere.
-const FACTS_LEFT_OUT: [&str; 5] = ["case", "fails in", "reduced", "flags", "symptom"];
+const FACTS_LEFT_OUT: [&str; 6] = ["case", "fails in", "reduced", "flags", "symptom", "cured by"];
 /// A longer listing is cut. The test's folder has all of it.
 const MOST_LINES: usize = 150;
 const LINES_OF_OUTPUT: usize = 20;
 
 pub fn write(bug: &Bug, test: &Test) -> Result<String> {
     let sections = [
-        ("SYNOPSIS", bug.finding.cause.to_string()),
+        ("SYNOPSIS", bug.synopsis()),
         ("SYSTEM", system(bug)?),
         ("DESCRIPTION", description(bug)),
         ("STEPS TO REPRODUCE", steps(bug, test)?),
         ("EXPECTED", around_difference(bug, &bug.expected.transcript())),
         ("ACTUAL", actual(bug)),
+        ("STACK OF THE BUSY COMPILER", bug.stack.as_ref().map(|stack| stack.text.clone()).unwrap_or_default()),
         ("FREQUENCY", if bug.finding.flaky { "Occasionally" } else { "Always" }.to_owned()),
         ("WORKAROUND", workaround(bug)),
         ("SOURCE", source(test)),

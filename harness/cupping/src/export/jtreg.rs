@@ -119,7 +119,7 @@ fn driver(bug: &Bug, name: &str, tags: &[String]) -> String {
     let common_flags = [&["-XX:+IgnoreUnrecognizedVMOptions".to_owned()], &bug.common_flags[..]].concat();
     let is_unsafe_in_comment = |letter: char| !matches!(letter, ' '..='~') || "*@\\".contains(letter);
     let value = |placeholder: &Captures| match &placeholder[1] {
-        "summary" => bug.finding.cause.to_string().replace(is_unsafe_in_comment, "?"),
+        "summary" => bug.synopsis().replace(is_unsafe_in_comment, "?"),
         "tags" => tags.iter().map(|tag| format!(" * {tag}")).collect::<Vec<_>>().join("\n"),
         "name" => name.to_owned(),
         "flags" => array(&bug.flags),

@@ -14,8 +14,9 @@ use crate::case::files::Files;
 use crate::compare::PATIENCE;
 use crate::compare::rig::Rig;
 use crate::compare::rules::{self, Kind};
-use crate::engine::{Engine, Run, Setup};
+use crate::engine::{CompilerStack, Engine, Run, Setup};
 use crate::report::finding::Finding;
+use crate::triage::cause::Cause;
 
 pub const REPORT: &str = "report.txt";
 
@@ -33,6 +34,8 @@ pub struct Bug<'a> {
     expected: Run,
     /// None if the target agrees with the reference now.
     actual: Option<Run>,
+    /// Of a compiler that hangs.
+    stack: Option<CompilerStack>,
 }
 
 impl<'a> Bug<'a> {
@@ -59,10 +62,13 @@ impl<'a> Bug<'a> {
             }
         }
 
+        let hangs = actual.is_some() && finding.kind == Kind::Hang;
+        let stack = if hangs { rig.target.busy_compiler(program, setup, limit / PATIENCE)? } else { None };
+
         let is_own = |flag: &String| setup.flags.contains(flag) || program.settings.flags.contains(flag);
         let (mut flags, common_flags): (Vec<_>, _) = rig.target.flags(program, setup).into_iter().partition(is_own);
         flags.extend(setup.scope.options(program.class_names()));
-        Ok(Bug { rig, finding, case, program, common_flags, flags, limit, expected, actual })
+        Ok(Bug { rig, finding, case, program, common_flags, flags, limit, expected, actual, stack })
     }
 
     pub fn still_fails(&self) -> bool {
@@ -78,6 +84,11 @@ impl<'a> Bug<'a> {
         ]);
         files.extend(test.files.into_iter().map(|(path, bytes)| (format!("{name}/{path}"), bytes)));
         Ok(files)
+    }
+
+    /// The cause without the program's path, which means nothing to the report's readers.
+    fn synopsis(&self) -> String {
+        Cause { program: None, ..self.finding.cause.clone() }.to_string()
     }
 
     /// The main class and its arguments.

@@ -16,7 +16,9 @@ use crate::compare::rules::Kind;
 const UNLOCK_FLAGS: [&str; 2] = ["-XX:+UnlockDiagnosticVMOptions", "-XX:+UnlockExperimentalVMOptions"];
 
 pub fn render(run: &SavedRun) -> Result<String> {
-    let (summary, groups) = (&run.summary, groups::of(run.findings.iter().map(|(_, finding)| finding)));
+    let summary = &run.summary;
+    let findings = run.findings.iter().map(|(_, finding)| finding);
+    let [groups, known] = [false, true].map(|known| groups::of(findings.clone().filter(move |it| it.known == known)));
     let mut body = format!(
         "<h1>cupping</h1><p>{} against {} -Xint<br>{}, seed {}<br><strong class={}>{}</strong></p>",
         escape(&summary.target),
@@ -30,21 +32,13 @@ pub fn render(run: &SavedRun) -> Result<String> {
         body += "<p class=notice>The run did not finish: it is still going, or it was killed. \
                  This is what it had saved.</p>";
     }
+    body += &index("Findings", &groups);
+    body += &index("Known findings", &known);
     if !run.findings.is_empty() {
-        let link = |finding: &&Finding| {
-            format!(
-                "<a href=#{}>{}</a> &times;&nbsp;{}",
-                finding.id(),
-                escape(&finding.cause.to_string()),
-                finding.count
-            )
-        };
-        let item =
-            |group: &Vec<&Finding>| format!("<li>{}", group.iter().map(link).collect::<Vec<_>>().join("<br>likewise "));
-        body += &format!("<h2>Findings</h2><ol>{}</ol>", groups.iter().map(item).collect::<String>());
         body += "<p>Run the commands below in the folder of this page.</p>";
     }
-    for (folder, finding) in &run.findings {
+    let (old, new): (Vec<_>, Vec<_>) = run.findings.iter().partition(|(_, finding)| finding.known);
+    for (folder, finding) in new.into_iter().chain(old) {
         body += &finding_section(folder, finding)?;
     }
     if !summary.skipped.is_empty() {
@@ -61,13 +55,25 @@ pub fn render(run: &SavedRun) -> Result<String> {
 
 /// The class of the headline. A run that was cut short is not known to be good.
 fn verdict(run: &SavedRun) -> &'static str {
-    if !run.findings.is_empty() {
+    if run.findings.iter().any(|(_, finding)| !finding.known) {
         "bad"
     } else if run.summary.finished {
         "good"
     } else {
         "unsure"
     }
+}
+
+fn index(title: &str, groups: &[Vec<&Finding>]) -> String {
+    if groups.is_empty() {
+        return String::new();
+    }
+    let link = |finding: &&Finding| {
+        format!("<a href=#{}>{}</a> &times;&nbsp;{}", finding.id(), escape(&finding.cause.to_string()), finding.count)
+    };
+    let item =
+        |group: &Vec<&Finding>| format!("<li>{}", group.iter().map(link).collect::<Vec<_>>().join("<br>likewise "));
+    format!("<h2>{title}</h2><ol>{}</ol>", groups.iter().map(item).collect::<String>())
 }
 
 fn finding_section(folder: &Path, finding: &Finding) -> Result<String> {
@@ -84,8 +90,9 @@ fn finding_section(folder: &Path, finding: &Finding) -> Result<String> {
         facts += &format!("<dt>export<dd>{}", command(&["cupping", "export", &path, "--out", &finding.id()])?);
     }
     let mut html = format!(
-        "<section id={}><h3>{} &times; {}</h3><dl>{facts}<dt>files<dd>{}</dl>",
+        "<section id={}><h3>{}{} &times; {}</h3><dl>{facts}<dt>files<dd>{}</dl>",
         finding.id(),
+        if finding.known { "<span class=known>known</span> " } else { "" },
         finding.count,
         escape(&finding.cause.to_string()),
         links(folder, &path)?,
@@ -95,7 +102,8 @@ fn finding_section(folder: &Path, finding: &Finding) -> Result<String> {
     }
     let read = |name: &str| fs::read_to_string(folder.join(name)).unwrap_or_default();
     let (before, after) = (read("before.ir"), read("after.ir"));
-    html += &listing("Output", &coloured(&read("diff.txt")), true);
+    html += &listing("Output", &coloured(&read("diff.txt")), !finding.known);
+    html += &listing("Stack of the busy compiler", &escape(&read(finding::STACK)), !finding.known);
     html += &listing("Error output", &escape(&read("stderr.txt")), false);
     if !after.is_empty() {
         html +=

@@ -88,6 +88,7 @@ fn a_program_is_exported_with_the_mode_that_fails_and_passes_with_xint() {
     let export = format!("export Main.java --out bug --target-java '{}'", java());
     sandbox.cupping(&format!("{export} --modes interp")).exits(2).says("agrees with the reference");
     sandbox.cupping(&format!("{export} --modes interp,tier4")).exits(0).says("bug/TestMain/TestMain.java");
+    assert!(sandbox.read("bug/report.txt").starts_with("SYNOPSIS:\nwrong-output in C2\n"));
     let run = driver(&sandbox, "TestMain", "Main");
     run("").exits(1).says("-Xcomp");
     run("-Xint").exits(0);

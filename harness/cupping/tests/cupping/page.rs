@@ -2,7 +2,7 @@
 
 use regex_lite::Regex;
 
-use crate::support::{Outcome, Sandbox, java};
+use crate::support::{Outcome, Sandbox, faulty_target, java};
 
 /// The text of a fact, as a reader would copy it.
 fn fact(page: &str, label: &str) -> String {
@@ -29,6 +29,20 @@ fn a_finding_has_flags_that_start_java_a_command_that_repeats_it_and_links_to_it
     for link in ["diff.txt", "repeat.sh", "original/a%20%231.java"] {
         assert!(page.contains(&format!("<a href=\"{finding}/{link}\">")), "{link}");
     }
+}
+
+#[test]
+fn a_known_finding_is_shown_as_known_and_not_in_red() {
+    let sandbox = Sandbox::new();
+    sandbox.program("Wrong", r#"System.out.println(Boolean.getBoolean("faulty"));"#);
+    sandbox.cupping(&format!("check Wrong.java --out out --no-reduce {}", faulty_target())).exits(1);
+    sandbox.cupping("report out").exits(0);
+    assert!(sandbox.read("out/report.html").contains("<strong class=bad>1 case"));
+    sandbox.write("known", "wrong-output*\n");
+    sandbox.cupping("report out --known known").exits(0);
+    let page = sandbox.read("out/report.html");
+    assert!(page.contains("<strong class=good>1 case") && page.contains(": 0 findings"), "{page}");
+    assert!(page.contains("<h2>Known findings") && !page.contains("<h2>Findings") && page.contains("class=known>"));
 }
 
 #[test]
