@@ -4,7 +4,7 @@ use anyhow::Result;
 use ijen::PASS_NAMES;
 use serde::{Deserialize, Serialize};
 
-use super::{Probe, cause, first_true, minimize, passes};
+use super::{Probe, cause, first_true, graphs, minimize, passes};
 use crate::build::{Program, classes};
 use crate::engine::{Run, Scope, Setup};
 
@@ -82,17 +82,9 @@ fn limited(setup: &Setup, pass_runs: usize) -> Setup {
 /// The first graph of a method that differs between two setups.
 fn changed_graph(probe: &Probe, program: &Program, method: &str, setups: [Setup; 2]) -> Result<Option<[String; 2]>> {
     let name = method.split('(').next().unwrap_or(method);
-    let graphs = |setup: &Setup| -> Result<Vec<String>> {
+    let stages = |setup: &Setup| -> Result<_> {
         let log = probe.run(program, &setup.with_flag(format!("-XX:CompileCommand=print,{name}")))?.stdout;
-        let log = String::from_utf8_lossy(&log);
-        Ok(log
-            .split("IR of ")
-            .skip(1)
-            .map(|graph| format!("{}\n", graph.split("\n\n").next().unwrap_or(graph)))
-            .collect())
+        Ok(graphs::stages(&String::from_utf8_lossy(&log)))
     };
-    // If the pass crashes, there is a graph before it and none after.
-    let (without, with) = (graphs(&setups[0])?, graphs(&setups[1])?);
-    let same = without.iter().zip(&with).take_while(|(without, with)| without == with).count();
-    Ok(without.get(same).map(|before| [before.clone(), with.get(same).cloned().unwrap_or_default()]))
+    Ok(graphs::first_change(&stages(&setups[0])?, &stages(&setups[1])?))
 }

@@ -2,6 +2,7 @@
 
 pub mod bisect;
 pub mod cause;
+mod graphs;
 mod opcodes;
 pub mod operations;
 mod passes;
