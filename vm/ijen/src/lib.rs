@@ -10,7 +10,7 @@ mod vm;
 
 pub use ijen_home::{Jdk, JdkError};
 pub use ijen_jdk::Jar;
-pub use ijen_tiers::{PASS_NAMES, Statistics};
+pub use ijen_tiers::{Event, PASS_NAMES, Statistics};
 pub use launcher::main;
 pub use options::OptionError;
 pub use vm::{Error, Vm};

@@ -8,7 +8,7 @@ use crate::engine::{Regime, Tiers};
 use crate::log::Task;
 use crate::optimized::Advice;
 use crate::progress::Progress;
-use crate::{Directive, Options};
+use crate::{Directive, Event, Options};
 
 /// After this many relapses a method is compiled without its profile, and so without guards.
 const RELAPSES_WITH_SPECULATION: u32 = 2;
@@ -58,7 +58,9 @@ impl Advice for Advisor {
         }
         statistics.pass_runs += 1;
         statistics.cover("pass", pass, 1);
-        if self.options().pass_limit.is_some_and(|limit| statistics.pass_runs == u64::from(limit)) {
+        if self.options().views.print_events {
+            Event::PassRun { number: statistics.pass_runs, pass: pass.into(), method: format!("{method:?}") }.print();
+        } else if self.options().pass_limit.is_some_and(|limit| statistics.pass_runs == u64::from(limit)) {
             eprintln!("pass run {}: {pass} on {method:?}", statistics.pass_runs);
         }
         true

@@ -22,4 +22,4 @@ pub use engine::Tiers;
 pub use ijen_optimizer::PASS_NAMES;
 pub use options::{CompileCommand, Directive, Options};
 pub use statistics::Statistics;
-pub use views::ViewOptions;
+pub use views::{Event, ViewOptions};

@@ -1,7 +1,7 @@
 //! Shrinks the configuration: the fewest flags, the methods that must be compiled, the pass run that breaks them.
 
 use anyhow::Result;
-use ijen::PASS_NAMES;
+use ijen::{Event, PASS_NAMES};
 use serde::{Deserialize, Serialize};
 
 use super::{Probe, cause, first_true, graphs, minimize, passes};
@@ -60,19 +60,23 @@ pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -
     if probe.rig.target.abilities().names_passes
         && let limit @ 1..MOST_PASS_RUNS = first_true(0..MOST_PASS_RUNS, |limit| fails(&limited(&setup, limit)))?
     {
+        let of_guilty_pass = |event| match event {
+            Event::PassRun { number, pass, method } if pass == name => Some((number as usize, method)),
+            _ => None,
+        };
         // The runs after the guilty one may only bring its mistake to light.
-        for run in (1..=limit).rev().take(PASS_NAMES.len()) {
-            let log = probe.run(program, &limited(&setup, run))?.stderr;
-            let line = format!("pass run {run}: {name} on ");
-            if let Some(method) = log.lines().find_map(|logged| logged.strip_prefix(&line)) {
-                (pass.run, pass.method) = (Some(run), Some(method.to_owned()));
-                let before = if run == limit { setup.clone() } else { passes::without(&setup, &[name]) };
-                graphs = changed_graph(probe, program, method, [limited(&before, limit - 1), limited(&setup, limit)])?;
-                break;
-            }
+        let last_run = events(probe, program, &limited(&setup, limit))?.into_iter().rev().find_map(of_guilty_pass);
+        if let Some((run, method)) = last_run.filter(|(run, _)| run + PASS_NAMES.len() > limit) {
+            let before = if run == limit { setup.clone() } else { passes::without(&setup, &[name]) };
+            graphs = changed_graph(probe, program, &method, [limited(&before, limit - 1), limited(&setup, limit)])?;
+            (pass.run, pass.method) = (Some(run), Some(method));
         }
     }
     Ok(Blame { setup, pass: Some(pass), graphs })
+}
+
+fn events(probe: &Probe, program: &Program, setup: &Setup) -> Result<Vec<Event>> {
+    Ok(Event::read_all(&probe.run(program, &setup.with_flag("-XX:+PrintEvents".to_owned()))?.stderr))
 }
 
 fn limited(setup: &Setup, pass_runs: usize) -> Setup {
@@ -82,9 +86,7 @@ fn limited(setup: &Setup, pass_runs: usize) -> Setup {
 /// The first graph of a method that differs between two setups.
 fn changed_graph(probe: &Probe, program: &Program, method: &str, setups: [Setup; 2]) -> Result<Option<[String; 2]>> {
     let name = method.split('(').next().unwrap_or(method);
-    let stages = |setup: &Setup| -> Result<_> {
-        let log = probe.run(program, &setup.with_flag(format!("-XX:CompileCommand=print,{name}")))?.stdout;
-        Ok(graphs::stages(&String::from_utf8_lossy(&log)))
-    };
+    let print = format!("-XX:CompileCommand=print,{name}");
+    let stages = |setup: &Setup| events(probe, program, &setup.with_flag(print.clone())).map(graphs::stages);
     Ok(graphs::first_change(&stages(&setups[0])?, &stages(&setups[1])?))
 }

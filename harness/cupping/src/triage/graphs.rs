@@ -3,6 +3,7 @@
 use std::collections::{HashMap, HashSet};
 use std::sync::LazyLock;
 
+use ijen::Event;
 use regex_lite::{Captures, Regex};
 use similar::{Algorithm, DiffOp, capture_diff_slices};
 
@@ -16,10 +17,12 @@ pub struct Stage {
     graph: String,
 }
 
-/// Reads what `-XX:CompileCommand=print` writes.
-pub fn stages(log: &str) -> Vec<Stage> {
-    let printed = log.split("IR of ").skip(1).filter_map(|rest| rest.split("\n\n").next()?.split_once('\n'));
-    printed.map(|(title, graph)| Stage { title: title.to_owned(), graph: format!("{}\n", graph.trim_end()) }).collect()
+pub fn stages(events: Vec<Event>) -> Vec<Stage> {
+    let stage = |event| match event {
+        Event::Graph { method, stage, text } => Some(Stage { title: format!("{method} after {stage}:"), graph: text }),
+        Event::PassRun { .. } => None,
+    };
+    events.into_iter().filter_map(stage).collect()
 }
 
 /// The first stage that a pass run changes, without it and with it.
@@ -31,7 +34,10 @@ pub fn first_change(without: &[Stage], with: &[Stage]) -> Option<[String; 2]> {
     };
     // A stage that changes nothing is not printed, and so has the graph of the one before it.
     let before = without.get(same).filter(|before| before.title == after.title).or(without[..same].last())?;
-    Some([before.graph.clone(), renumbered(&after.graph, &before.graph)].map(|graph| format!("{}\n{graph}", after.title)))
+    Some(
+        [before.graph.clone(), renumbered(&after.graph, &before.graph)]
+            .map(|graph| format!("{}\n{graph}", after.title)),
+    )
 }
 
 /// `graph` with the names that `model` has for the same things. Each printing numbers them afresh.
@@ -53,7 +59,8 @@ fn renumbered(graph: &str, model: &str) -> String {
             }
         }
     }
-    let unused = NAME.captures_iter(model).filter_map(|name| name[2].parse::<usize>().ok()).max().map_or(0, |last| last + 1);
+    let unused =
+        NAME.captures_iter(model).filter_map(|name| name[2].parse::<usize>().ok()).max().map_or(0, |last| last + 1);
     let rename = |name: &Captures| {
         let fresh = || format!("{}{}", &name[1], unused + name[2].parse().unwrap_or(0));
         names.get(&name[0]).cloned().unwrap_or_else(fresh)
@@ -71,14 +78,19 @@ fn defined_in(line: &str) -> impl Iterator<Item = &str> {
 mod tests {
     use super::*;
 
-    const BUILT: &str = "b0 (v1 i32) 1\n  v2 ref = new (c1)\n  v3 i32 = neg (v1)\n  v4 i32 = mul (v3 v1)\n  return (v4)\n";
+    const BUILT: &str =
+        "b0 (v1 i32) 1\n  v2 ref = new (c1)\n  v3 i32 = neg (v1)\n  v4 i32 = mul (v3 v1)\n  return (v4)\n";
 
     #[test]
     fn both_graphs_are_of_one_stage_and_what_stays_keeps_its_name() {
-        let changed = "b0 (v1 i32) 1\n  v2 i32 = neg (v1)\n  v3 i32 = mul (v2 v2)\n  v4 i32 = not (v3)\n  return (v4)\n";
-        let without = stages(&format!("IR of f after build:\n{BUILT}\nIR of f after lower:\n{BUILT}\n"));
-        let with = stages(&format!("IR of f after build:\n{BUILT}\nIR of f after escape-analysis:\n{changed}\n"));
-        let expected = "b0 (v1 i32) 1\n  v3 i32 = neg (v1)\n  v4 i32 = mul (v3 v3)\n  v9 i32 = not (v4)\n  return (v9)\n";
+        let changed =
+            "b0 (v1 i32) 1\n  v2 i32 = neg (v1)\n  v3 i32 = mul (v2 v2)\n  v4 i32 = not (v3)\n  return (v4)\n";
+        let event =
+            |stage: &str, text: &str| Event::Graph { method: "f".into(), stage: stage.into(), text: text.into() };
+        let without = stages(vec![event("build", BUILT), event("lower", BUILT)]);
+        let with = stages(vec![event("build", BUILT), event("escape-analysis", changed)]);
+        let expected =
+            "b0 (v1 i32) 1\n  v3 i32 = neg (v1)\n  v4 i32 = mul (v3 v3)\n  v9 i32 = not (v4)\n  return (v9)\n";
         let titled = [BUILT, expected].map(|graph| format!("f after escape-analysis:\n{graph}"));
         assert_eq!(first_change(&without, &with), Some(titled));
         assert_eq!(first_change(&without, &without), None);

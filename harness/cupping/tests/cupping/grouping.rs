@@ -73,3 +73,30 @@ fn affects_names_the_jvms_that_fail() {
     sandbox.cupping(&format!("affects Wrong.java {sound}")).exits(0);
     sandbox.cupping(&format!("affects Wrong.java {sound} --target-java missing")).exits(2).says("missing");
 }
+
+#[test]
+fn bisection_gives_the_graphs_of_one_stage_without_the_guilty_pass_run_and_with_it() {
+    let sandbox = Sandbox::new();
+    // It sees that its objects are gone, which is the nearest that a sound optimizer comes to a wrong result.
+    sandbox.write(
+        "Gone.java",
+        "class Gone {
+            record Box(int value) {}
+            static int unbox(int value) { return new Box(value).value() * 7; }
+            public static void main(String[] args) {
+                var threads = (com.sun.management.ThreadMXBean) java.lang.management.ManagementFactory.getThreadMXBean();
+                long before = threads.getCurrentThreadAllocatedBytes();
+                for (int i = 0; i < 100_000; i++) unbox(i);
+                System.out.println(threads.getCurrentThreadAllocatedBytes() - before > 800_000);
+            }
+        }",
+    );
+    sandbox
+        .cupping("check Gone.java --modes warm --reduce-time 0s --out out")
+        .exits(1)
+        .says("escape-analysis on Gone.");
+    let finding = sandbox.finding("out", "wrong-output");
+    let [before, after] = ["before", "after"].map(|name| sandbox.read(&format!("{finding}/{name}.ir")));
+    assert_eq!(before.lines().next(), after.lines().next());
+    assert!(before.contains("= new ") && !after.contains("= new "), "{before}{after}");
+}

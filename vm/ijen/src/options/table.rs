@@ -357,6 +357,8 @@ const COMPILATION: &[Flag] = &[
         Attached("SIZE", |s, v| Ok(s.execution.code_cache_bytes = size_of("maximum code cache", "-Xmaxjitcodesize", 1, v)?))),
     flag("PrintCompilation", "print each compilation", Boolean(|s, on| s.execution.print_compilation = on)),
     flag("PrintInlining", "print each inlining decision", Boolean(|s, on| s.execution.print_inlining = on)),
+    flag("PrintEvents", "print pass runs, and the graphs of CompileCommand=print, to standard error as JSON",
+        Boolean(|s, on| s.execution.views.print_events = on)),
     flag("PrintStatistics", "print the JIT's counters to standard error at the end",
         Boolean(|s, on| s.print_statistics = on)),
 ];

@@ -4,6 +4,7 @@
 
 mod assembly;
 mod code_cache;
+mod event;
 mod graphviz;
 mod journal;
 mod profile;
@@ -25,6 +26,7 @@ use ijen_templates::{MethodCode, Watch};
 use parking_lot::Mutex;
 use rustc_hash::FxHashMap;
 
+pub use self::event::Event;
 use self::journal::{Journal, now};
 use self::times::Times;
 use crate::code_cache::History;
@@ -46,6 +48,7 @@ pub struct ViewOptions {
     pub perf_map: bool,
     pub print_assembly: bool,
     pub print_code_cache: bool,
+    pub print_events: bool,
     pub print_times: bool,
     pub print_method_data: bool,
     pub trace_bytecodes: bool,
@@ -198,6 +201,10 @@ impl Views {
         }
         match &self.options.views.graph_folder {
             Some(folder) => _ = or_warn(folder, graphviz::save(expand(folder).as_ref(), task, pass, graph)),
+            None if self.options.views.print_events => {
+                Event::Graph { method: format!("{:?}", task.method), stage: pass.into(), text: graph.to_string() }
+                    .print()
+            }
             None => log::print(format_args!("IR of {:?} after {pass}:\n{graph}", task.method)),
         }
     }
