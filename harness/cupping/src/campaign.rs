@@ -115,6 +115,8 @@ struct Earlier {
     cases: u64,
     invalid: u64,
     failures: usize,
+    /// The cases that a killed run was sorting, each with its folder. It may have got as far as counting them.
+    held: Vec<(PathBuf, Case)>,
     seconds: f64,
     /// Less what this process has used so far: `cargo run` turns into it, and so passes on the time of its build.
     cpu_seconds: f64,
@@ -178,7 +180,14 @@ impl Campaign {
             known: &known,
             extent: plan.extent,
             jobs,
-            earlier: Earlier { cases, invalid, failures: output.failures(), seconds, cpu_seconds },
+            earlier: Earlier {
+                cases,
+                invalid,
+                failures: output.failures(),
+                held: output.held()?,
+                seconds,
+                cpu_seconds,
+            },
             queue: Mutex::new(Queue { interrupted: progress.unfinished.clone(), taken: 0 }),
             steering: Mutex::default(),
             output: Mutex::new(output),

@@ -98,6 +98,9 @@ impl Running<'_> {
         let fitting = [first].into_iter().chain(0..output.findings.len()).find(|&index| fits(&output.findings[index]));
         let index = fitting.unwrap_or(first);
         let finding = &output.findings[index];
+        if finding.cases.contains(&case.name) && self.earlier.held.iter().any(|(_, held)| held.name == case.name) {
+            return Ok(Sorted::Counted);
+        }
         let is_unlike = match finding.reduced_operations {
             Some(_) => fitting.is_none(),
             None => !finding.shared_operations.is_subset(&own.shared_operations),
@@ -194,10 +197,7 @@ impl Running<'_> {
 
     /// Sorts the cases, and explains the findings, that a killed run left unfinished.
     pub(super) fn finish_earlier_work(&self) -> Result<()> {
-        let (held, findings) = {
-            let output = self.output();
-            (output.held()?, output.findings.clone())
-        };
+        let findings = self.output().findings.clone();
         let unexplained = findings.iter().enumerate().filter(|(_, finding)| needs_explaining(finding));
         for (index, finding) in unexplained.filter(|_| !self.options.no_reduce && !interrupt::requested()) {
             let folder = Finding::smallest(&self.output().folder_of(finding));
@@ -209,11 +209,10 @@ impl Running<'_> {
                 self.explain(index, &probe, &case, &program)?;
             }
         }
-        for folder in held.iter().filter(|_| !interrupt::requested()) {
-            let case = Output::read_held(folder)?;
+        for (folder, case) in self.earlier.held.iter().filter(|_| !interrupt::requested()) {
             // One that no longer fails stays where it is.
-            if let Some((program, failure)) = self.run_again(&case)? {
-                self.investigate(&case, &program, &failure, Instant::now(), Some(folder))?;
+            if let Some((program, failure)) = self.run_again(case)? {
+                self.investigate(case, &program, &failure, Instant::now(), Some(folder))?;
             }
         }
         Ok(())

@@ -134,11 +134,15 @@ impl Output {
         self.save()
     }
 
-    /// The folders of the cases that a killed run was still holding.
-    pub fn held(&self) -> Result<Vec<PathBuf>> {
-        let mut entries = store::visible_entries(&self.folder)?;
-        entries.retain(|entry| entry.file_name().unwrap_or_default().to_string_lossy().starts_with(UNSORTED));
-        Ok(entries)
+    /// The cases that a killed run was still holding, each with its folder.
+    pub fn held(&self) -> Result<Vec<(PathBuf, Case)>> {
+        let read = |folder: PathBuf| {
+            let mut case = Case::read_stored(&folder, fs::read_to_string(folder.join(HELD_NAME)).ok())?;
+            case.files.remove(HELD_NAME);
+            Ok((folder, case))
+        };
+        let is_held = |entry: &PathBuf| entry.file_name().unwrap_or_default().to_string_lossy().starts_with(UNSORTED);
+        store::visible_entries(&self.folder)?.into_iter().filter(is_held).map(read).collect()
     }
 
     /// Keeps a failing case on disk while its cause is sought. The caller removes the folder once it is in a finding.
@@ -150,12 +154,6 @@ impl Output {
             Ok(fs::write(folder.join(HELD_NAME), &case.name)?)
         })?;
         Ok(folder)
-    }
-
-    pub fn read_held(folder: &Path) -> Result<Case> {
-        let mut case = Case::read_stored(folder, fs::read_to_string(folder.join(HELD_NAME)).ok())?;
-        case.files.remove(HELD_NAME);
-        Ok(case)
     }
 
     /// Counts a case that gave no verdict. The first few that were generated are kept, since the generator is at fault.
