@@ -16,7 +16,8 @@ use clap::Args;
 use ijen_classfile::Opcode;
 use indicatif::{ProgressBar, ProgressStyle};
 
-use crate::build::{self, Program, classes};
+use crate::build::{self, Program};
+use crate::case::classes;
 use crate::case::{Case, files};
 use crate::compare::rig::{Rig, RigOptions};
 use crate::compare::{self, Judgement, Verdict};

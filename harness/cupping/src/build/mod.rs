@@ -1,6 +1,5 @@
 //! Turns a case into a program that a JVM can run: assembles its text bytecode and compiles its Java sources.
 
-pub mod classes;
 pub mod javac;
 
 use std::sync::atomic::{AtomicU64, Ordering};
@@ -8,7 +7,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use anyhow::{Result, anyhow};
 
 use crate::case::files::{self, Files};
-use crate::case::{Case, Settings};
+use crate::case::{Case, Settings, classes};
 use crate::process::janitor;
 use javac::Javac;
 
@@ -43,7 +42,7 @@ fn binary_name(class_path: &str) -> String {
 
 /// The program, or why the case is invalid.
 pub fn build(case: &Case, javac: &Javac) -> Result<Result<Program, String>> {
-    let mut files = match assemble(&case.files) {
+    let mut files = match classes::class_path(&case.files) {
         Ok(files) => files,
         Err(error) => return Ok(Err(error)),
     };
@@ -59,22 +58,6 @@ pub fn build(case: &Case, javac: &Javac) -> Result<Result<Program, String>> {
 /// The programs of cases that all have to be valid.
 pub fn build_all(cases: &[Case], javac: &Javac) -> Result<Vec<Program>> {
     cases.iter().map(|case| build(case, javac)?.map_err(|reason| anyhow!("{}: {reason}", case.name))).collect()
-}
-
-/// Everything on the class path that does not come from `javac`. Text takes the place of a class file of that name.
-pub fn assemble(sources: &Files) -> Result<Files, String> {
-    let mut files = sources.clone();
-    files.retain(|path, _| !files::is_source(path));
-    files.extend(assembled_from_text(sources)?);
-    Ok(files)
-}
-
-pub fn assembled_from_text(sources: &Files) -> Result<Files, String> {
-    let mut files = Files::new();
-    for (path, text) in files::with_extension(sources, ".jasm") {
-        files.extend(classes::assemble(&String::from_utf8_lossy(text)).map_err(|error| format!("{path}: {error}"))?);
-    }
-    Ok(files)
 }
 
 fn compile(case: &Case, class_path: &Files, javac: &Javac) -> Result<Result<Files, String>> {

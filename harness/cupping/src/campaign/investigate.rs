@@ -13,7 +13,7 @@ use crate::compare::{self, Failure, Verdict};
 use crate::interrupt;
 use crate::report::finding::{self, Finding};
 use crate::report::output::Output;
-use crate::report::store;
+use crate::store;
 use crate::triage::cause::{self, Diagnosis};
 use crate::triage::reduce::{self, Reduced};
 use crate::triage::{Probe, bisect, operations};

@@ -5,7 +5,7 @@ use clap::ValueEnum;
 
 use super::Settings;
 use super::files::{self, Files};
-use crate::engine::Mode;
+use crate::mode::Mode;
 
 /// Each whole-line comment of the sources as its first word and what follows the colon after it.
 pub fn comments(files: &Files) -> impl Iterator<Item = (&str, &str)> {

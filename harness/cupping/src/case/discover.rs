@@ -7,9 +7,9 @@ use anyhow::{Context, Result, bail, ensure};
 use ijen::Jar;
 use regex_lite::Regex;
 
+use super::classes;
 use super::files::{self, Files};
 use super::{Case, SETTINGS_FILE, jtreg, sources};
-use crate::build::classes;
 
 /// A folder that holds one of these is one case, with everything under it.
 const FOLDER_MARKS: [&str; 4] = [SETTINGS_FILE, "Main.java", "Main.jasm", "Main.class"];

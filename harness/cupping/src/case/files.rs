@@ -7,7 +7,7 @@ use std::path::Path;
 use anyhow::{Context, Result, ensure};
 use walkdir::WalkDir;
 
-use crate::report::output;
+use crate::store;
 
 /// Contents by relative path.
 pub type Files = BTreeMap<String, Vec<u8>>;
@@ -64,8 +64,7 @@ pub fn read_folder(folder: &Path, wanted: impl Fn(&str) -> bool) -> Result<Files
 /// The entries under `folder` in order of their names, without hidden ones and the copies of cases that a run has left.
 pub fn walk(folder: &Path) -> walkdir::FilterEntry<walkdir::IntoIter, fn(&walkdir::DirEntry) -> bool> {
     let visible = |entry: &walkdir::DirEntry| {
-        entry.depth() == 0
-            || !entry.file_name().to_string_lossy().starts_with('.') && !output::holds_cases(entry.path())
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.') && !store::holds_cases(entry.path())
     };
     WalkDir::new(folder).follow_links(true).sort_by_file_name().into_iter().filter_entry(visible)
 }

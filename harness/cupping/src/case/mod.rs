@@ -1,22 +1,22 @@
 //! A test case as people read it: sources, class files and how to run them.
 
+pub mod classes;
 pub mod directives;
 pub mod discover;
 pub mod files;
 mod jtreg;
 mod sources;
+mod tree;
 
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use clap::ValueEnum;
 use serde::{Deserialize, Serialize};
 
-use crate::build;
-use crate::engine::Mode;
-use crate::generate::{Generator, Tree};
-use crate::report::store::{self, Format};
+use crate::mode::Mode;
+use crate::store::{self, Format};
 use files::Files;
+pub use tree::{Generator, Tree};
 
 /// Holds the [`Settings`] in a case's folder.
 pub const SETTINGS_FILE: &str = "case.json";
@@ -115,27 +115,8 @@ impl Case {
         Ok(Case { name, files, settings, tree: None })
     }
 
-    /// The case for an input of `cargo fuzz`. Generators draw from its start, so its last byte is free to be the seed.
-    pub fn from_fuzzer_input(generator: Generator, input: &[u8], release: Option<u8>) -> Case {
-        generator.case_from(input, input.last().map_or(0, |&last| last.into()), release)
-    }
-
     pub fn read_folder(folder: &Path) -> Result<Case> {
         Case::from_files(folder.display().to_string(), files::read_folder(folder, |_| true)?)
-    }
-
-    /// A case that a run has stored, under the name that it had there. It gets its tree back if its generator still makes
-    /// the same files from its seed.
-    pub fn read_stored(folder: &Path, name: Option<String>) -> Result<Case> {
-        let mut case = Case::read_folder(folder)?;
-        case.name = name.unwrap_or(case.name);
-        let generator = case.name.split_once('-').and_then(|(name, _)| Generator::from_str(name, false).ok());
-        if let Some(fresh) = generator.map(|generator| generator.case(case.settings.seed, case.settings.release))
-            && fresh.readable_files().iter().all(|(path, bytes)| case.files.get(path) == Some(bytes))
-        {
-            (case.files, case.tree) = (fresh.files, fresh.tree);
-        }
-        Ok(case)
     }
 
     /// The last part of its name, without an extension.
@@ -156,7 +137,7 @@ impl Case {
         let sources = files.iter().filter(|(path, _)| files::is_source(path));
         let mut texts: Vec<String> = sources.map(|(_, text)| String::from_utf8_lossy(text).into_owned()).collect();
         if texts.is_empty() {
-            texts.extend(files::with_extension(&files, ".class").filter_map(|(_, it)| build::classes::disassemble(it)));
+            texts.extend(files::with_extension(&files, ".class").filter_map(|(_, it)| classes::disassemble(it)));
         }
         texts.iter().flat_map(|text| text.lines()).filter(|line| !line.trim().is_empty()).count()
     }
@@ -164,7 +145,7 @@ impl Case {
     /// Writes a folder that `javac` and `java` alone can run.
     pub fn write(&self, folder: &Path) -> Result<()> {
         let mut files = self.readable_files();
-        files.extend(build::assemble(&self.files).unwrap_or_default());
+        files.extend(classes::class_path(&self.files).unwrap_or_default());
         files.insert(SETTINGS_FILE.to_owned(), store::json(&self.settings));
         files::write(folder, &files)
     }

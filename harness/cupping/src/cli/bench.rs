@@ -15,7 +15,8 @@ use crate::build;
 use crate::build::javac::Javac;
 use crate::case::{Case, discover, files};
 use crate::console;
-use crate::report::{store, table};
+use crate::report::table;
+use crate::store;
 
 const HELLO: &str =
     r#"class Hello { public static void main(String[] args) { System.out.println("Hello, World!"); } }"#;

@@ -12,7 +12,7 @@ use crate::compare::{self, Verdict};
 use crate::engine::Mode;
 use crate::export::{Bug, REPORT};
 use crate::report::finding::{self, Finding};
-use crate::report::{store, summary};
+use crate::store;
 use crate::triage::{Probe, bisect, cause};
 use crate::{build, console};
 
@@ -60,7 +60,7 @@ impl Export {
         let is_taken = self.out.read_dir().map_or(self.out.exists(), |mut entries| entries.next().is_some());
         ensure!(!is_taken, "{} is not an empty folder; name another --out", self.out.display());
         let path = self.path.display();
-        ensure!(!self.path.join(summary::FILE).is_file(), "{path} is a whole run; name a folder in its `findings`");
+        ensure!(!self.path.join(store::SUMMARY).is_file(), "{path} is a whole run; name a folder in its `findings`");
         let Reopened { finding, rig, case, program } = if self.path.join(finding::FILE).is_file() {
             ensure!(self.modes.is_empty(), "a finding has its mode, so --modes is only for a program");
             Reopened::new(&self.path, &Finding::smallest(&self.path), &self.rig)?

@@ -12,7 +12,7 @@ use crate::build;
 use crate::campaign::{Campaign, CampaignOptions, Extent, Plan};
 use crate::case::{Case, discover, files};
 use crate::generate::{self, Generator, mutate};
-use crate::report::store;
+use crate::store;
 
 /// Generate programs and compare each in every mode with the real `java`
 #[derive(Args)]

@@ -13,7 +13,8 @@ use crate::console;
 use crate::report::finding::Finding;
 use crate::report::known::{self, Known};
 use crate::report::output::{Output, SavedRun};
-use crate::report::{finding, html, junit, store, table};
+use crate::report::{finding, html, junit, table};
+use crate::store;
 
 /// Join the output folders of shards into one
 #[derive(Args)]

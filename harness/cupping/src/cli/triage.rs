@@ -8,6 +8,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use clap::Args;
 
 use crate::build::{self, Program};
+use crate::case::classes;
 use crate::case::{Case, SETTINGS_FILE, files};
 use crate::compare::rig::{Rig, RigOptions};
 use crate::compare::{self, Failure, Verdict};
@@ -15,7 +16,8 @@ use crate::console;
 use crate::engine::Scope;
 use crate::interrupt;
 use crate::report::finding::{self, Finding};
-use crate::report::{output, store, summary, table};
+use crate::report::{output, table};
+use crate::store;
 use crate::triage::{Probe, bisect, reduce};
 
 /// A finding with the JVMs to run it on.
@@ -85,7 +87,7 @@ impl Replay {
     pub fn run(self) -> Result<ExitCode> {
         let mut any_fails = false;
         for named in &self.folders {
-            let is_output = named.join(summary::FILE).is_file();
+            let is_output = named.join(store::SUMMARY).is_file();
             for folder in if is_output { output::finding_folders(named)? } else { vec![named.clone()] } {
                 let case_folder =
                     if self.original { folder.join(finding::ORIGINAL) } else { Finding::smallest(&folder) };
@@ -187,7 +189,7 @@ impl Promote {
         ensure!(!entry.exists(), "{} exists; choose another --name", entry.display());
         let Case { mut files, settings, .. } = Case::read_folder(&Finding::smallest(&self.folder))?;
         // Text is easier to review than the class files that come from it.
-        let derived = build::assembled_from_text(&files).unwrap_or_default();
+        let derived = classes::assembled_from_text(&files).unwrap_or_default();
         files.retain(|path, _| !derived.contains_key(path));
         files.insert(SETTINGS_FILE.to_owned(), store::json(&settings));
         store::create_folder(&entry, |folder| files::write(folder, &files))?;

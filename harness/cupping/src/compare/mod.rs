@@ -13,6 +13,7 @@ use anyhow::Result;
 use crate::build::Program;
 use crate::case::Case;
 use crate::engine::{Counters, End, Engine, Mode, Run, Setup};
+use crate::freedoms;
 use crate::interrupt;
 use nondeterminism::Inquiry;
 use rig::Rig;
@@ -161,7 +162,7 @@ fn run_patiently(rig: &Rig, program: &Program, expected: &Run, setup: Setup) -> 
         return Ok((setup, longer));
     }
     // A program that keeps changing a call site has HotSpot compile it again each time, and waits for each compilation.
-    let setup = setup.with_flag(rules::BACKGROUND_COMPILATION.to_owned());
+    let setup = setup.with_flag(freedoms::BACKGROUND_COMPILATION.to_owned());
     let run = rig.target.run_alone(program, &setup, limit * PATIENCE)?;
     Ok((setup, run))
 }

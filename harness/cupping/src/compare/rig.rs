@@ -9,13 +9,14 @@ use anyhow::{Result, anyhow, bail, ensure};
 use clap::Args;
 use ijen::Jdk;
 
-use super::{rules, start};
+use super::start;
 use crate::build::Program;
 use crate::build::javac::Javac;
 use crate::case::{Case, Settings, directives};
 use crate::engine::ijen::Ijen;
 use crate::engine::outside::Outside;
 use crate::engine::{Engine, Mode, Run, Setup};
+use crate::freedoms;
 
 /// A mode may take this many times as long as the reference, on top of the time-out.
 const SLOWDOWN: u32 = 10;
@@ -187,7 +188,7 @@ impl Rig {
     }
 
     pub fn perturbed_reference(&self) -> Setup {
-        rules::PERTURBING_FLAGS.iter().fold(self.reference_setup(), |setup, &flag| setup.with_flag(flag.to_owned()))
+        freedoms::PERTURBING_FLAGS.iter().fold(self.reference_setup(), |setup, &flag| setup.with_flag(flag.to_owned()))
     }
 
     pub fn run_reference(&self, program: &Program, limit: Duration) -> Result<Run> {

@@ -1,4 +1,4 @@
-//! What counts as a difference between two runs, and every freedom of the specification that is ruled out first.
+//! What counts as a difference between two runs.
 //!
 //! The output and the way a run ends are compared exactly. The error output is not compared: stack traces name hidden
 //! frames and lambda classes, which the specification leaves open.
@@ -8,25 +8,6 @@ use std::fmt;
 use serde::{Deserialize, Serialize};
 
 use crate::engine::{End, Run};
-
-/// `Math` may differ from `StrictMath` in the last place; with this flag it does not, on HotSpot and on ijen.
-pub const STRICT_MATH: &str = "-XX:-UseLibmIntrinsic";
-pub const LOOSE_MATH: &str = "-XX:+UseLibmIntrinsic";
-
-/// Undoes the waiting of `-Xbatch` and `-Xcomp`.
-pub const BACKGROUND_COMPILATION: &str = "-XX:+BackgroundCompilation";
-
-pub const HOTSPOT_FLAGS: [&str; 4] = [
-    "-XX:+UnlockExperimentalVMOptions",
-    "-XX:+UnlockDiagnosticVMOptions",
-    STRICT_MATH,
-    // Hot code may throw exceptions that have no message.
-    "-XX:-OmitStackTraceInFastThrow",
-];
-
-/// A second run of the reference gets these, so that a program that shows its identity hashes or the depth of its stack
-/// disagrees with itself.
-pub const PERTURBING_FLAGS: [&str; 2] = ["-XX:hashCode=3", "-Xss1500k"];
 
 /// The errors with which a JVM refuses a class.
 const REJECTIONS: [&str; 9] = [

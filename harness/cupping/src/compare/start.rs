@@ -4,8 +4,9 @@ use std::time::Duration;
 
 use anyhow::Result;
 
-use crate::build::{Program, classes};
+use crate::build::Program;
 use crate::case::Settings;
+use crate::case::classes;
 use crate::engine::{End, Engine, Setup};
 
 const LIMIT: Duration = Duration::from_secs(60);

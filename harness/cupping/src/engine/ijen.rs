@@ -12,7 +12,7 @@ use super::fork_server::{Answer, Request};
 use super::{Abilities, COMMON_FLAGS, Counters, Engine, Mode, Run, Setup};
 use crate::build::Program;
 use crate::case::files;
-use crate::compare::rules::STRICT_MATH;
+use crate::freedoms::STRICT_MATH;
 use crate::process::server::{PerWorker, Server};
 use crate::process::watch::Captured;
 use crate::process::{self, janitor};

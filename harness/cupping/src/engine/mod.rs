@@ -6,9 +6,9 @@ mod hotspot;
 mod hotspot_blame;
 mod hotspot_draw;
 pub mod ijen;
-mod mode;
 pub mod outside;
 mod run;
+mod setup;
 
 use std::path::PathBuf;
 use std::process::Command;
@@ -18,12 +18,13 @@ use anyhow::Result;
 
 use crate::build::Program;
 use crate::case::files;
+pub use crate::mode::Mode;
 use crate::process::watch::Captured;
 use crate::process::{self, janitor};
 pub use hotspot::selects_collector;
 pub use hotspot_blame::{CompilerStack, DISABLE_INTRINSIC, changes_the_machine, culprit, may_hide_an_intrinsic};
-pub use mode::{Mode, Scope, Setup, seed_option};
 pub use run::{Counters, End, NEVER_STARTED, Run};
+pub use setup::{Scope, Setup, seed_option};
 
 /// Every JVM gets these, so that heap size and locale are no reason to differ.
 const COMMON_FLAGS: [&str; 3] = ["-Xmx512m", "-Dstdout.encoding=UTF-8", "-Dstderr.encoding=UTF-8"];

@@ -18,7 +18,7 @@ use super::{
 use crate::build::Program;
 use crate::build::javac::{Javac, WIRE};
 use crate::case::files;
-use crate::compare::rules;
+use crate::freedoms;
 use crate::process::server::{PerWorker, Server};
 use crate::process::watch::{Captured, Stop};
 use crate::process::{self, janitor};
@@ -116,8 +116,8 @@ impl Outside {
 
     fn base_flags(&self) -> Vec<String> {
         let hotspot = ["-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
-        let hotspot = rules::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|flag| self.known_flags.accepts(flag));
-        let ijen = (self.dialect == Dialect::Ijen).then_some(&rules::STRICT_MATH);
+        let hotspot = freedoms::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|flag| self.known_flags.accepts(flag));
+        let ijen = (self.dialect == Dialect::Ijen).then_some(&freedoms::STRICT_MATH);
         COMMON_FLAGS.iter().chain(hotspot).chain(ijen).map(|&flag| flag.to_owned()).collect()
     }
 

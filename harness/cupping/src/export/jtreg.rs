@@ -4,7 +4,7 @@ use anyhow::{Result, ensure};
 use regex_lite::{Captures, Regex};
 
 use super::{Bug, asmtools, quoted};
-use crate::build;
+use crate::case::classes;
 use crate::case::files::{self, Files};
 use crate::engine::{End, selects_collector};
 
@@ -36,7 +36,7 @@ impl Test {
         );
         let mut test = Test { name: name.to_owned(), files: Files::new(), bytecode: Vec::new(), sources: Vec::new() };
         let mut newest_version = None;
-        for (path, bytes) in build::assemble(&bug.case.files).map_err(anyhow::Error::msg)? {
+        for (path, bytes) in classes::class_path(&bug.case.files).map_err(anyhow::Error::msg)? {
             let Some(class) = path.strip_suffix(".class") else {
                 test.add(path, bytes)?;
                 continue;

@@ -1,38 +1,19 @@
-//! Where cases come from. Generators know nothing of engines; this is all that the harness knows of generators.
+//! Where cases come from. Generators know nothing of engines.
 
 pub mod mutate;
 
-use std::fmt;
+use std::path::Path;
 use std::sync::Arc;
 
+use anyhow::Result;
 use arbitrary::Unstructured;
 use clap::ValueEnum;
-use serde::{Deserialize, Serialize};
 
-use crate::case::files::{self, Files};
-use crate::case::{Case, Settings};
+pub use crate::case::Generator;
+use crate::case::{Case, Settings, Tree};
 use crate::random::mix;
 
 const CASES_PER_PROCESS: u64 = 48;
-
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
-#[serde(rename_all = "lowercase")]
-pub enum Generator {
-    /// Java source, compiled by javac
-    Java,
-    /// Class files in shapes that javac never emits
-    Bytecode,
-    /// Near-valid classes and hierarchies, for the verifier and the linker
-    Linkage,
-    /// Java source with platform and virtual threads: handoffs, contended locks and litmus tests
-    Threads,
-}
-
-impl fmt::Display for Generator {
-    fn fmt(&self, f: &mut fmt::Formatter) -> fmt::Result {
-        self.serialize(f)
-    }
-}
 
 impl Generator {
     /// `release` is the newest Java that the case may need, if not the JDK's own.
@@ -93,64 +74,24 @@ impl Generator {
     }
 }
 
-/// A generator's own form of a case.
-#[derive(Clone)]
-pub enum Tree {
-    Java(Generator, Arc<cupping_gen_java::Case>),
-    Bytecode(Generator, Arc<cupping_gen_bytecode::Case>),
-}
+impl Case {
+    /// The case for an input of `cargo fuzz`. Generators draw from its start, so its last byte is free to be the seed.
+    pub fn from_fuzzer_input(generator: Generator, input: &[u8], release: Option<u8>) -> Case {
+        generator.case_from(input, input.last().map_or(0, |&last| last.into()), release)
+    }
 
-impl Tree {
-    pub fn generator(&self) -> Generator {
-        match self {
-            Tree::Java(generator, _) | Tree::Bytecode(generator, _) => *generator,
+    /// A case that a run has stored, under the name that it had there. It gets its tree back if its generator still makes
+    /// the same files from its seed.
+    pub fn read_stored(folder: &Path, name: Option<String>) -> Result<Case> {
+        let mut case = Case::read_folder(folder)?;
+        case.name = name.unwrap_or(case.name);
+        let generator = case.name.split_once('-').and_then(|(name, _)| Generator::from_str(name, false).ok());
+        if let Some(fresh) = generator.map(|generator| generator.case(case.settings.seed, case.settings.release))
+            && fresh.readable_files().iter().all(|(path, bytes)| case.files.get(path) == Some(bytes))
+        {
+            (case.files, case.tree) = (fresh.files, fresh.tree);
         }
-    }
-
-    pub fn files(&self) -> Files {
-        match self {
-            Tree::Java(_, case) => files::from_text([("Main.java", &case.source())]),
-            Tree::Bytecode(_, case) => {
-                case.classes().into_iter().map(|(name, bytes)| (format!("{name}.class"), bytes)).collect()
-            }
-        }
-    }
-
-    /// What people read in place of class files. It is printed only for the cases that they get to see.
-    pub fn text_form(&self) -> Option<(String, Vec<u8>)> {
-        match self {
-            Tree::Java(..) => None,
-            Tree::Bytecode(_, case) => Some(("Main.jasm".to_owned(), case.text().into())),
-        }
-    }
-
-    pub fn features(&self) -> Vec<&'static str> {
-        match self {
-            Tree::Java(_, case) => case.features(),
-            Tree::Bytecode(_, case) => case.features(),
-        }
-    }
-
-    /// Whether only its own reducer knows which edits leave its behaviour defined.
-    pub fn is_fragile(&self) -> bool {
-        matches!(self, Tree::Java(_, case) if case.is_fragile())
-    }
-
-    /// Whether the generator can tell that `actual` is right, and so the reference wrong.
-    pub fn refutes(&self, reference: &[u8], actual: &[u8]) -> bool {
-        matches!(self, Tree::Bytecode(_, case) if case.refutes(&String::from_utf8_lossy(reference), &String::from_utf8_lossy(actual)))
-    }
-
-    /// Offers ever smaller trees, each time going on from the last one that `still_fails`.
-    pub fn reduce(&self, still_fails: &mut dyn FnMut(Tree) -> bool) {
-        match self {
-            Tree::Java(generator, case) => {
-                (**case).clone().reduce(&mut |case| still_fails(Tree::Java(*generator, Arc::new(case.clone()))));
-            }
-            Tree::Bytecode(generator, case) => {
-                (**case).clone().reduce(&mut |case| still_fails(Tree::Bytecode(*generator, Arc::new(case.clone()))));
-            }
-        }
+        Ok(case)
     }
 }
 

@@ -4,10 +4,10 @@
 use ijen_classfile::Opcode;
 
 use crate::build::Program;
-use crate::build::classes::{self, Site};
+use crate::case::classes::{self, Site};
 use crate::case::files::Files;
 use crate::case::{Case, Settings};
-use crate::compare::rules::LOOSE_MATH;
+use crate::freedoms::LOOSE_MATH;
 use crate::random::Random;
 
 /// The start of each mutant's name.

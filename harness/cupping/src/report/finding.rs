@@ -12,7 +12,6 @@ use serde::{Deserialize, Serialize};
 use similar::TextDiff;
 
 use super::script;
-use super::store::{self, Format};
 use super::summary::FindingEntry;
 use crate::build::Program;
 use crate::case::Case;
@@ -20,6 +19,7 @@ use crate::compare::rig::Rig;
 use crate::compare::rules::Kind;
 use crate::compare::{self, Failure};
 use crate::engine::{Mode, Run, Setup};
+use crate::store::{self, Format};
 use crate::triage::bisect::Blame;
 use crate::triage::cause::{Cause, Diagnosis};
 use crate::triage::operations::{self, Operations};

@@ -7,7 +7,6 @@ pub mod junit;
 pub mod known;
 pub mod output;
 mod script;
-pub mod store;
 pub mod summary;
 pub mod table;
 

@@ -6,15 +6,14 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, bail, ensure};
 
 use super::finding::Finding;
+use super::groups;
 use super::known::Known;
-use super::summary::{self, FindingEntry, Skipped, Summary};
-use super::{groups, store};
+use super::summary::{FindingEntry, Skipped, Summary};
 use crate::case::{Case, files};
+use crate::store::{self, FINDINGS, SKIPPED};
 use crate::triage::cause::Cause;
 
 const DEFAULT_FOLDER: &str = "cupping-out";
-const FINDINGS: &str = "findings";
-const SKIPPED: &str = "skipped";
 const UNSORTED: &str = "unsorted-";
 /// A held case keeps its name in this file, since the name may be part of its signature.
 const HELD_NAME: &str = "case-name.txt";
@@ -53,7 +52,7 @@ impl Output {
     /// Takes a folder with all that an earlier run has left in it, or starts one.
     pub fn resume(named: Option<&Path>, fresh: Summary) -> Result<Output> {
         let folder = named.unwrap_or(Path::new(DEFAULT_FOLDER));
-        if !folder.join(summary::FILE).exists() {
+        if !folder.join(store::SUMMARY).exists() {
             return Output::create(Some(folder), fresh);
         }
         let lock = File::open(folder)?;
@@ -66,7 +65,7 @@ impl Output {
     }
 
     pub fn seed_in(named: Option<&Path>) -> Option<u64> {
-        let path = named.unwrap_or(Path::new(DEFAULT_FOLDER)).join(summary::FILE);
+        let path = named.unwrap_or(Path::new(DEFAULT_FOLDER)).join(store::SUMMARY);
         store::read_json(&path).ok().map(|summary: Summary| summary.seed)
     }
 
@@ -93,7 +92,7 @@ impl Output {
         };
         self.summary.findings = self.findings.iter().map(entry).collect();
         self.summary.findings.sort_by(|a, b| a.id.cmp(&b.id));
-        store::write_file(&self.folder.join(summary::FILE), &store::json(&self.summary))
+        store::write_file(&self.folder.join(store::SUMMARY), &store::json(&self.summary))
     }
 
     pub fn folder_of(&self, finding: &Finding) -> PathBuf {
@@ -194,14 +193,9 @@ fn claim(folder: &Path) -> Result<Result<File, &'static str>> {
 
 /// Only the summary of a run that ended before its first case may be replaced.
 fn holds_results(folder: &Path) -> bool {
-    let path = folder.join(summary::FILE);
+    let path = folder.join(store::SUMMARY);
     path.exists()
         && !store::read_json(&path).is_ok_and(|summary: Summary| summary.cases == 0 && !summary.jdk.is_empty())
-}
-
-/// Whether it is an output folder with findings or skipped cases.
-pub fn holds_cases(folder: &Path) -> bool {
-    folder.join(summary::FILE).is_file() && [FINDINGS, SKIPPED].iter().any(|cases| folder.join(cases).is_dir())
 }
 
 /// The findings of an output folder, read from the disk and not from a summary that a killed run left behind.
@@ -217,7 +211,7 @@ pub struct SavedRun {
 
 impl SavedRun {
     pub fn read(folder: &Path) -> Result<SavedRun> {
-        let summary = store::read_json(&folder.join(summary::FILE))?;
+        let summary = store::read_json(&folder.join(store::SUMMARY))?;
         let findings = finding_folders(folder)?.into_iter().map(|folder| Ok((folder.clone(), Finding::read(&folder)?)));
         let mut findings: Vec<(PathBuf, Finding)> = findings.collect::<Result<_>>()?;
         findings.sort_by_key(|(_, finding)| std::cmp::Reverse(finding.count));

@@ -4,12 +4,10 @@ use std::collections::{BTreeMap, BTreeSet};
 
 use serde::{Deserialize, Serialize};
 
-use super::store::Format;
 use crate::compare::ModeRun;
 use crate::compare::rules::Kind;
 use crate::engine::{Counters, Mode, seed_option};
-
-pub const FILE: &str = "summary.json";
+use crate::store::Format;
 
 /// The counters that every mode has, whatever its JVM reports.
 pub const MODE_COUNTERS: [&str; 6] = ["runs", "compiled", "osr_entries", "deopts", "collections", "bailouts"];

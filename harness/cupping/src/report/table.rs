@@ -4,8 +4,9 @@ use std::path::Path;
 
 use super::finding::{Finding, SCRIPT};
 use super::groups;
-use super::summary::{self, MODE_COUNTERS, Summary};
+use super::summary::{MODE_COUNTERS, Summary};
 use crate::engine::{self, Counters, Scope};
+use crate::store;
 
 /// A row of the coverage table names this many of the things that never came up.
 const MOST_HOLES_NAMED: usize = 8;
@@ -110,7 +111,7 @@ pub fn closing(summary: &Summary, findings: &[Finding], folder: &Path) -> String
         notes += &format!("avoided: {} cases like those that a finding already has\n", summary.avoided);
     }
     sections.extend(Some(notes).filter(|notes| !notes.is_empty()));
-    sections.push(format!("{}\nsummary: {}\n", headline(summary, groups.len()), folder.join(summary::FILE).display()));
+    sections.push(format!("{}\nsummary: {}\n", headline(summary, groups.len()), folder.join(store::SUMMARY).display()));
     sections.join("\n")
 }
 

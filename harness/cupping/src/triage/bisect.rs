@@ -5,7 +5,8 @@ use ijen::{Event, PASS_NAMES};
 use serde::{Deserialize, Serialize};
 
 use super::{Probe, cause, first_true, graphs, minimize, passes};
-use crate::build::{Program, classes};
+use crate::build::Program;
+use crate::case::classes;
 use crate::engine::{Run, Scope, Setup};
 
 /// Without these a failure would only repeat by luck.

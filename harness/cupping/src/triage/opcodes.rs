@@ -11,8 +11,9 @@ use anyhow::{Result, anyhow};
 use ijen_classfile::{Kind, Opcode};
 
 use super::{Probe, passes};
-use crate::build::{Program, classes};
+use crate::build::Program;
 use crate::case::Settings;
+use crate::case::classes;
 use crate::compare::rules;
 use crate::engine::{Mode, Setup};
 use crate::generate::mutate;

@@ -4,7 +4,8 @@
 
 use std::collections::BTreeSet;
 
-use crate::build::{Program, classes};
+use crate::build::Program;
+use crate::case::classes;
 
 pub type Operations = BTreeSet<String>;
 

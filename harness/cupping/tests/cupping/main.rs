@@ -7,6 +7,7 @@ mod grouping;
 mod help;
 mod inputs;
 mod jtreg;
+mod layers;
 mod nights;
 mod own_flags;
 mod page;

@@ -60,7 +60,7 @@ fn a_program_that_never_started_does_not_agree() {
     let too_new = "class public super Main\nversion 99\nmethod public static main ([Ljava/lang/String;)V\nreturn";
     let case = format!("{finding}/original");
     std::fs::remove_file(sandbox.path(&format!("{case}/Main.java"))).unwrap();
-    let classes = cupping::build::classes::assemble(too_new).unwrap();
+    let classes = cupping::case::classes::assemble(too_new).unwrap();
     sandbox.write(&format!("{case}/Main.class"), &classes["Main.class"]);
 
     for (number, settings) in [r#"{"main": "Main"}"#, r#"{"main": "Main", "contained": true}"#].iter().enumerate() {

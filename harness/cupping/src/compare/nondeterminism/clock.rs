@@ -1,6 +1,7 @@
 //! Exposes a program that prints how long it took. The reference may say `0 ms` every time, and another JVM `1 ms`.
 
-use crate::build::{Program, classes};
+use crate::build::Program;
+use crate::case::classes;
 use crate::case::files::{self, Files};
 
 /// Each call that reads a clock, and the one that replaces it.

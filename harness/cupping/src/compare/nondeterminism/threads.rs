@@ -4,7 +4,8 @@ use anyhow::{Result, anyhow};
 use ijen_classfile::Opcode;
 use ijen_classfile::symbolic::{Member, Op};
 
-use crate::build::{Program, classes};
+use crate::build::Program;
+use crate::case::classes;
 use crate::case::files;
 use crate::compare::rig::Rig;
 

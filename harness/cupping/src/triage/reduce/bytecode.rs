@@ -7,7 +7,7 @@ use anyhow::Result;
 use regex_lite::{Captures, Regex};
 
 use super::{Accepts, replaced};
-use crate::build::{self, classes};
+use crate::case::classes;
 use crate::case::files::{self, Files};
 use crate::triage::minimize;
 
@@ -51,7 +51,7 @@ pub fn reduce(files: Files, accepts: Accepts) -> Result<Files> {
 
 /// Text in place of each class file.
 fn as_text(files: &Files) -> Files {
-    let assembled = build::assembled_from_text(files).unwrap_or_default();
+    let assembled = classes::assembled_from_text(files).unwrap_or_default();
     let convert = |(path, bytes): (&String, &Vec<u8>)| {
         let text = path
             .strip_suffix(".class")

@@ -13,10 +13,10 @@ use ijen_classfile::Opcode;
 use super::{Probe, cause, minimize, opcodes, passes};
 use crate::build::{self, Program};
 use crate::case::Case;
+use crate::case::Tree;
 use crate::case::files::Files;
 use crate::compare::rules::{self, Kind};
 use crate::engine::{End, Engine, Run, Setup};
-use crate::generate::Tree;
 use crate::interrupt;
 
 /// How many earlier candidates are kept in case that the last one was merely slow.

@@ -131,3 +131,19 @@ pub fn assemble(text: &str) -> Result<Files, String> {
 pub fn disassemble(bytes: &[u8]) -> Option<String> {
     ijen_classfile::disassemble(bytes).ok()
 }
+
+/// Everything on the class path that does not come from `javac`. Text takes the place of a class file of that name.
+pub fn class_path(sources: &Files) -> Result<Files, String> {
+    let mut files = sources.clone();
+    files.retain(|path, _| !files::is_source(path));
+    files.extend(assembled_from_text(sources)?);
+    Ok(files)
+}
+
+pub fn assembled_from_text(sources: &Files) -> Result<Files, String> {
+    let mut files = Files::new();
+    for (path, text) in files::with_extension(sources, ".jasm") {
+        files.extend(assemble(&String::from_utf8_lossy(text)).map_err(|error| format!("{path}: {error}"))?);
+    }
+    Ok(files)
+}

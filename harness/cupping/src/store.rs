@@ -9,6 +9,11 @@ use rustix::fs::{CWD, RenameFlags, renameat_with};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 
+/// What an output folder holds.
+pub const SUMMARY: &str = "summary.json";
+pub const FINDINGS: &str = "findings";
+pub const SKIPPED: &str = "skipped";
+
 /// The version of a stored file. Fields are only ever added, with a default, within one version.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Serialize, Deserialize)]
 #[serde(into = "u32", try_from = "u32")]
@@ -93,4 +98,9 @@ pub fn visible_entries(parent: &Path) -> Result<Vec<PathBuf>> {
     folders.retain(|folder| !folder.file_name().unwrap_or_default().to_string_lossy().starts_with('.'));
     folders.sort();
     Ok(folders)
+}
+
+/// Whether it is an output folder with findings or skipped cases.
+pub fn holds_cases(folder: &Path) -> bool {
+    folder.join(SUMMARY).is_file() && [FINDINGS, SKIPPED].iter().any(|cases| folder.join(cases).is_dir())
 }
