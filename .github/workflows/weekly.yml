@@ -28,6 +28,21 @@ jobs:
       - run: apt-get update
       - run: ci/${{ matrix.script }}
 
+  pages:
+    runs-on: ubuntu-latest
+    timeout-minutes: 60
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 25
+      - uses: actions/setup-python@v5
+        with:
+          python-version: "3.12"
+      - run: pip install playwright && cargo build --locked --release --bin cupping
+      - run: ci/pages --cupping target/release/cupping
+
   cargo-fuzz:
     runs-on: ubuntu-latest
     timeout-minutes: 90
