@@ -282,7 +282,7 @@ impl Thread {
         words.write_elements(TICKET, &[ticket.0]);
         mounted.continuation.set_ref(TAIL.offset(), Some(chunk));
         self.reserve_locks(mounted.lock_base);
-        self.redirected_returns.borrow_mut().retain(|&fp, _| fp > bottom);
+        self.forget_redirected_returns(..=bottom);
         // SAFETY: the frame at `bottom` returns to the entry frame.
         unsafe { vm().executor().replace_frames(self, bottom, &[]) }
     }

@@ -179,4 +179,9 @@ impl ThreadState {
     pub fn forget_redirected_return(&self, fp: usize) -> Option<usize> {
         self.redirected_returns.borrow_mut().remove(&fp)
     }
+
+    /// The same for all frames in a part of the stack. Its time does not grow with the frames that stay.
+    fn forget_redirected_returns(&self, frames: impl std::ops::RangeBounds<usize>) {
+        self.redirected_returns.borrow_mut().extract_if(frames, |_, _| true).for_each(drop);
+    }
 }

@@ -40,7 +40,7 @@ pub fn unwind(thread: &mut Thread) -> Catch {
             },
         };
         if let Some(catch) = catch {
-            thread.redirected_returns.borrow_mut().retain(|&redirected, _| redirected >= fp);
+            thread.forget_redirected_returns(..fp);
             return catch;
         }
     }
