@@ -46,7 +46,13 @@ jobs:
         with:
           name: bin
           path: bin
-      - run: chmod +x "$CUPPING" && ci/nightly shard ${{ matrix.shard }}/4 nightly --time 1h
+      # A cache is never overwritten, so each night saves under a new key and restores the latest.
+      - uses: actions/cache@v4
+        with:
+          path: kept
+          key: corpus-${{ matrix.shard }}-${{ github.run_id }}
+          restore-keys: corpus-${{ matrix.shard }}-
+      - run: chmod +x "$CUPPING" && ci/nightly shard ${{ matrix.shard }}/4 nightly --time 1h --corpus kept
       - uses: actions/upload-artifact@v4
         if: always()
         with:

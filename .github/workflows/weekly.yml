@@ -18,7 +18,7 @@ jobs:
     strategy:
       fail-fast: false
       matrix:
-        script: [programs, javac, javap, planted-faults]
+        script: [programs, javac, javap]
     steps:
       - uses: actions/checkout@v4
       - uses: actions/setup-java@v4
@@ -27,6 +27,22 @@ jobs:
           java-version: 25
       - run: apt-get update
       - run: ci/${{ matrix.script }}
+
+  calibrate:
+    runs-on: ubuntu-latest
+    timeout-minutes: 300
+    steps:
+      - uses: actions/checkout@v4
+      - uses: actions/setup-java@v4
+        with:
+          distribution: temurin
+          java-version: 25
+      - run: cargo run --locked --release --bin cupping -- calibrate --out calibration
+      - uses: actions/upload-artifact@v4
+        if: failure()
+        with:
+          name: calibration
+          path: calibration
 
   pages:
     runs-on: ubuntu-latest

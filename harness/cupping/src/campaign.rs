@@ -1,6 +1,10 @@
 //! The pipeline that `fuzz` and `check` put each case through: build, compare, find the cause, record, reduce, bisect.
 
+mod budget;
+mod corpus;
 mod investigate;
+mod parents;
+pub mod sources;
 mod steering;
 
 use std::collections::BTreeSet;
@@ -22,13 +26,14 @@ use crate::case::{Case, files};
 use crate::compare::rig::{Rig, RigOptions};
 use crate::compare::{self, Judgement, Verdict};
 use crate::console;
-use crate::engine::{Engine, Mode};
+use crate::engine::{Counters, Engine, Mode};
 use crate::report::known::{self, Known};
 use crate::report::output::Output;
 use crate::report::summary::{self, Progress, Summary};
 use crate::report::table;
 use crate::triage::operations;
 use crate::{interrupt, process};
+use budget::Budget;
 use steering::Steering;
 
 /// How stale the counts in `summary.json` may be if the run is killed.
@@ -39,7 +44,7 @@ const REASON_LINES: usize = 15;
 
 #[derive(Args)]
 pub struct CampaignOptions {
-    /// Modes to run, separated by commas; `cupping modes` lists them [default: all but `default`, and those of --mode-flags]
+    /// Modes to run, separated by commas; `cupping modes` lists them [default: all, with those of --mode-flags; `check` leaves out `default`, `parallel` and `cached`]
     #[arg(long, value_name = "LIST", value_delimiter = ',', value_parser = Mode::named)]
     modes: Vec<Mode>,
     /// Cases to run side by side [default: one per processor]
@@ -87,6 +92,34 @@ pub struct Plan {
     pub extent: Extent,
 }
 
+/// Gives a run its cases, and may learn from how they fare.
+pub trait Cases: Sync {
+    fn case(&self, rig: &Rig, position: u64) -> Result<Case>;
+
+    /// `time` is what the case took from its building to its verdict.
+    fn learn(&self, _: &Case, _: &Judgement, _time: Duration) -> Result<()> {
+        Ok(())
+    }
+
+    /// What it has counted since the last call.
+    fn take_counts(&self) -> Counts {
+        Counts::default()
+    }
+}
+
+#[derive(Default)]
+pub struct Counts {
+    /// For the summary's fields of these names.
+    pub corpus: Counters,
+    pub coverage: Counters,
+}
+
+impl Cases for Vec<Case> {
+    fn case(&self, _: &Rig, position: u64) -> Result<Case> {
+        Ok(self[position as usize].clone())
+    }
+}
+
 pub struct Campaign {
     pub rig: Rig,
     options: CampaignOptions,
@@ -99,6 +132,7 @@ struct Running<'a> {
     rig: &'a Rig,
     options: &'a CampaignOptions,
     known: &'a Known,
+    cases: &'a dyn Cases,
     extent: Extent,
     jobs: usize,
     output: Mutex<Output>,
@@ -106,6 +140,7 @@ struct Running<'a> {
     earlier: Earlier,
     queue: Mutex<Queue>,
     steering: Mutex<Steering>,
+    budget: Mutex<Budget>,
     progress: ProgressBar,
     start: Instant,
     next_save: Mutex<Instant>,
@@ -166,9 +201,8 @@ impl Campaign {
         Ok(output)
     }
 
-    /// Examines `case(0)`, `case(1)` and so on, and prints the closing table. Gives the exit code, and how many of this
-    /// run's cases were invalid.
-    pub fn run(self, plan: Plan, case: impl Fn(u64) -> Case + Sync) -> Result<(ExitCode, u64)> {
+    /// Examines the cases and prints the closing table. Gives the exit code, and how many of this run's cases were invalid.
+    pub fn run(self, plan: Plan, source: &dyn Cases) -> Result<(ExitCode, u64)> {
         interrupt::listen()?;
         let output = self.open_output(&plan)?;
         let Campaign { rig, options, known, jobs } = self;
@@ -179,6 +213,7 @@ impl Campaign {
             rig: &rig,
             options: &options,
             known: &known,
+            cases: source,
             extent: plan.extent,
             jobs,
             earlier: Earlier {
@@ -191,6 +226,7 @@ impl Campaign {
             },
             queue: Mutex::new(Queue { interrupted: progress.unfinished.clone(), taken: 0 }),
             steering: Mutex::default(),
+            budget: Mutex::default(),
             output: Mutex::new(output),
             progress: progress_bar(plan.extent)?,
             start,
@@ -199,7 +235,7 @@ impl Campaign {
         };
         let workers = rayon::ThreadPoolBuilder::new().num_threads(jobs).stack_size(64 << 20).build()?;
         let outcomes = match workers.install(|| running.finish_earlier_work()) {
-            Ok(()) => workers.broadcast(|_| running.work(&case).inspect_err(|_| running.stop())),
+            Ok(()) => workers.broadcast(|_| running.work().inspect_err(|_| running.stop())),
             Err(error) => vec![Err(error)],
         };
         running.progress.finish_and_clear();
@@ -255,9 +291,9 @@ impl Running<'_> {
         self.stop.store(true, Ordering::Relaxed);
     }
 
-    fn work(&self, case: impl Fn(u64) -> Case) -> Result<()> {
+    fn work(&self) -> Result<()> {
         while let Some(position) = self.take_position() {
-            let mut case = self.timed("generate", || case(position));
+            let mut case = self.timed("generate", || self.cases.case(self.rig, position))?;
             self.rig.adapt(&mut case);
             self.examine(position, &case)?;
         }
@@ -297,15 +333,20 @@ impl Running<'_> {
     }
 
     fn examine(&self, position: u64, case: &Case) -> Result<()> {
+        let before_building = Instant::now();
         let program = self.timed("build", || build::build(case, &self.rig.javac))?;
         if program.as_ref().is_ok_and(|program| self.avoids(position, program)) {
             return Ok(());
         }
         let start = Instant::now();
         let judgement = match &program {
-            Ok(program) => self.timed("run", || compare::judge(self.rig, case, program))?,
+            Ok(program) => {
+                self.timed("run", || compare::judge_in(self.rig, case, program, |all| self.modes(case, all)))?
+            }
             Err(reason) => Verdict::Invalid(reason.clone()).into(),
         };
+        self.budget.lock().unwrap().charge(case, &judgement, before_building.elapsed());
+        self.cases.learn(case, &judgement, before_building.elapsed())?;
         // Once it is counted, no later run takes it up again.
         let held = matches!(judgement.verdict, Verdict::Failed(_)).then(|| self.output().hold(case)).transpose()?;
         self.count(position, case, program.as_ref().ok(), &judgement)?;
@@ -316,6 +357,16 @@ impl Running<'_> {
             (Verdict::Invalid(reason), _) => self.skip(case, true, reason),
             (Verdict::NotComparable(reason), _) => self.skip(case, false, reason),
             _ => Ok(()),
+        }
+    }
+
+    /// Only a run for a given time leaves modes out, and only if the user has not named them.
+    fn modes(&self, case: &Case, all: &[Mode]) -> Vec<Mode> {
+        match self.extent {
+            Extent::Time(_) if !self.rig.modes_are_fixed => {
+                self.budget.lock().unwrap().choose(case, all, &self.output().findings)
+            }
+            _ => all.to_vec(),
         }
     }
 
@@ -344,6 +395,9 @@ impl Running<'_> {
         for run in &judgement.runs {
             summary.add_run(run);
         }
+        let Counts { corpus, coverage } = self.cases.take_counts();
+        summary::add_all(&mut summary.corpus, &corpus);
+        summary::add_all(&mut summary.coverage, &coverage);
         summary.note_duration(&case.name, judgement.runs.iter().map(|run| run.elapsed.as_secs_f64()).sum());
         for opcode in Opcode::ALL {
             summary::add(&mut summary.coverage, &format!("opcode.{}", opcode.name()), opcodes[opcode as usize]);
@@ -351,11 +405,8 @@ impl Running<'_> {
         if let Some(tree) = &case.tree {
             let (generator, present) = (tree.generator(), tree.features());
             for feature in generator.features() {
-                summary::add(
-                    &mut summary.coverage,
-                    &format!("{generator}.{feature}"),
-                    present.contains(&feature).into(),
-                );
+                let name = format!("{}.{feature}", generator.family());
+                summary::add(&mut summary.coverage, &name, present.contains(&feature).into());
             }
             let lines =
                 files::with_extension(&case.files, ".java").map(|(_, text)| text.split(|&byte| byte == b'\n').count());

@@ -4,13 +4,20 @@
 pub const STRICT_MATH: &str = "-XX:-UseLibmIntrinsic";
 pub const LOOSE_MATH: &str = "-XX:+UseLibmIntrinsic";
 
+/// The functions that these flags are about.
+pub const LOOSE_FUNCTIONS: &str =
+    "sin cos tan asin acos atan atan2 sinh cosh tanh exp expm1 log log10 log1p pow cbrt hypot";
+
+pub fn math_flag(is_loose: bool) -> &'static str {
+    if is_loose { LOOSE_MATH } else { STRICT_MATH }
+}
+
 /// Undoes the waiting of `-Xbatch` and `-Xcomp`.
 pub const BACKGROUND_COMPILATION: &str = "-XX:+BackgroundCompilation";
 
-pub const HOTSPOT_FLAGS: [&str; 4] = [
+pub const HOTSPOT_FLAGS: [&str; 3] = [
     "-XX:+UnlockExperimentalVMOptions",
     "-XX:+UnlockDiagnosticVMOptions",
-    STRICT_MATH,
     // Hot code may throw exceptions that have no message.
     "-XX:-OmitStackTraceInFastThrow",
 ];

@@ -6,6 +6,7 @@
 
 pub mod bench;
 pub mod build;
+pub mod calibrate;
 pub mod campaign;
 pub mod case;
 pub mod cli;

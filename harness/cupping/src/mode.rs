@@ -27,8 +27,12 @@ pub enum Mode {
     Gc,
     /// A seeded choice at each decision of the compilers
     Schedule,
-    /// No flags at all, so compilations race with the program; only on request
+    /// No flags at all, so compilations race with the program
     Default,
+    /// Collections at seeded points, each by several threads
+    Parallel,
+    /// From the start-up cache that an earlier version of the program has left, and then from its own
+    Cached,
     /// A name that the user has given to flags of their own.
     #[value(skip)]
     Own(&'static str),
@@ -66,9 +70,12 @@ impl Mode {
         Ok(Mode::from_str(name, false).unwrap_or_else(|_| Mode::Own(name.to_owned().leak())))
     }
 
+    /// The modes in which a JVM works as it does for its users, so that two runs may differ.
+    pub const OF_USERS: [Mode; 3] = [Mode::Default, Mode::Parallel, Mode::Cached];
+
     /// The modes whose runs repeat exactly.
     pub fn standard() -> Vec<Mode> {
-        Mode::value_variants().iter().copied().filter(|&mode| mode != Mode::Default).collect()
+        Mode::value_variants().iter().copied().filter(|mode| !Mode::OF_USERS.contains(mode)).collect()
     }
 
     /// The level that a mode means to compute the checksums in.
@@ -79,7 +86,7 @@ impl Mode {
             Mode::Tier2 => Some(2),
             Mode::Tier3 => Some(3),
             Mode::Tier4 | Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc => Some(4),
-            Mode::Schedule | Mode::Default | Mode::Own(_) => None,
+            Mode::Schedule | Mode::Default | Mode::Parallel | Mode::Cached | Mode::Own(_) => None,
         }
     }
 
@@ -94,6 +101,8 @@ impl Mode {
             Mode::Gc => "garbage collection",
             Mode::Schedule => "a random schedule",
             Mode::Default => "background compilation",
+            Mode::Parallel => "parallel collection",
+            Mode::Cached => "the start-up cache",
             Mode::Own(name) => name,
         }
     }

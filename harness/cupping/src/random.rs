@@ -18,4 +18,27 @@ impl Random {
         self.0 = mix(self.0.wrapping_add(1));
         self.0 as usize % count
     }
+
+    pub fn percent(&mut self, chance: usize) -> bool {
+        self.below(100) < chance
+    }
+
+    pub fn pick<'a, T>(&mut self, options: &'a [T]) -> Option<&'a T> {
+        (!options.is_empty()).then(|| &options[self.below(options.len())])
+    }
+
+    pub fn one_of<T: Copy, const N: usize>(&mut self, options: [T; N]) -> T {
+        options[self.below(N)]
+    }
+
+    pub fn weighted<'a, T>(&mut self, options: &'a [T], weight: impl Fn(&T) -> usize) -> Option<&'a T> {
+        let mut ticket = self.below(options.iter().map(&weight).sum::<usize>().max(1));
+        options.iter().find(|option| match ticket.checked_sub(weight(option)) {
+            Some(rest) => {
+                ticket = rest;
+                false
+            }
+            None => true,
+        })
+    }
 }

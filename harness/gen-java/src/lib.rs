@@ -36,11 +36,13 @@ pub struct Options {
     pub statements: usize,
     /// The program starts threads. Its output still does not depend on their schedule.
     pub threads: bool,
+    /// The program uses the Vector API, and needs release 17 or later.
+    pub vectors: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { release: 25, statements: 76, threads: false }
+        Options { release: 25, statements: 76, threads: false, vectors: false }
     }
 }
 
@@ -66,6 +68,11 @@ impl Case {
     pub fn methods_to_inline(&self) -> impl Iterator<Item = &'static str> {
         let sections = generate::TABLE.sections.iter().filter(|section| self.features.contains(&section.name));
         sections.flat_map(|section| section.methods_to_inline.iter().copied())
+    }
+
+    /// The module that `javac` and the JVM have to be told to add.
+    pub fn module(&self) -> Option<&'static str> {
+        self.features.iter().any(|feature| feature.starts_with("vector-")).then_some(print::VECTOR_MODULE)
     }
 
     /// Whether an edit of its text could make it corrupt the heap of a sound JVM, or make its threads race.
@@ -99,7 +106,7 @@ pub fn generate_with(input: &mut Unstructured, options: Options) -> Case {
 pub fn tour(mut entropy: impl FnMut() -> Vec<u8>, options: Options) -> Vec<Case> {
     let mut seen = HashSet::new();
     let mut operations: Vec<_> = generate::TABLE.operations().filter(|each| each.since <= options.release).collect();
-    operations.retain(|each| each.is_drawn());
+    operations.retain(|each| each.is_drawn() && (options.vectors || each.topic != generate::Topic::Vectors));
     // A row repeats a value of a variable to give it more weight.
     operations.retain(|each| seen.insert(each.to_string()));
     let case = |some| generate::case(&mut Unstructured::new(&entropy()), options, some);

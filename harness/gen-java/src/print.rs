@@ -3,6 +3,9 @@
 use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::{Arm, Class, Head, Jump, LoopForm, Member, Method, Pattern, Step, Stmt, Variable};
 
+/// The module of the Vector API, which is its package too.
+pub const VECTOR_MODULE: &str = "jdk.incubator.vector";
+
 /// A package is imported when the program mentions one of its marks.
 const IMPORTS: &[(&str, &[&str])] = &[
     ("java.lang.foreign", &["MemorySegment", "ValueLayout"]),
@@ -16,6 +19,7 @@ const IMPORTS: &[(&str, &[&str])] = &[
     ("java.util.concurrent.locks", &["LockSupport", "ReentrantLock"]),
     ("java.util.function", &["Operator", "LongSupplier", "Consumer"]),
     ("java.util.zip", &["Checksum"]),
+    (VECTOR_MODULE, &["VectorShape"]),
 ];
 
 pub fn source(main: &Class) -> String {

@@ -81,6 +81,7 @@ public class Judge {
         };
         List<String> options = new ArrayList<>(List.of("-proc:none", "-nowarn", "-Xlint:none"));
         if (!release.equals("25")) options.addAll(List.of("--release", release));
+        if (text.contains("jdk.incubator.vector")) options.add("--add-modules=jdk.incubator.vector");
         var errors = new StringWriter();
         if (javac.getTask(errors, memory, null, options, null, List.of(source)).call()) return classes;
         OUT.println(path + ": " + errors);

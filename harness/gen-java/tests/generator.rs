@@ -24,7 +24,7 @@ fn judge(sources: impl IntoIterator<Item = String>, release: u8, mutants: i32) -
     let output = Command::new(ijen_home::Jdk::find(None).unwrap().tool("java"))
         // The judge's instrumented classes have no stack maps.
         .args(["-XX:+UnlockDiagnosticVMOptions", "-XX:-BytecodeVerificationRemote"])
-        .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m"])
+        .args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC", "-Xmx256m", "--add-modules=jdk.incubator.vector"])
         .arg(concat!(env!("CARGO_MANIFEST_DIR"), "/tests/Judge.java"))
         .arg(folder.path())
         .args([release.to_string(), mutants.to_string()])
@@ -50,8 +50,8 @@ fn programs_are_valid_and_sensitive() {
 #[test]
 fn every_operation_of_the_table_compiles_and_accepts_its_operands() {
     for (release, mutants) in [(25, 0), (8, -1)] {
-        let mut seeds = 0..;
-        let cases = tour(|| bytes(seeds.next().unwrap(), ENTROPY), Options { release, statements: 0, threads: false });
+        let (mut seeds, options) = (0.., Options { release, statements: 0, threads: false, vectors: release > 8 });
+        let cases = tour(|| bytes(seeds.next().unwrap(), ENTROPY), options);
         assert!(cases.len() > 20, "{}", cases.len());
         judge(cases.iter().map(Case::source), release, mutants);
     }
@@ -79,6 +79,12 @@ fn programs_with_threads_repeat_their_output() {
 }
 
 #[test]
+fn programs_with_vectors_repeat_their_output() {
+    let options = Options { vectors: true, ..Options::default() };
+    judge((0..12).map(|seed| generate_with(&mut Unstructured::new(&bytes(seed, ENTROPY)), options).source()), 25, 0);
+}
+
+#[test]
 fn short_input_gives_valid_programs() {
     judge(
         (0..20).map(|seed| generate(&mut Unstructured::new(&bytes(seed, (seed * seed * 4) as usize))).source()),
@@ -89,8 +95,8 @@ fn short_input_gives_valid_programs() {
 
 #[test]
 fn every_shape_occurs_and_the_entropy_suffices() {
-    for threads in [false, true] {
-        let options = Options { threads, ..Options::default() };
+    for (threads, vectors) in [(false, false), (true, true)] {
+        let options = Options { threads, vectors, ..Options::default() };
         let mut seen = BTreeSet::new();
         for seed in 0..1000 {
             let data = bytes(seed, ENTROPY);
@@ -120,7 +126,7 @@ fn candidates_of_reduction_compile() {
 
 #[test]
 fn reduction_leaves_little_but_the_cause() {
-    let guilty = |case: &Case| case.source().contains("synchronized (");
+    let guilty = |case: &Case| case.source().contains("continue ");
     let reduced = (0..).map(case).find(guilty).unwrap().reduce(&mut |candidate| guilty(candidate));
     assert!(guilty(&reduced) && reduced.source().lines().count() < 20, "{}", reduced.source());
 }

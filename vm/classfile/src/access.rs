@@ -49,3 +49,33 @@ impl BitOr for Access {
         Access(self.0 | other.0)
     }
 }
+
+/// Flags with the words that assemblers have for them.
+pub type FlagNames = [(&'static str, Access)];
+
+pub const FIELD_FLAGS: &FlagNames = &[
+    ("public", Access::PUBLIC),
+    ("private", Access::PRIVATE),
+    ("protected", Access::PROTECTED),
+    ("static", Access::STATIC),
+    ("final", Access::FINAL),
+    ("volatile", Access::VOLATILE),
+    ("transient", Access::TRANSIENT),
+    ("synthetic", Access::SYNTHETIC),
+    ("enum", Access::ENUM),
+];
+
+pub const METHOD_FLAGS: &FlagNames = &[
+    ("public", Access::PUBLIC),
+    ("private", Access::PRIVATE),
+    ("protected", Access::PROTECTED),
+    ("static", Access::STATIC),
+    ("final", Access::FINAL),
+    ("synchronized", Access::SYNCHRONIZED),
+    ("bridge", Access::BRIDGE),
+    ("varargs", Access::VARARGS),
+    ("native", Access::NATIVE),
+    ("abstract", Access::ABSTRACT),
+    ("strict", Access::STRICT),
+    ("synthetic", Access::SYNTHETIC),
+];

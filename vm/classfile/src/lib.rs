@@ -22,7 +22,7 @@ pub mod symbolic;
 mod table;
 mod verify;
 
-pub use access::Access;
+pub use access::{Access, FIELD_FLAGS, FlagNames, METHOD_FLAGS};
 pub use annotation::{Annotation, annotations};
 pub use bytecode::*;
 pub use class::*;

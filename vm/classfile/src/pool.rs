@@ -72,6 +72,21 @@ impl ReferenceKind {
         .get(usize::from(byte.wrapping_sub(1)))
         .copied()
     }
+
+    /// As the specification has it after `REF_`.
+    pub fn name(self) -> &'static str {
+        match self {
+            ReferenceKind::GetField => "getField",
+            ReferenceKind::GetStatic => "getStatic",
+            ReferenceKind::PutField => "putField",
+            ReferenceKind::PutStatic => "putStatic",
+            ReferenceKind::InvokeVirtual => "invokeVirtual",
+            ReferenceKind::InvokeStatic => "invokeStatic",
+            ReferenceKind::InvokeSpecial => "invokeSpecial",
+            ReferenceKind::NewInvokeSpecial => "newInvokeSpecial",
+            ReferenceKind::InvokeInterface => "invokeInterface",
+        }
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

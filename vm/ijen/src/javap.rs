@@ -9,9 +9,8 @@ use std::path::Path;
 use std::{env, fs, io};
 
 use ijen_javap::{Options, listing};
-use ijen_jdk::Image;
 
-use crate::Jdk;
+use crate::{Jdk, Library};
 
 /// Prints the listings and returns the exit status; `None`, with no listing printed, if the JDK's tool is needed.
 pub fn run(arguments: &[OsString]) -> Option<i32> {
@@ -33,7 +32,7 @@ pub fn run(arguments: &[OsString]) -> Option<i32> {
             name => names.push(name),
         }
     }
-    let library = Library::open()?;
+    let library = Library::open(&Jdk::find(None).ok()?)?;
     let classes: Vec<_> = names.iter().map(|name| find(name, &library, &class_path)).collect::<Option<_>>()?;
     let (mut out, mut status) = (io::stdout().lock(), 0);
     for (origin, bytes) in &classes {
@@ -54,30 +53,6 @@ pub fn run(arguments: &[OsString]) -> Option<i32> {
     (!classes.is_empty()).then_some(status)
 }
 
-struct Library {
-    image: Image,
-    modules: String,
-}
-
-impl Library {
-    fn open() -> Option<Library> {
-        let jdk = Jdk::find(None).ok()?;
-        let release = fs::read_to_string(jdk.home().join("release")).ok()?;
-        let modules = release.lines().find_map(|line| line.strip_prefix("MODULES="))?.trim_matches('"').to_owned();
-        Some(Library { image: Image::open(&jdk.home().join("lib/modules")).ok()?, modules })
-    }
-
-    fn find(&self, class: &str) -> Option<(String, Vec<u8>)> {
-        let in_module = |module: &str| {
-            Some((
-                format!("jrt:/{module}/{class}.class"),
-                self.image.class(module.as_bytes(), class.as_bytes())?.to_vec(),
-            ))
-        };
-        self.modules.split(' ').find_map(in_module)
-    }
-}
-
 fn read(path: &Path) -> Option<(String, Vec<u8>)> {
     Some((std::path::absolute(path).ok()?.display().to_string(), fs::read(path).ok()?))
 }
@@ -90,5 +65,7 @@ fn find(name: &str, library: &Library, class_path: &str) -> Option<(String, Vec<
     let class = name.replace('.', "/");
     // An entry that is no folder could hide the class in a later one.
     let mut folders = class_path.split(':').map(Path::new).take_while(|entry| entry.is_dir());
-    library.find(&class).or_else(|| folders.find_map(|folder| read(&folder.join(format!("{class}.class")))))
+    let in_library =
+        library.find(&class).map(|(module, bytes)| (format!("jrt:/{module}/{class}.class"), bytes.to_vec()));
+    in_library.or_else(|| folders.find_map(|folder| read(&folder.join(format!("{class}.class")))))
 }

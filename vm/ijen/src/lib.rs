@@ -4,6 +4,7 @@
 
 mod javap;
 mod launcher;
+mod library;
 mod options;
 mod output;
 mod vm;
@@ -12,5 +13,6 @@ pub use ijen_home::{Jdk, JdkError};
 pub use ijen_jdk::Jar;
 pub use ijen_tiers::{Event, PASS_NAMES, Statistics};
 pub use launcher::main;
+pub use library::Library;
 pub use options::OptionError;
 pub use vm::{Error, Vm};

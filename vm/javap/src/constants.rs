@@ -6,18 +6,6 @@ use ijen_classfile::{Constant, MemberRef, Tag, mutf8};
 use std::borrow::Cow;
 use std::fmt::{Display, Formatter, LowerExp, Result, Write, from_fn};
 
-const REFERENCE_KINDS: [&str; 9] = [
-    "getField",
-    "getStatic",
-    "putField",
-    "putStatic",
-    "invokeVirtual",
-    "invokeStatic",
-    "invokeSpecial",
-    "newInvokeSpecial",
-    "invokeInterface",
-];
-
 /// Text as Java would encode it for output, with `?` for half a surrogate pair.
 pub fn text(bytes: &[u8]) -> Cow<'_, str> {
     str::from_utf8(bytes)
@@ -98,13 +86,7 @@ impl<'a> Printer<'a> {
             Constant::NameAndType(pair) => write!(f, "{}:", name(pair.name)).and(escaped(f, pair.descriptor)),
             Constant::MethodHandle { kind, reference } => {
                 let target = pool.member_ref(reference);
-                write!(
-                    f,
-                    "REF_{} {}.{}:",
-                    REFERENCE_KINDS[kind as usize - 1],
-                    name(pool.class_name(target.class)),
-                    name(target.name)
-                )?;
+                write!(f, "REF_{} {}.{}:", kind.name(), name(pool.class_name(target.class)), name(target.name))?;
                 escaped(f, target.descriptor)
             }
             Constant::Dynamic(site) | Constant::InvokeDynamic(site) => {

@@ -1,5 +1,8 @@
 //! Answers the optimizer's questions from the flags and the policy.
 
+use std::cell::RefCell;
+use std::collections::BTreeSet;
+
 use ijen_optimizer::INTRINSIC;
 use ijen_optimizer::ir::Graph;
 use ijen_runtime::{Activation, MethodRef};
@@ -17,6 +20,8 @@ pub struct Advisor {
     pub tiers: &'static Tiers,
     pub regime: &'static Regime,
     pub task: Task,
+    /// Those that the compilation has expanded so far.
+    pub intrinsics: RefCell<BTreeSet<&'static str>>,
 }
 
 impl Advice for Advisor {
@@ -69,6 +74,7 @@ impl Advice for Advisor {
     fn note_inlining(&self, site: Activation, callee: MethodRef, depth: usize, inlined: bool, why: &'static str) {
         if let Some(intrinsic) = callee.intrinsic.filter(|_| why == INTRINSIC) {
             self.tiers.statistics.lock().cover("intrinsic", intrinsic.name(), 1);
+            self.intrinsics.borrow_mut().insert(intrinsic.name());
         }
         self.regime.views.inlining(self.task, site, callee, depth, if inlined { Ok(why) } else { Err(why) });
     }

@@ -113,8 +113,9 @@ impl Tiers {
             let task = self.new_task(method, osr_bci, 4);
             self.optimizations.fetch_add(1, Ordering::Relaxed);
             regime.views.started(task);
+            let advisor = Advisor { tiers: tiers(), regime, task, intrinsics: Default::default() };
             let outcome = match progress.relapses() < MAX_RELAPSES && progress.retirements() < MAX_RETIREMENTS {
-                true => optimized::compile(thread, method, osr_bci, &Advisor { tiers: tiers(), regime, task }),
+                true => optimized::compile(thread, method, osr_bci, &advisor),
                 false => Err(Bailout::Unstable),
             };
             match outcome {
@@ -123,6 +124,9 @@ impl Tiers {
                     let statistics = &mut *self.statistics.lock();
                     statistics.compiled[4] += 1;
                     code.rewrites.iter().for_each(|&(name, count)| statistics.cover("rewrite", name, count.into()));
+                    let rewrites = code.rewrites.iter().map(|&(name, _)| name);
+                    let all = rewrites.chain(advisor.intrinsics.take()).chain(osr_bci.map(|_| "osr"));
+                    *statistics.combinations.entry(all.collect()).or_default() += 1;
                 }
                 Err(bailout) => {
                     regime.views.failed(task, bailout);

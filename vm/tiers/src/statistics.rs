@@ -26,6 +26,8 @@ pub struct Statistics {
     pub pass_runs: u64,
     /// By group and name.
     pub(crate) coverage: BTreeMap<(&'static str, &'static str), u64>,
+    /// The level 4 compilations, by the rewrites and intrinsics that met in them.
+    pub(crate) combinations: BTreeMap<Vec<&'static str>, u64>,
 }
 
 impl Statistics {
@@ -55,6 +57,9 @@ impl Statistics {
         PASS_NAMES.iter().for_each(|name| all.cover("pass", name, 0));
         REWRITE_NAMES.iter().for_each(|name| all.cover("rewrite", name, 0));
         let coverage = all.coverage.into_iter().map(|((group, name), count)| (format!("{group}.{name}"), count));
-        totals.into_iter().map(|(name, count)| (name.to_owned(), count)).chain(levels).chain(coverage).collect()
+        let combinations = all.combinations.into_iter().filter(|(names, _)| names.len() > 1);
+        let combinations = combinations.map(|(names, count)| (format!("together.{}", names.join("+")), count));
+        let totals = totals.into_iter().map(|(name, count)| (name.to_owned(), count));
+        totals.chain(levels).chain(coverage).chain(combinations).collect()
     }
 }

@@ -55,14 +55,14 @@ public final class Compiler {
                 errors.append(diagnostic + "\n");
             }
         };
-        if (!options.stream().allMatch(option -> OPTIONS.contains(option) || option.startsWith("--release="))) {
+        if (!options.stream().allMatch(Compiler::suitsAReusedContext)) {
             try (JavaFileManager files = inMemory()) {
                 return javac.getTask(errors, files, listener, options, null, sources).call();
             }
         }
         // Reusing the context, as jshell does, keeps the library's symbols loaded: one file compiles at batch speed.
         if (compilations++ % COMPILATIONS_PER_CONTEXT == 0) {
-            contexts = new JavacTaskPool(1);
+            contexts = new JavacTaskPool(3);
         }
         return contexts.getTask(errors, sharedFiles, listener, options, null, sources, task -> {
             Symtab symbols = Symtab.instance(((BasicJavacTask) task).getContext());
@@ -70,6 +70,10 @@ public final class Compiler {
             forgetProgram(symbols);
             return compiled;
         });
+    }
+
+    private static boolean suitsAReusedContext(String option) {
+        return OPTIONS.contains(option) || option.startsWith("--release=") || option.startsWith("--add-modules=");
     }
 
     /** The pool forgets top-level classes only, and the next program has nested ones of the same names. */

@@ -8,7 +8,7 @@ use crate::case::files::{self, Files};
 
 const ASMTOOLS_HINT: &str = "run `java -jar asmtools.jar jasm FILE` and give cupping the class files";
 
-fn parse(bytes: &[u8]) -> Option<ClassFile<'_>> {
+pub fn parse(bytes: &[u8]) -> Option<ClassFile<'_>> {
     ClassFile::parse(bytes, ParseOptions { preview_enabled: true, ..ParseOptions::default() }).ok()
 }
 
@@ -88,7 +88,8 @@ pub fn sites(files: &Files) -> Vec<Site<'_>> {
     sites
 }
 
-fn opcodes(code: &Code) -> impl Iterator<Item = (usize, Opcode)> {
+/// Each with its index in the code.
+pub fn opcodes(code: &Code) -> impl Iterator<Item = (usize, Opcode)> {
     let mut next = 0;
     std::iter::from_fn(move || {
         let bci = next;
@@ -98,16 +99,23 @@ fn opcodes(code: &Code) -> impl Iterator<Item = (usize, Opcode)> {
     })
 }
 
-/// The files with each instruction replaced. Limits and frames stay, and so does a file that cannot be rewritten.
+/// The files with each instruction replaced.
 pub fn rewrite(files: &Files, replace: impl Fn(Op) -> Vec<Op>) -> Files {
-    let rewritten = |bytes| {
-        let mut class = Class::read(&parse(bytes)?).ok()?;
+    edit(files, |class| {
         for method in &mut class.methods {
             method.code = method.code.drain(..).flat_map(&replace).collect();
         }
+    })
+}
+
+/// The files with each class changed. Limits and frames stay, and so does a file that cannot be rewritten.
+pub fn edit(files: &Files, change: impl Fn(&mut Class)) -> Files {
+    let edited = |bytes| {
+        let mut class = Class::read(&parse(bytes)?).ok()?;
+        change(&mut class);
         class.write(&mut Hierarchy(&[])).ok()
     };
-    files.iter().map(|(path, bytes)| (path.clone(), rewritten(bytes).unwrap_or_else(|| bytes.clone()))).collect()
+    files.iter().map(|(path, bytes)| (path.clone(), edited(bytes).unwrap_or_else(|| bytes.clone()))).collect()
 }
 
 /// Only there does a member begin with `Method` or `Field`, and a version have a colon.

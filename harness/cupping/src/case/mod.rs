@@ -73,11 +73,33 @@ pub struct Settings {
     /// Seeds the flags that HotSpot gets on top of each mode's. Without it, there are none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flag_seed: Option<u64>,
+    /// It allows for the last bit of `Math`'s results, so each JVM keeps its own functions.
+    #[serde(skip_serializing_if = "std::ops::Not::not")]
+    pub loose_math: bool,
+    /// How a generator makes it again, where its name does not say.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub lineage: Option<Lineage>,
+    /// The name of the program that it is a mutant of.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub parent: Option<String>,
+    /// In a corpus, what it was the first to reach.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub reached: Vec<String>,
+}
+
+/// The input of a generator.
+#[derive(Clone, Debug, PartialEq, Serialize, Deserialize)]
+pub struct Lineage {
+    pub generator: Generator,
+    /// Offsets in ascending order, each with the seed of the bytes from there on.
+    pub parts: Vec<(usize, u64)>,
 }
 
 impl Settings {
     pub fn needs_own_process(&self) -> bool {
-        self.isolated || self.judges_itself || !self.flags.is_empty()
+        // Programs that need the same modules can share a JVM.
+        let can_share = |flag: &String| self.contained && flag.starts_with("--add-modules=");
+        self.isolated || self.judges_itself || !self.flags.iter().all(can_share)
     }
 
     pub fn javac_options(&self) -> Vec<String> {

@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use super::files::{self, Files};
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, ValueEnum, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, ValueEnum, Serialize, Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Generator {
     /// Java source, compiled by javac
@@ -19,6 +19,8 @@ pub enum Generator {
     Linkage,
     /// Java source with platform and virtual threads: handoffs, contended locks and litmus tests
     Threads,
+    /// Java source that uses the Vector API, of Java 17 or later
+    Vectors,
 }
 
 impl fmt::Display for Generator {

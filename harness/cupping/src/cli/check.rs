@@ -35,7 +35,7 @@ impl Check {
         cases.iter().for_each(|case| (&case.name, &case.files).hash(&mut hasher));
         let (sequence, extent) = (format!("programs {:x}", hasher.finish()), Extent::List(cases.len() as u64));
         let plan = Plan { seed: self.seed.unwrap_or(0), sequence, extent };
-        let (status, invalid) = campaign.run(plan, |index| cases[index as usize].clone())?;
+        let (status, invalid) = campaign.run(plan, &cases)?;
         ensure!(invalid == 0 || status != ExitCode::SUCCESS, "{invalid} of the programs could not be run");
         Ok(status)
     }

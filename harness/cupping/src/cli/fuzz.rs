@@ -8,31 +8,35 @@ use std::time::Duration;
 use anyhow::{Result, bail, ensure};
 use clap::Args;
 
-use crate::build;
+use crate::campaign::sources::{Shard, Sources, Wishes};
 use crate::campaign::{Campaign, CampaignOptions, Extent, Plan};
-use crate::case::{Case, discover, files};
-use crate::generate::{self, Generator, mutate};
+use crate::case::{Case, files};
+use crate::engine::Mode;
+use crate::generate::Generator;
 use crate::store;
 
-/// Generate programs and compare each in every mode with the real `java`
+/// Generate programs and compare them with the real `java`
 #[derive(Args)]
 #[command(after_help = "Examples:
   cupping fuzz --time 60s
   cupping fuzz --gen bytecode --modes osr,deopt --seed 7 --cases 500")]
 pub struct Fuzz {
-    /// Generators, separated by commas [default: java,bytecode]
+    /// Generators, separated by commas [default: java and bytecode, and now and then threads and vectors]
     #[arg(long = "gen", value_name = "KIND", value_delimiter = ',')]
     generators: Vec<Generator>,
     /// Mutate the programs in this file or folder, in place of the default generators; may be repeated
     #[arg(long, value_name = "PATH")]
     mutate: Vec<PathBuf>,
+    /// Keep the cases that reach something new in this folder, and breed from all programs in it
+    #[arg(long, value_name = "DIR")]
+    corpus: Option<PathBuf>,
     /// The same seed gives the same cases [default: that of a resumed run, or a random one]
     #[arg(long, value_name = "N")]
     seed: Option<u64>,
-    /// Run this many cases, all shards together
+    /// Run this many cases, all shards together, and each in every mode
     #[arg(long, value_name = "N", conflicts_with = "time")]
     cases: Option<u64>,
-    /// Run for this long
+    /// Run for this long, each case in a few of the modes unless --modes names them
     #[arg(long, value_name = "TIME", default_value = "60s", value_parser = humantime::parse_duration)]
     time: Duration,
     /// Run only the Ith of N equal parts of the cases; parts 0 and N are the same
@@ -45,16 +49,10 @@ pub struct Fuzz {
     #[arg(long)]
     fixed_flags: bool,
     /// Run the one case that a `cargo fuzz` target made from this input; needs --gen
-    #[arg(long, value_name = "FILE", requires = "generators", conflicts_with_all = ["seed", "cases", "time", "mutate", "shard"])]
+    #[arg(long, value_name = "FILE", requires = "generators", conflicts_with_all = ["seed", "cases", "time", "mutate", "corpus", "shard"])]
     artifact: Option<PathBuf>,
     #[command(flatten)]
     campaign: CampaignOptions,
-}
-
-#[derive(Clone, Copy)]
-struct Shard {
-    index: u64,
-    count: u64,
 }
 
 fn parse_shard(text: &str) -> Result<Shard> {
@@ -66,57 +64,36 @@ fn parse_shard(text: &str) -> Result<Shard> {
     }
 }
 
-impl Shard {
-    /// The index among all cases of this shard's `position`th. A shard takes one case from each source in turn.
-    fn case_index(self, position: u64, sources: u64) -> u64 {
-        (position / sources * self.count + self.index) * sources + position % sources
-    }
-
-    /// How many of the first `cases` are this shard's.
-    fn share(self, cases: u64, sources: u64) -> u64 {
-        let round = self.count * sources;
-        cases / round * sources + (cases % round).saturating_sub(self.index * sources).min(sources)
-    }
-}
-
 impl Fuzz {
     pub fn run(self) -> Result<ExitCode> {
-        let campaign = Campaign::new(self.campaign)?;
-        let release = campaign.rig.release;
-        let adapted = |mut case: Case| {
-            case.settings.args.extend(self.rounds.map(|rounds| rounds.to_string()));
-            case
-        };
+        let mut campaign = Campaign::new(self.campaign)?;
+        if !campaign.rig.modes_are_fixed {
+            Mode::OF_USERS.into_iter().for_each(|mode| campaign.rig.add_mode(mode));
+        }
         if let Some(artifact) = &self.artifact {
-            let case = adapted(Case::from_fuzzer_input(self.generators[0], &files::read(artifact)?, release));
+            let mut case = Case::from_fuzzer_input(self.generators[0], &files::read(artifact)?, campaign.rig.release);
+            case.settings.args.extend(self.rounds.map(|rounds| rounds.to_string()));
             let plan =
                 Plan { seed: case.settings.seed, sequence: artifact.display().to_string(), extent: Extent::List(1) };
-            return Ok(campaign.run(plan, |_| case.clone())?.0);
+            return Ok(campaign.run(plan, &vec![case])?.0);
         }
 
-        let mut parents = discover::cases(&self.mutate)?;
-        parents.iter_mut().for_each(|case| campaign.rig.adapt(case));
-        let parents = build::build_all(&parents, &campaign.rig.javac)?;
-        let defaults = self.generators.is_empty() && parents.is_empty();
-        let generators = if defaults { vec![Generator::Java, Generator::Bytecode] } else { self.generators };
-        let sources = generators.len() as u64 + u64::from(!parents.is_empty());
         let seed =
             self.seed.or_else(|| campaign.earlier_seed()).unwrap_or_else(|| RandomState::new().hash_one(()) >> 32);
-        let extent =
-            self.cases.map_or(Extent::Time(self.time), |cases| Extent::Cases(self.shard.share(cases, sources)));
-        let draws_flags = !self.fixed_flags && campaign.rig.target.abilities().draws_flags;
+        let wishes = Wishes {
+            generators: &self.generators,
+            mutate: &self.mutate,
+            corpus: self.corpus.as_deref(),
+            seed,
+            shard: self.shard,
+            rounds: self.rounds,
+            draws_flags: !self.fixed_flags && campaign.rig.target.abilities().draws_flags,
+            is_timed: self.cases.is_none(),
+        };
+        let sources = Sources::new(wishes, &campaign.rig)?;
+        let extent = self.cases.map_or(Extent::Time(self.time), |cases| Extent::Cases(sources.share(cases)));
         let sequence = format!("seed {seed}, shard {}/{}", self.shard.index + 1, self.shard.count);
-        let (status, _) = campaign.run(Plan { seed, sequence, extent }, |position| {
-            let index = self.shard.case_index(position, sources);
-            let case_seed = generate::case_seed(seed, index);
-            let mut case = match generators.get((index % sources) as usize) {
-                Some(generator) => adapted(generator.case(case_seed, release)),
-                None => mutate::mutant(&parents, case_seed),
-            };
-            case.settings.flag_seed = draws_flags.then(|| generate::flag_seed(seed, index));
-            case
-        })?;
-        Ok(status)
+        Ok(campaign.run(Plan { seed, sequence, extent }, &sources)?.0)
     }
 }
 
@@ -146,22 +123,6 @@ impl Gen {
                 case.write(&self.out)
             }
             Err(_) => store::create_folder(&self.out, |folder| case.write(folder)),
-        }
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn shards_hold_each_case_once() {
-        for (cases, count, sources, first) in (0..960).map(|n| (n % 40, n / 40 % 4 + 1, n / 160 % 3 + 1, n / 480)) {
-            let shards = (first..first + count).map(|index| parse_shard(&format!("{index}/{count}")).unwrap());
-            let indices = |shard: Shard| (0..shard.share(cases, sources)).map(move |at| shard.case_index(at, sources));
-            let mut all: Vec<u64> = shards.flat_map(indices).collect();
-            all.sort();
-            assert_eq!(all, (0..cases).collect::<Vec<_>>());
         }
     }
 }

@@ -2,6 +2,7 @@
 
 mod affects;
 mod bench;
+mod calibrate;
 mod check;
 mod export;
 mod fuzz;
@@ -52,6 +53,7 @@ enum Command {
     Export(export::Export),
     Merge(reports::Merge),
     Report(reports::Report),
+    Calibrate(calibrate::Calibrate),
     Bench(bench::Bench),
     /// Run the ijen that is built into cupping, with the arguments of `java`
     #[command(after_help = "Example:\n  cupping ijen -Xcomp -cp classes Main")]
@@ -95,6 +97,7 @@ fn run(command: Command) -> Result<ExitCode> {
         Command::Bisect(bisect) => with_children(|| bisect.run().map(succeeded)),
         Command::Export(export) => with_children(|| export.run().map(succeeded)),
         Command::Affects(affects) => with_children(|| affects.run()),
+        Command::Calibrate(calibrate) => with_children(|| calibrate.run()),
         Command::Bench(bench) => with_children(|| bench.run()),
         Command::Gen(generate) => generate.run().map(succeeded),
         Command::Promote(promote) => promote.run().map(succeeded),

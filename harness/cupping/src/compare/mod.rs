@@ -79,7 +79,19 @@ impl From<Verdict> for Judgement {
 }
 
 pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
-    let expected = rig.run_reference(program, rig.limit(program, Duration::ZERO) * PATIENCE)?;
+    judge_in(rig, case, program, |modes| modes.to_vec())
+}
+
+/// Runs the modes that `choose` takes from those of the program, and the others only if one of these fails.
+pub fn judge_in(
+    rig: &Rig,
+    case: &Case,
+    program: &Program,
+    choose: impl FnOnce(&[Mode]) -> Vec<Mode>,
+) -> Result<Judgement> {
+    // A mutant that never ends is common, and has to be dropped cheaply.
+    let patience = if case.settings.parent.is_some() { 1 } else { PATIENCE };
+    let expected = rig.run_reference(program, rig.limit(program, Duration::ZERO) * patience)?;
     if let Some(reason) = rules::unusable(&expected) {
         return Ok(Verdict::NotComparable(reason).into());
     }
@@ -92,7 +104,13 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
 
     let mut runs = Vec::new();
     let mut suspects = Vec::new();
-    for (mode, setup) in rig.setups(program) {
+    let mut setups = rig.setups(program);
+    let chosen = choose(&setups.iter().map(|&(mode, _)| mode).collect::<Vec<_>>());
+    setups.sort_by_key(|(mode, _)| !chosen.contains(mode));
+    for (mode, setup) in setups {
+        if suspects.is_empty() && !chosen.contains(&mode) {
+            break;
+        }
         let (setup, mut actual) = run_patiently(rig, program, &expected, setup)?;
         if actual.end != expected.end
             && let Some(refusal) = refusal(&*rig.target, program, &setup, &actual)?
@@ -121,6 +139,7 @@ pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
             break;
         }
     }
+    suspects.sort_by_key(|suspect| suspect.mode);
     let refutes = |Failure { actual, .. }: &Failure| {
         actual.end == expected.end
             && case.tree.as_ref().is_some_and(|tree| tree.refutes(&expected.stdout, &actual.stdout))
@@ -152,7 +171,7 @@ fn refusal(engine: &dyn Engine, program: &Program, setup: &Setup, run: &Run) -> 
 /// Tells a slow run from one that never ends. Gives the last run, with its setup.
 fn run_patiently(rig: &Rig, program: &Program, expected: &Run, setup: Setup) -> Result<(Setup, Run)> {
     let limit = rig.limit(program, expected.elapsed);
-    let first = rig.target.run(program, &setup, limit)?;
+    let first = rig.target.run_watched(program, &setup, limit)?;
     if first.end != End::Timeout {
         return Ok((setup, first));
     }

@@ -58,7 +58,7 @@ pub struct Rig {
     /// The first mode that fails names the suspect, so the simplest goes first.
     modes: BTreeSet<Mode>,
     /// The user has named the modes, so no program adds one.
-    modes_are_fixed: bool,
+    pub modes_are_fixed: bool,
     /// A finding's own mode and setup, which take the place of all others.
     pub only: Option<(Mode, Setup)>,
     /// The Java release of a target that is older than the JDK.
@@ -160,6 +160,11 @@ impl Rig {
 
     pub fn add_mode(&mut self, mode: Mode) {
         self.modes.insert(mode);
+    }
+
+    /// Those of its modes that the target has flags for.
+    pub fn modes(&self) -> Vec<Mode> {
+        self.setups(&self.canary()).into_iter().map(|(mode, _)| mode).collect()
     }
 
     /// The modes that a program runs in, with the target's setup for each.

@@ -6,8 +6,8 @@ use std::time::Duration;
 
 use anyhow::{Result, ensure};
 
-use super::Counters;
 use super::hotspot_blame::C2_SWITCHES;
+use super::{Counters, graal};
 use crate::process::{self, watch::Stop};
 
 /// The flags that one build has. Releases differ, and a product build lacks those of a debug build.
@@ -19,6 +19,8 @@ pub struct KnownFlags {
     names: HashSet<String>,
     /// The flag of the collector that a wrapper or an options file has chosen.
     chosen_collector: Option<String>,
+    /// How the options of Graal start, if that is its optimizing compiler.
+    graal_prefix: Option<&'static str>,
 }
 
 impl KnownFlags {
@@ -39,18 +41,39 @@ impl KnownFlags {
         };
         let mut chosen = text.lines().filter(is_set).filter_map(name).map(|name| format!("-XX:+{name}"));
         let chosen_collector = chosen.find(|flag| selects_collector(flag));
-        Ok(KnownFlags { names: text.lines().filter_map(name).collect(), chosen_collector })
+        let mut names: HashSet<String> = text.lines().filter_map(name).collect();
+
+        let mut graal_prefix = None;
+        if text.lines().any(|line| line.contains(" UseJVMCICompiler ") && line.contains(" = true ")) {
+            let options = graal::options(java)?;
+            let is_later = options.iter().any(|flag| flag.starts_with(graal::LATER_PREFIX));
+            graal_prefix = Some(if is_later { graal::LATER_PREFIX } else { graal::PREFIX });
+            names.extend(options.iter().filter_map(|flag| graal::option(flag)).map(|name| format!("graal.{name}")));
+        }
+        Ok(KnownFlags { names, chosen_collector, graal_prefix })
+    }
+
+    pub fn has_graal(&self) -> bool {
+        self.graal_prefix.is_some()
     }
 
     pub fn accepts(&self, flag: &str) -> bool {
+        if let Some(name) = graal::option(flag) {
+            return self.names.contains(&format!("graal.{name}"));
+        }
         let is_overruled = self.chosen_collector.as_ref().is_some_and(|chosen| conflicts(chosen, flag));
         !is_overruled && flag_name(flag).is_none_or(|name| self.names.contains(name))
     }
 
-    pub fn optimization_switches(&self, release: u8) -> Vec<&'static str> {
+    /// One of the harness's own flags as this build wants it, if it has that flag.
+    pub fn spell(&self, flag: &str) -> Option<String> {
+        self.accepts(flag).then(|| flag.replace(graal::PREFIX, self.graal_prefix.unwrap_or(graal::PREFIX)))
+    }
+
+    pub fn optimization_switches(&self, release: u8) -> Vec<String> {
         // Older releases refuse to start with the name of an intrinsic that they lack.
-        let switches = C2_SWITCHES.iter().skip(usize::from(release < 21)).map(|&(switch, _)| switch);
-        switches.filter(|switch| self.accepts(switch)).collect()
+        let switches = if self.has_graal() { &graal::SWITCHES } else { &C2_SWITCHES[usize::from(release < 21)..] };
+        switches.iter().filter_map(|(switch, _)| self.spell(switch)).collect()
     }
 }
 

@@ -2,7 +2,7 @@
 
 use std::collections::BTreeSet;
 
-use super::{Mode, hotspot};
+use super::{Mode, graal, hotspot};
 
 pub const DISABLE_INTRINSIC: &str = "-XX:DisableIntrinsic=";
 const INTRINSICS: &str = "intrinsics";
@@ -43,21 +43,22 @@ const MACHINE_FLAGS: [&str; 7] = [
     "-XX:UseAVX=",
 ];
 
-pub fn suspect(mode: Mode) -> &'static str {
+/// `optimizer` is the name of its top compiler.
+pub fn suspect(mode: Mode, optimizer: &str) -> String {
     match mode {
-        Mode::Interp => mode.suspect(),
-        Mode::Tier1 | Mode::Tier2 | Mode::Tier3 => "C1",
-        // These are so many ways to reach C2, and which shows a bug first is chance.
-        Mode::Tier4 | Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc | Mode::Schedule => "C2",
-        Mode::Default => "C1 or C2",
-        Mode::Own(name) => name,
+        Mode::Interp | Mode::Parallel | Mode::Cached | Mode::Own(_) => mode.suspect().to_owned(),
+        Mode::Tier1 | Mode::Tier2 | Mode::Tier3 => "C1".to_owned(),
+        // These are so many ways to reach it, and which shows a bug first is chance.
+        Mode::Tier4 | Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc | Mode::Schedule => optimizer.to_owned(),
+        Mode::Default => format!("C1 or {optimizer}"),
     }
 }
 
 /// What is at fault if this flag cures a failure. None for the name of a pass.
 pub fn culprit(switch: &str) -> Option<String> {
     let intrinsic = switch.strip_prefix(DISABLE_INTRINSIC).map(|name| format!("intrinsic {name}"));
-    Some(format!("C2's {}", intrinsic.as_deref().or_else(|| optimization(switch))?))
+    let part_of_c2 = intrinsic.as_deref().or_else(|| optimization(switch));
+    part_of_c2.map(|part| format!("C2's {part}")).or_else(|| graal::culprit(switch))
 }
 
 fn optimization(switch: &str) -> Option<&'static str> {

@@ -1,7 +1,7 @@
 //! The flags that a process of HotSpot draws on top of its mode's. None of them may change what a program prints.
 
 use super::Mode;
-use crate::random::Random;
+use crate::random::{Random, mix};
 
 /// The chance in percent that one of the alternatives is drawn, and the alternatives. A space joins flags.
 type Choice = (u64, &'static [&'static str]);
@@ -56,16 +56,35 @@ const C2: &[Choice] = &[
     (10, &["-XX:-ReduceInitialCardMarks", "-XX:-ReduceFieldZeroing", "-XX:-ReduceBulkZeroing"]),
 ];
 
+const GRAAL: &[Choice] = &[
+    (10, &["-Dgraal.CompilerConfiguration=economy"]),
+    // Without these speculations, cold paths and failing checks are compiled too.
+    (20, &["-Dgraal.RemoveNeverExecutedCode=false"]),
+    (15, &["-Dgraal.StressExplicitExceptionCode=true", "-Dgraal.StressInvokeWithExceptionNode=true"]),
+    (15, &["-Dgraal.StressTestEarlyReads=true", "-Dgraal.OptScheduleOutOfLoops=false"]),
+    (20, &["-Dgraal.PeelALot=true", "-Dgraal.LoopPeeling=false"]),
+    (20, &["-Dgraal.FullUnrollMaxNodes=2000 -Dgraal.ExactFullUnrollMaxNodes=4000", "-Dgraal.FullUnroll=false"]),
+    (15, &["-Dgraal.UnrollMaxIterations=2", "-Dgraal.ExactPartialUnrollMaxNodes=1000"]),
+    (15, &["-Dgraal.LoopMaxUnswitch=8 -Dgraal.LoopUnswitchTrivial=200"]),
+    (25, &["-Dgraal.MaximumInliningSize=20", "-Dgraal.TrivialInliningSize=100"]),
+    (10, &["-Dgraal.UseLoopLimitChecks=false", "-Dgraal.DeoptAfterOSR=false"]),
+    (10, &["-Dgraal.LSRAOptimization=true", "-Dgraal.ForceAdversarialLayout=true"]),
+];
+
 /// The groups of flags for one process, which belong together.
-pub fn flags(mode: Mode, seed: u64) -> Vec<Vec<String>> {
+pub fn flags(mode: Mode, seed: u64, has_graal: bool) -> Vec<Vec<String>> {
+    let optimizer = if has_graal { GRAAL } else { C2 };
     let choices = match mode {
         // These show the JVM as it is shipped, or as the user wants it.
-        Mode::Interp | Mode::Default | Mode::Own(_) => return Vec::new(),
+        Mode::Interp | Mode::Parallel | Mode::Cached | Mode::Own(_) => return Vec::new(),
+        // The real thresholds, with a program that waits for each compilation, make a failure repeat.
+        Mode::Default if mix(seed).is_multiple_of(2) => return vec![vec!["-Xbatch".to_owned()]],
+        Mode::Default => return Vec::new(),
         Mode::Tier1 | Mode::Tier2 | Mode::Tier3 => [MACHINE, &[COLLECTORS], C1].concat(),
         // It has a collector that runs often.
-        Mode::Gc => [MACHINE, C2].concat(),
-        Mode::Warm => [MACHINE, &[COLLECTORS, (25, &["-XX:-TieredCompilation"])], C2].concat(),
-        Mode::Tier4 | Mode::Osr | Mode::Deopt | Mode::Schedule => [MACHINE, &[COLLECTORS], C2].concat(),
+        Mode::Gc => [MACHINE, optimizer].concat(),
+        Mode::Warm => [MACHINE, &[COLLECTORS, (25, &["-XX:-TieredCompilation"])], optimizer].concat(),
+        Mode::Tier4 | Mode::Osr | Mode::Deopt | Mode::Schedule => [MACHINE, &[COLLECTORS], optimizer].concat(),
     };
     let position = Mode::standard().iter().position(|&standard| standard == mode).unwrap_or(0);
     let mut random = Random::new(seed.wrapping_add(position as u64));

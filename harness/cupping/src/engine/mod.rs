@@ -1,7 +1,10 @@
 //! The JVMs that programs run on, each behind [`Engine`].
 
+mod cached;
+mod compile_log;
 pub mod fork_heap;
 pub mod fork_server;
+mod graal;
 mod hotspot;
 mod hotspot_blame;
 mod hotspot_draw;
@@ -10,20 +13,20 @@ pub mod outside;
 mod run;
 mod setup;
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::Duration;
 
 use anyhow::Result;
 
 use crate::build::Program;
-use crate::case::files;
+use crate::case::files::{self, Files};
 pub use crate::mode::Mode;
 use crate::process::watch::Captured;
 use crate::process::{self, janitor};
 pub use hotspot::selects_collector;
 pub use hotspot_blame::{CompilerStack, DISABLE_INTRINSIC, changes_the_machine, culprit, may_hide_an_intrinsic};
-pub use run::{Counters, End, NEVER_STARTED, Run};
+pub use run::{COMBINATION, Counters, End, NEVER_STARTED, Run};
 pub use setup::{Scope, Setup, seed_option};
 
 /// Every JVM gets these, so that heap size and locale are no reason to differ.
@@ -35,6 +38,16 @@ pub trait Engine: Sync {
 
     /// Runs a program in the fastest way that suits it.
     fn run(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run>;
+
+    /// As [`Engine::run`], with all that the JVM can tell of its compilations among the counters.
+    fn run_watched(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+        self.run(program, setup, limit)
+    }
+
+    /// The version of a program that runs before it and fills the start-up cache, if the setup is to use one.
+    fn earlier_version(&self, _: &Program, _: &Setup) -> Option<Files> {
+        None
+    }
 
     /// Runs a program in a process started for it alone.
     fn run_alone(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run>;
@@ -98,15 +111,20 @@ fn launch(command: Command, program: &Program, limit: Duration) -> Result<Run> {
     launch_with(command, program, |command| process::run(command, limit))
 }
 
-fn launch_with(
+fn launch_with(command: Command, program: &Program, run: impl FnOnce(&mut Command) -> Result<Captured>) -> Result<Run> {
+    launch_in(janitor::scratch_folder()?.path(), command, program, run)
+}
+
+/// `folder` gets the classes and the working folder.
+fn launch_in(
+    folder: &Path,
     mut command: Command,
     program: &Program,
     run: impl FnOnce(&mut Command) -> Result<Captured>,
 ) -> Result<Run> {
-    let folder = janitor::scratch_folder()?;
-    let classes = folder.path().join("classes");
+    let classes = folder.join("classes");
     files::write(&classes, &program.files)?;
-    let working_folder = folder.path().join("work");
+    let working_folder = folder.join("work");
     std::fs::create_dir(&working_folder)?;
     command.arg("-cp").arg(classes).arg(&program.main).args(&program.settings.args).current_dir(working_folder);
     let mut run = Run::from(run(&mut command)?);

@@ -10,9 +10,10 @@ use anyhow::{Context, Result, anyhow, ensure};
 use regex_lite::Regex;
 use tempfile::TempDir;
 
+use super::compile_log::{self, LiveLogs};
 use super::hotspot::{self, KnownFlags};
 use super::{
-    Abilities, COMMON_FLAGS, CompilerStack, End, Engine, Mode, Run, Scope, Setup, hotspot_blame, hotspot_draw,
+    Abilities, COMMON_FLAGS, CompilerStack, End, Engine, Mode, Run, Scope, Setup, graal, hotspot_blame, hotspot_draw,
     seed_option,
 };
 use crate::build::Program;
@@ -28,7 +29,7 @@ const RUNNER: (&str, &str) = ("Runner.java", include_str!("Runner.java"));
 const SERIAL_COLLECTOR: &str = "-XX:+UseSerialGC";
 
 /// One for each mode and a few more. Each new set of flags then ends the server that has been idle longest.
-const SERVERS_PER_WORKER: usize = 13;
+const SERVERS_PER_WORKER: usize = 16;
 
 /// Workers are never more than a few draws apart, so older ones are forgotten.
 const DRAWS_REMEMBERED: usize = 256;
@@ -45,6 +46,7 @@ pub struct Outside {
     dialect: Dialect,
     /// Empty unless it is HotSpot.
     known_flags: KnownFlags,
+    switches: Vec<&'static str>,
     /// The feature release, such as 25.
     pub release: u8,
     /// A script may do anything with a program's arguments and output, so it has to see each program.
@@ -53,7 +55,7 @@ pub struct Outside {
     javac: Arc<Javac>,
     runner: Mutex<Option<TempDir>>,
     /// Each with its options, the one that was used last at the end.
-    servers: PerWorker<Vec<(Vec<String>, Server)>>,
+    servers: PerWorker<Vec<(Vec<String>, Server, LiveLogs)>>,
     /// By mode and seed, since checking a draw takes a process.
     drawn_setups: Mutex<HashMap<(Mode, u64), Setup>>,
 }
@@ -96,9 +98,12 @@ impl Outside {
             _ => Dialect::Unknown,
         };
         let known_flags = if dialect == Dialect::HotSpot { KnownFlags::of(&java)? } else { KnownFlags::default() };
+        // They stand in for the names of passes, and a process meets only a few JVMs.
+        let switches = known_flags.optimization_switches(release).into_iter().map(|switch| &*switch.leak()).collect();
         Ok(Outside {
             java,
             dialect,
+            switches,
             known_flags,
             release,
             is_script: &start == b"#!",
@@ -114,11 +119,13 @@ impl Outside {
         self.dialect == Dialect::Unknown && self.own_modes.is_empty()
     }
 
-    fn base_flags(&self) -> Vec<String> {
-        let hotspot = ["-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
-        let hotspot = freedoms::HOTSPOT_FLAGS.iter().chain(&hotspot).filter(|flag| self.known_flags.accepts(flag));
-        let ijen = (self.dialect == Dialect::Ijen).then_some(&freedoms::STRICT_MATH);
-        COMMON_FLAGS.iter().chain(hotspot).chain(ijen).map(|&flag| flag.to_owned()).collect()
+    fn base_flags(&self, loose_math: bool) -> Vec<String> {
+        let math = freedoms::math_flag(loose_math);
+        let hotspot = [math, "-XX:-UsePerfData", "-XX:+DisplayVMOutputToStderr"];
+        let hotspot = freedoms::HOTSPOT_FLAGS.iter().chain(&hotspot).chain(&graal::BASE_FLAGS);
+        let hotspot = hotspot.filter_map(|flag| self.known_flags.spell(flag));
+        let ijen = (self.dialect == Dialect::Ijen).then(|| math.to_owned());
+        COMMON_FLAGS.map(str::to_owned).into_iter().chain(hotspot).chain(ijen).collect()
     }
 
     /// The flags that make this JVM a reference. The simplest collector is the fastest for short runs.
@@ -146,8 +153,9 @@ impl Outside {
     fn draw(&self, mode: Mode, seed: u64) -> Setup {
         let mut setup = self.hotspot_setup(mode);
         setup.flags.retain(|flag| seed_option(flag).is_none());
-        let mut groups = hotspot_draw::flags(mode, seed);
-        groups.retain(|group| group.iter().all(|flag| self.known_flags.accepts(flag)));
+        let drawn = hotspot_draw::flags(mode, seed, self.known_flags.has_graal());
+        let spelled = |group: &Vec<String>| group.iter().map(|flag| self.known_flags.spell(flag)).collect();
+        let groups: Vec<Vec<String>> = drawn.iter().filter_map(spelled).collect();
         let with_all = Setup { flags: [setup.flags.clone(), groups.concat()].concat(), ..setup.clone() };
         if groups.is_empty() || self.starts_with(&with_all) {
             return with_all;
@@ -165,7 +173,7 @@ impl Outside {
     /// Also false if it prints a warning to its standard output, where that would look like a wrong result.
     fn starts_with(&self, setup: &Setup) -> bool {
         let mut command = process::command(&self.java);
-        command.args(self.base_flags()).args(setup.options(["Main".to_owned()].into_iter())).arg("-version");
+        command.args(self.base_flags(false)).args(setup.options(["Main".to_owned()].into_iter())).arg("-version");
         let run = process::run(&mut command, Duration::from_secs(60));
         run.is_ok_and(|run| run.stop == Stop::Exit(0) && run.stdout.is_empty())
     }
@@ -193,10 +201,27 @@ impl Outside {
         }
     }
 
+    fn logs_compilations(&self, setup: &Setup) -> bool {
+        let keeps_below_c2 = |flag: &String| flag == "-Xint" || flag.starts_with("-XX:TieredStopAtLevel");
+        let has_c2 = self.known_flags.accepts(compile_log::FLAG) && !self.known_flags.has_graal();
+        has_c2 && !setup.flags.iter().any(keeps_below_c2)
+    }
+
+    /// A run in a process of its own, with its compilation log.
+    fn run_logged(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<(Run, String)> {
+        let folder = janitor::scratch_folder()?;
+        let log = folder.path().join("compilations.xml");
+        let logging = setup.with_flag(compile_log::FLAG.to_owned()).with_flag(format!("-XX:LogFile={}", log.display()));
+        Ok((self.run_alone(program, &logging, limit)?, compile_log::take(&log)))
+    }
+
     fn start(&self, options: &[String], setup: &Setup) -> Result<Server> {
         let mut command = process::command(&self.java);
         // An old generation is first collected when it is full, so a large one would creep up for hours.
-        command.arg("-Xms32m").args(self.base_flags()).args(options).args(self.log_flags(setup));
+        command.arg("-Xms32m").args(options).args(self.log_flags(setup));
+        if self.logs_compilations(setup) {
+            command.args([compile_log::FLAG, "-XX:LogFile=/dev/null"]);
+        }
         command.arg("-cp").arg(self.runner_folder()?).arg("Runner");
         Server::start(&self.java.display().to_string(), command)
     }
@@ -217,11 +242,11 @@ impl Outside {
 
     fn run_shared(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
         // The names of future programs are not known, but only theirs start with a capital: the library has packages.
-        let options = setup.options(('A'..='Z').map(String::from));
+        let options = [self.flags(program, setup), setup.scope.options(('A'..='Z').map(String::from))].concat();
         let mut servers = self.servers.mine();
-        let mut server = match servers.iter().position(|(known, _)| *known == options) {
-            Some(index) => servers.remove(index).1,
-            None => self.start(&options, setup)?,
+        let (options, mut server, mut logs) = match servers.iter().position(|(known, ..)| *known == options) {
+            Some(index) => servers.remove(index),
+            None => (options.clone(), self.start(&options, setup)?, LiveLogs::default()),
         };
         if servers.len() >= SERVERS_PER_WORKER {
             servers.remove(0);
@@ -234,11 +259,14 @@ impl Outside {
         let start = Instant::now();
         let answer = server.ask(&request, limit)?;
         let (elapsed, log) = (start.elapsed(), server.new_log()?);
-        let counters = hotspot::counters(&String::from_utf8_lossy(&log));
+        let mut counters = hotspot::counters(&String::from_utf8_lossy(&log));
+        logs.count(server.pid(), &mut counters)?;
         let server_exited = matches!(answer, Err(Stop::Exit(_)));
         let captured = match answer {
             Ok(answer) => {
-                servers.push((options, server));
+                if !logs.are_full() {
+                    servers.push((options, server, logs));
+                }
                 let [stdout, stderr] = answer.try_into().map_err(|_| anyhow!("the runner's answer is malformed"))?;
                 Captured { stop: Stop::Exit(i32::from(!stderr.is_empty())), stdout, stderr, elapsed }
             }
@@ -259,7 +287,9 @@ impl Engine for Outside {
             return Some(Setup { flags: flags.clone(), scope: Scope::Everything });
         }
         match self.dialect {
-            _ if matches!(mode, Mode::Own(_)) => None,
+            _ if matches!(mode, Mode::Own(_) | Mode::Cached) => None,
+            // It draws its collectors.
+            Dialect::HotSpot if mode == Mode::Parallel => None,
             Dialect::HotSpot => Some(match program.settings.flag_seed {
                 Some(seed) => self.drawn_setup(mode, seed),
                 None => self.hotspot_setup(mode),
@@ -277,6 +307,16 @@ impl Engine for Outside {
         }
     }
 
+    fn run_watched(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+        // A script has only the flags to go by that its finding will have too.
+        if self.can_share(program, setup) || self.is_script || !self.logs_compilations(setup) {
+            return self.run(program, setup, limit);
+        }
+        let (mut run, log) = self.run_logged(program, setup, limit)?;
+        compile_log::count(&log, &mut run.counters);
+        Ok(run)
+    }
+
     fn run_alone(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
         let mut command = process::command(&self.java);
         command.args(self.options(program, setup)).args(self.log_flags(setup));
@@ -289,7 +329,8 @@ impl Engine for Outside {
     }
 
     fn flags(&self, program: &Program, setup: &Setup) -> Vec<String> {
-        let mut all = Setup { flags: [&self.base_flags()[..], &setup.flags].concat(), scope: Scope::Everything };
+        let base = self.base_flags(program.settings.loose_math);
+        let mut all = Setup { flags: [&base[..], &setup.flags].concat(), scope: Scope::Everything };
         all.yield_to(&program.settings.flags);
         all.flags
     }
@@ -308,23 +349,18 @@ impl Engine for Outside {
 
     fn suspect(&self, mode: Mode) -> String {
         match self.dialect {
-            Dialect::HotSpot => hotspot_blame::suspect(mode).to_owned(),
+            Dialect::HotSpot if self.known_flags.has_graal() => hotspot_blame::suspect(mode, "Graal"),
+            Dialect::HotSpot => hotspot_blame::suspect(mode, "C2"),
             Dialect::Ijen => mode.suspect().to_owned(),
             Dialect::Unknown => format!("mode {mode}"),
         }
     }
 
     fn intrinsic_switches(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Vec<String>> {
-        const LOG: &str = "-XX:+LogCompilation";
-        if !self.known_flags.accepts(LOG) {
+        if !self.logs_compilations(setup) {
             return Ok(Vec::new());
         }
-        let folder = janitor::scratch_folder()?;
-        let log = folder.path().join("compilations.xml");
-        let logging = setup.with_flag(LOG.to_owned()).with_flag(format!("-XX:LogFile={}", log.display()));
-        self.run_alone(program, &logging, limit)?;
-        // A JVM that dies early leaves no log.
-        Ok(hotspot_blame::intrinsic_switches(&String::from_utf8_lossy(&std::fs::read(log).unwrap_or_default())))
+        Ok(hotspot_blame::intrinsic_switches(&self.run_logged(program, setup, limit)?.1))
     }
 
     fn busy_compiler(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Option<CompilerStack>> {
@@ -339,6 +375,6 @@ impl Engine for Outside {
     }
 
     fn optimization_switches(&self) -> Vec<&'static str> {
-        self.known_flags.optimization_switches(self.release)
+        self.switches.clone()
     }
 }

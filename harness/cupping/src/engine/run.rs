@@ -16,6 +16,9 @@ pub const NEVER_STARTED: &str = "^(Error: (.*[Mm]ain (class|method)|'main' metho
 /// A JVM's own account of a run: `compiled`, `osr_entries`, `deopts` and so on. Names with a dot are for coverage.
 pub type Counters = BTreeMap<String, u64>;
 
+/// Starts the name of a counter of compilations. The rest is what happened in each of them, joined by `+`.
+pub const COMBINATION: &str = "together.";
+
 #[derive(Clone, Debug)]
 pub struct Run {
     pub stdout: Vec<u8>,
@@ -75,6 +78,11 @@ impl Run {
         matches!(self.end, End::Exit(1) | End::Uncaught(_)) && LAUNCH_FAILURE.is_match(&self.stderr)
     }
 
+    /// Whether it crashed or was stopped.
+    pub fn is_cut_short(&self) -> bool {
+        !matches!(self.end, End::Exit(_) | End::Uncaught(_))
+    }
+
     /// Everything that is compared, as text.
     pub fn transcript(&self) -> String {
         let output = String::from_utf8_lossy(&self.stdout);
@@ -95,11 +103,18 @@ fn uncaught(stderr: &str) -> Option<String> {
     UNCAUGHT.captures(stderr).map(|found| found[1].to_owned())
 }
 
+/// The class of an exception in Graal, and the method that threw it or had `GraalError` throw it.
+const GRAAL_FAILURE: &str = concat!(
+    r"Compilation of .* failed:\s+(?:\w+\.)*(\w+)(?s:.*?)",
+    r"(?:\tat \S*GraalError\.\w+\(.*\n)*\tat \S*\.([\w$]+\.[\w$<>]+)\(",
+);
+
 /// Reads a fatal error report of HotSpot or ijen, most telling form first.
 fn crash_site(output: &str) -> Option<String> {
-    static SITES: LazyLock<[(Regex, &str); 6]> = LazyLock::new(|| {
+    static SITES: LazyLock<[(Regex, &str); 7]> = LazyLock::new(|| {
         [
             (r"panicked at (?:\S*/)?((?:[^/\s]+/src/)\S+?\.rs:\d+)", "panic at $1"),
+            (GRAAL_FAILURE, "$1 at $2"),
             (r"Internal Error \((?:\S*/)?([^/\s]+:\d+)\)", "internal error at $1"),
             (r"(?s)#  (SIG[A-Z]+).*?\n# [VC]  \[[^\]\n]*\] +([^\s(+]+)", "$1 in $2"),
             (r"(?s)#  (SIG[A-Z]+).*?\n# J ", "$1 in compiled code"),
@@ -143,6 +158,9 @@ mod tests {
         assert_eq!(end(Stop::Signal(6), panic), End::Crash("panic at optimizer/src/gvn.rs:12".into()));
         let ijen = "# A fatal error has been detected in ijen 0.1.0:\n#  SIGILL in level 4 code\n#  pc=0x68001234";
         assert_eq!(end(Stop::Signal(6), ijen), End::Crash("SIGILL in level 4 code".into()));
+        let graal = "Thread[x]: Compilation of M.f(int) @ -1 failed:\norg.graalvm.GraalError: no\n\tat node: 7|Add\n\
+                     \tat m/org.GraalError.guarantee(G.java:1)\n\tat m/org.Loop$Fragment.peel(Loop.java:2)\n";
+        assert_eq!(end(Stop::Exit(255), graal), End::Crash("GraalError at Loop$Fragment.peel".into()));
         assert_eq!(end(Stop::Exit(139), ""), End::Crash("SIGSEGV".into()));
         assert_eq!(end(Stop::Exit(3), ""), End::Exit(3));
     }

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use serde::{Deserialize, Serialize};
 
-use super::hotspot;
+use super::{cached, hotspot};
 use crate::mode::Mode;
 
 impl Mode {
@@ -22,6 +22,10 @@ impl Mode {
             Mode::Deopt => format!("-Xbatch -XX:+DeoptimizeALot -XX:StressSeed={seed} -XX:+VerifyIR"),
             Mode::Gc => format!("{} -XX:+ScavengeALot -XX:StressSeed={seed}", warm(0.006)),
             Mode::Schedule => format!("-Xbatch -XX:JitSchedule={seed} -XX:+VerifyIR"),
+            Mode::Parallel => {
+                format!("-XX:TieredStopAtLevel=1 -XX:+ScavengeALot -XX:StressSeed={seed} -XX:ParallelGCThreads=3")
+            }
+            Mode::Cached => format!("{} -XX:CompileThresholdScaling=0.004 -XX:+VerifyIR", cached::FLAG),
         })
     }
 

@@ -10,49 +10,69 @@ use arbitrary::Unstructured;
 use clap::ValueEnum;
 
 pub use crate::case::Generator;
-use crate::case::{Case, Settings, Tree};
-use crate::random::mix;
+use crate::case::{Case, Lineage, Settings, Tree};
+use crate::random::{Random, mix};
 
-const CASES_PER_PROCESS: u64 = 48;
+const CASES_PER_PROCESS: u64 = 160;
 
 impl Generator {
     /// `release` is the newest Java that the case may need, if not the JDK's own.
     pub fn case(self, seed: u64, release: Option<u8>) -> Case {
-        let length = match self {
-            Generator::Java | Generator::Threads => cupping_gen_java::ENTROPY,
+        self.case_from(&entropy(seed, self.entropy_length()), seed, release)
+    }
+
+    fn entropy_length(self) -> usize {
+        match self {
+            Generator::Java | Generator::Threads | Generator::Vectors => cupping_gen_java::ENTROPY,
             Generator::Bytecode | Generator::Linkage => cupping_gen_bytecode::ENTROPY,
-        };
-        self.case_from(&entropy(seed, length), seed, release)
+        }
     }
 
     /// `seed` names the case and seeds its stress modes.
     pub fn case_from(self, entropy: &[u8], seed: u64, release: Option<u8>) -> Case {
-        let choices = &mut Unstructured::new(entropy);
+        self.drawn_case(&mut Unstructured::new(entropy), seed, release)
+    }
+
+    fn drawn_case(self, choices: &mut Unstructured, seed: u64, release: Option<u8>) -> Case {
         let mut options = self.java_options();
         options.release = release.unwrap_or(options.release);
         let bytecode = |case| Tree::Bytecode(self, Arc::new(case));
         let tree = match self {
-            Generator::Java | Generator::Threads => {
+            Generator::Java | Generator::Threads | Generator::Vectors => {
                 Tree::Java(self, Arc::new(cupping_gen_java::generate_with(choices, options)))
             }
             Generator::Bytecode => bytecode(cupping_gen_bytecode::generate(choices, options.release)),
             Generator::Linkage => bytecode(cupping_gen_bytecode::generate_linkage(choices, options.release)),
         };
         let (main, mut ijen_flags) = (Some("Main".to_owned()), self.ijen_flags(seed));
+        let mut flags = Vec::new();
         if let Tree::Java(_, case) = &tree {
             ijen_flags.extend(case.methods_to_inline().map(|method| format!("-XX:CompileCommand=inline,{method}")));
+            flags.extend(case.module().map(|module| format!("--add-modules={module}")));
         }
-        let settings = Settings { main, ijen_flags, contained: true, release, seed, ..Settings::default() };
+        let settings = Settings {
+            main,
+            flags,
+            ijen_flags,
+            contained: true,
+            loose_math: true,
+            release,
+            seed,
+            ..Settings::default()
+        };
         Case { name: format!("{self}-{seed}"), files: tree.files(), settings, tree: Some(tree) }
     }
 
     fn java_options(self) -> cupping_gen_java::Options {
-        cupping_gen_java::Options { threads: self == Generator::Threads, ..Default::default() }
+        let (threads, vectors) = (self == Generator::Threads, self == Generator::Vectors);
+        cupping_gen_java::Options { threads, vectors, ..Default::default() }
     }
 
     fn ijen_flags(self, seed: u64) -> Vec<String> {
         let (seal, scaffolding) = match self {
-            Generator::Java | Generator::Threads => (cupping_gen_java::SEAL, cupping_gen_java::SCAFFOLDING),
+            Generator::Java | Generator::Threads | Generator::Vectors => {
+                (cupping_gen_java::SEAL, cupping_gen_java::SCAFFOLDING)
+            }
             Generator::Bytecode => (cupping_gen_bytecode::SEAL, cupping_gen_bytecode::SCAFFOLDING),
             Generator::Linkage => return Vec::new(),
         };
@@ -64,13 +84,55 @@ impl Generator {
         savings.map(|(_, flag)| flag).chain([format!("-XX:CountCallers={seal}")]).collect()
     }
 
+    /// The generator whose features it shares.
+    pub fn family(self) -> Generator {
+        if matches!(self, Generator::Threads | Generator::Vectors) { Generator::Java } else { self }
+    }
+
     /// Every feature that its cases can have.
     pub fn features(self) -> Vec<&'static str> {
         match self {
-            Generator::Java | Generator::Threads => cupping_gen_java::features(self.java_options()),
+            Generator::Java | Generator::Threads | Generator::Vectors => {
+                cupping_gen_java::features(self.java_options())
+            }
             Generator::Bytecode => cupping_gen_bytecode::features(),
             Generator::Linkage => cupping_gen_bytecode::linkage_features(),
         }
+    }
+}
+
+impl Lineage {
+    /// That of a case which came straight from its seed.
+    pub fn of(generator: Generator, seed: u64) -> Lineage {
+        Lineage { generator, parts: vec![(0, seed)] }
+    }
+
+    fn entropy(&self) -> Vec<u8> {
+        let mut bytes = Vec::new();
+        for &(offset, seed) in &self.parts {
+            bytes.truncate(offset);
+            bytes.extend(entropy(seed, self.generator.entropy_length().saturating_sub(offset)));
+        }
+        bytes
+    }
+
+    pub fn case(&self, seed: u64, release: Option<u8>) -> Case {
+        let mut case = self.generator.case_from(&self.entropy(), seed, release);
+        case.name.insert_str(0, "bred-");
+        case.settings.lineage = Some(self.clone());
+        case
+    }
+
+    /// A generator first draws what a case is about, and then one method after another. An offspring has the choices of
+    /// its parent up to some point, and its own from there on.
+    pub fn offspring(&self, seed: u64, release: Option<u8>) -> Lineage {
+        let entropy = self.entropy();
+        let mut choices = Unstructured::new(&entropy);
+        self.generator.drawn_case(&mut choices, seed, release);
+        let used = entropy.len() - choices.len();
+        let cut = used / 8 + Random::new(seed).below(used / 2 + 1);
+        let kept = self.parts.iter().copied().filter(|&(offset, _)| offset < cut);
+        Lineage { generator: self.generator, parts: kept.chain([(cut, seed)]).collect() }
     }
 }
 
@@ -86,7 +148,9 @@ impl Case {
         let mut case = Case::read_folder(folder)?;
         case.name = name.unwrap_or(case.name);
         let generator = case.name.split_once('-').and_then(|(name, _)| Generator::from_str(name, false).ok());
-        if let Some(fresh) = generator.map(|generator| generator.case(case.settings.seed, case.settings.release))
+        let Settings { seed, release, .. } = case.settings;
+        let lineage = case.settings.lineage.clone().or(generator.map(|generator| Lineage::of(generator, seed)));
+        if let Some(fresh) = lineage.map(|lineage| lineage.case(seed, release))
             && fresh.readable_files().iter().all(|(path, bytes)| case.files.get(path) == Some(bytes))
         {
             (case.files, case.tree) = (fresh.files, fresh.tree);

@@ -1,8 +1,10 @@
 //! Child processes that cannot outlive the harness, flood it or make it wait forever.
 
+pub mod budget;
 pub mod janitor;
 pub mod server;
 pub mod trap;
+mod tree;
 pub mod watch;
 
 use std::ffi::OsStr;
@@ -67,6 +69,19 @@ impl Process {
         janitor::release(self.pid());
         Ok(*self.status.insert(self.child.wait()?))
     }
+
+    fn finish_accounted(mut self, watched: watch::Watched) -> Result<(Captured, Usage)> {
+        let options = libc::WEXITED | libc::WNOHANG | libc::WNOWAIT;
+        // SAFETY: both structs are plain integers, and the call writes to nothing else. It leaves the child unreaped.
+        let usage = unsafe {
+            let (mut info, mut usage): (libc::siginfo_t, libc::rusage) = std::mem::zeroed();
+            libc::syscall(libc::SYS_waitid, libc::P_PID, self.child.id(), &raw mut info, options, &raw mut usage);
+            usage
+        };
+        let captured = watched.ended_with(self.finish()?);
+        let (wall_time, peak_bytes) = (captured.elapsed, usage.ru_maxrss as u64 * 1024);
+        Ok((captured, Usage { wall_time, cpu_time: cpu_time_in(&usage), peak_bytes }))
+    }
 }
 
 impl Drop for Process {
@@ -93,16 +108,10 @@ pub fn run_accounted(command: &mut Command, limit: Duration) -> Result<(Captured
     // SAFETY: the closure does nothing. It makes the child a fork: one that shared our memory would inherit our peak.
     unsafe { command.pre_exec(|| Ok(())) };
     let started = Instant::now();
-    let (mut process, watched) = start_and_watch(command, limit)?;
-    let (wall_time, options) = (started.elapsed(), libc::WEXITED | libc::WNOHANG | libc::WNOWAIT);
-    // SAFETY: both structs are plain integers, and the call writes to nothing but them. It leaves the child unreaped.
-    let usage = unsafe {
-        let (mut info, mut usage): (libc::siginfo_t, libc::rusage) = std::mem::zeroed();
-        libc::syscall(libc::SYS_waitid, libc::P_PID, process.child.id(), &raw mut info, options, &raw mut usage);
-        usage
-    };
-    let usage = Usage { wall_time, cpu_time: cpu_time_in(&usage), peak_bytes: usage.ru_maxrss as u64 * 1024 };
-    Ok((watched.ended_with(process.finish()?), usage))
+    let (process, watched) = start_and_watch(command, limit)?;
+    let wall_time = started.elapsed();
+    let (captured, usage) = process.finish_accounted(watched)?;
+    Ok((captured, Usage { wall_time, ..usage }))
 }
 
 fn start_and_watch(command: &mut Command, limit: Duration) -> Result<(Process, watch::Watched)> {

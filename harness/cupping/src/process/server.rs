@@ -74,6 +74,10 @@ impl Server {
         Ok(server)
     }
 
+    pub fn pid(&self) -> u32 {
+        self.process.child.id()
+    }
+
     /// The answer, or how the server stopped instead. A server that has stopped is of no further use.
     pub fn ask(&mut self, request: &[&[u8]], limit: Duration) -> Result<Result<Message, Stop>> {
         // A failure to send means that the server is dead, which reading reports.

@@ -14,7 +14,7 @@ use similar::TextDiff;
 use super::script;
 use super::summary::FindingEntry;
 use crate::build::Program;
-use crate::case::Case;
+use crate::case::{Case, files};
 use crate::compare::rig::Rig;
 use crate::compare::rules::Kind;
 use crate::compare::{self, Failure};
@@ -202,6 +202,9 @@ impl Finding {
             [("expected.txt", &expected), ("actual.txt", &actual), ("diff.txt", &diff), ("stderr.txt", stderr)]
         {
             store::write_file(&folder.join(name), &text.as_bytes()[..text.floor_char_boundary(MOST_OUTPUT)])?;
+        }
+        if let Some(earlier) = rig.target.earlier_version(program, &self.setup) {
+            store::replace_folder(&folder.join(script::EARLIER), |staging| files::write(staging, &earlier))?;
         }
         store::write_file(&folder.join(SCRIPT), script.as_bytes())?;
         self.save(folder)

@@ -12,6 +12,17 @@ use crate::process::{FIXED_ENVIRONMENT, JAVA_ENVIRONMENT};
 /// What the launcher says if the JVM does not start, and what `timeout` says if there is none.
 const REFUSED: &str = "^(Error: Could not create the Java Virtual Machine|timeout: failed to run)";
 
+/// The folder of a finding for the version of its program that fills the start-up cache.
+pub const EARLIER: &str = "earlier";
+
+const WARM_UP: &str = r#"# An earlier version of the program fills the start-up cache, and then the program itself.
+export XDG_CACHE_HOME="$work/cache"
+mv case current && cp -R "$finding/earlier" case || exit 2
+run "$@" OPTIONS >/dev/null 2>&1
+rm -r case && mv current case
+run "$@" OPTIONS | diff -u expected - || exit
+"#;
+
 pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) -> Result<String> {
     let home = rig.jdk.home().display().to_string();
     // A finding may come from another machine, where the JDK was somewhere else.
@@ -43,6 +54,8 @@ pub fn repeat(rig: &Rig, case_folder: &str, program: &Program, setup: &Setup) ->
     let refused = shlex::try_quote(REFUSED)?;
     let never_started = shlex::try_quote(NEVER_STARTED)?;
     let discard = if program.settings.judges_itself { " >/dev/null" } else { "" };
+    let warm_up = if rig.target.earlier_version(program, setup).is_some() { WARM_UP } else { "" };
+    let warm_up = warm_up.replace("OPTIONS", &target_options);
     let unset = JAVA_ENVIRONMENT.join(" ");
     let exported = FIXED_ENVIRONMENT.map(|(name, value)| format!("{name}={value}")).join(" ");
     Ok(format!(
@@ -56,7 +69,8 @@ jdk={home}
 [ -d "$jdk" ] || jdk=${{JAVA_HOME:?name a JDK 25}}
 work=$(mktemp -d) || exit 2
 trap 'rm -rf "$work"' EXIT
-cp -R "$(dirname "$0")/{case_folder}" "$work/case" || exit 2
+finding=$(cd "$(dirname "$0")" && pwd)
+cp -R "$finding/{case_folder}" "$work/case" || exit 2
 {target}
 cd "$work" || exit 2
 find case -name '*.java' -exec {javac} -encoding UTF-8 -nowarn -cp case -d case {{}} + || exit 2
@@ -69,7 +83,7 @@ run() {{
 }}
 run {java} {reference_options} >expected
 mv errors expected-errors
-run "$@" {target_options} >actual
+{warm_up}run "$@" {target_options} >actual
 if grep -qE {refused} errors expected-errors; then
     echo "a JVM did not start" >&2
     exit 2

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::compare::ModeRun;
 use crate::compare::rules::Kind;
-use crate::engine::{Counters, Mode, seed_option};
+use crate::engine::{COMBINATION, Counters, Mode, seed_option};
 use crate::store::Format;
 
 /// The counters that every mode has, whatever its JVM reports.
@@ -38,6 +38,9 @@ pub struct Summary {
     pub cpu_seconds: f64,
     /// For each generator, its `cases` and the `lines` of its Java sources.
     pub sources: BTreeMap<String, Counters>,
+    /// The `mutants` and `offspring` that ran, the cases that were `kept`, and the programs that were `skipped` as
+    /// parents since they do not build.
+    pub corpus: Counters,
     /// Time that workers spent in each stage of the pipeline.
     pub stage_microseconds: Counters,
     pub modes: BTreeMap<Mode, Counters>,
@@ -95,7 +98,7 @@ pub fn add(counters: &mut Counters, name: &str, amount: u64) {
     }
 }
 
-fn add_all(counters: &mut Counters, more: &Counters) {
+pub fn add_all(counters: &mut Counters, more: &Counters) {
     for (name, &amount) in more {
         add(counters, name, amount);
     }
@@ -115,7 +118,7 @@ impl Summary {
         let mode = self.modes.entry(run.mode).or_insert_with(|| MODE_COUNTERS.map(|name| (name.to_owned(), 0)).into());
         add(mode, "runs", 1);
         add(mode, "microseconds", run.elapsed.as_micros() as u64);
-        for (name, &amount) in &run.counters {
+        for (name, &amount) in run.counters.iter().filter(|(name, _)| !name.starts_with(COMBINATION)) {
             if let Some(level) = name.strip_prefix("callers.level") {
                 let is_intended = run.mode.intended_level() == level.parse().ok();
                 add(mode, "checksums", amount);
@@ -172,6 +175,7 @@ impl Summary {
         }
         add_all(&mut self.stage_microseconds, &shard.stage_microseconds);
         add_all(&mut self.coverage, &shard.coverage);
+        add_all(&mut self.corpus, &shard.corpus);
         for (case, seconds) in &shard.slowest {
             self.note_duration(case, *seconds);
         }

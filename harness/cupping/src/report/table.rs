@@ -107,6 +107,13 @@ pub fn closing(summary: &Summary, findings: &[Finding], folder: &Path) -> String
     let known = findings.iter().filter(|finding| finding.known);
     let mut notes: String =
         known.map(|known| format!("known: {} x {} ({:.1} s)\n", known.count, known.cause, known.seconds)).collect();
+    if !summary.corpus.is_empty() {
+        let [mutants, offspring, kept, skipped] =
+            ["mutants", "offspring", "kept", "skipped"].map(|name| count(&summary.corpus, name));
+        notes += &format!(
+            "corpus: {mutants} mutants, {offspring} offspring, {kept} kept, {skipped} skipped since they do not build\n"
+        );
+    }
     if summary.avoided > 0 {
         notes += &format!("avoided: {} cases like those that a finding already has\n", summary.avoided);
     }
@@ -117,7 +124,7 @@ pub fn closing(summary: &Summary, findings: &[Finding], folder: &Path) -> String
 
 fn coverage_row(group: &str, counts: &[(&str, u64)]) -> String {
     let mut holes: Vec<&str> = counts.iter().filter(|(_, count)| *count == 0).map(|(name, _)| *name).collect();
-    let row = format!("{group:<8} {:>3} of {:>3}", counts.len() - holes.len(), counts.len());
+    let row = format!("{group:<9} {:>3} of {:>3}", counts.len() - holes.len(), counts.len());
     if holes.len() > MOST_HOLES_NAMED {
         holes.splice(MOST_HOLES_NAMED.., ["..."]);
     }

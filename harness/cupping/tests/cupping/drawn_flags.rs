@@ -46,3 +46,18 @@ fn a_finding_keeps_its_flags_and_bisection_names_the_one_that_it_needs() {
     let needed = sandbox.json(&format!("{finding}/finding.json"))["blame"]["setup"]["flags"].clone();
     assert_eq!(needed.as_array().unwrap()[..], [stored.as_array().unwrap().last().unwrap().clone()]);
 }
+
+#[test]
+fn graal_gets_its_own_options_in_the_spelling_of_its_release() {
+    let sandbox = Sandbox::new();
+    let graal = r#"case "$*" in
+        *PrintFlagsFinal*) echo ' bool UseJVMCICompiler = true {product}' ;;
+        *JVMCIPrintProperties*) printf 'jdk.graal.%s = true\n' CompilationFailureAction PartialEscapeAnalysis; exit ;;
+        *Canary | *-version | *-Xint* | *jdk.graal.PartialEscapeAnalysis=false*) ;;
+        *) echo wrong ;;
+    esac"#;
+    write_wrapper(&sandbox, graal);
+    let fuzz = format!("{FUZZ} --modes tier4 --seed 1 --fixed-flags --out out");
+    sandbox.cupping(&fuzz).exits(1).says("wrong-output in Graal's escape analysis");
+    assert!(flags_that_ran(&sandbox, "out").contains("-Djdk.graal.CompilationFailureAction=ExitVM"));
+}

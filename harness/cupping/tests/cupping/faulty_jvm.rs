@@ -6,7 +6,7 @@ use crate::support::{Outcome, Sandbox, java, jdk};
 
 /// The options for a target that executes the first opcode of each pair as the second.
 pub fn target(sandbox: &Sandbox, mode: &str, faults: &str) -> String {
-    sandbox.write("agent/Miscompiler.java", include_str!("Miscompiler.java"));
+    sandbox.write("agent/Miscompiler.java", include_str!("../../src/calibrate/Miscompiler.java"));
     sandbox.write("manifest", "Premain-Class: Miscompiler\n");
     Outcome::of(&mut sandbox.command(jdk().tool("javac"), "agent/Miscompiler.java")).exits(0);
     Outcome::of(&mut sandbox.command(jdk().tool("jar"), "--create --file agent.jar --manifest manifest -C agent ."))

@@ -7,7 +7,7 @@ use walkdir::WalkDir;
 
 /// Each may use those before it.
 const ORDER: &str = "console interrupt random freedoms store mode process case build generate engine compare triage \
-                     report export campaign bench cli lib main";
+                     report export campaign calibrate bench cli lib main";
 
 #[test]
 fn a_module_uses_only_earlier_ones() {

@@ -1,5 +1,7 @@
 //! The harness as its users meet it, and through it the VM: the tests run the `cupping` command.
 
+mod breeding;
+mod calibrate;
 mod drawn_flags;
 mod export;
 mod faulty_jvm;

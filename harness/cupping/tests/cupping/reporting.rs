@@ -97,7 +97,9 @@ fn a_jvm_that_has_none_of_the_modes_is_refused_and_not_called_right() {
 fn a_seed_gives_the_same_runs_whatever_the_jobs_and_forced_modes_reach_their_level() {
     let sandbox = Sandbox::new();
     let [one, three] = [1, 3].map(|jobs| {
-        sandbox.cupping(&format!("fuzz --seed 5 --cases 12 --strict --jobs {jobs} --out {jobs}")).exits(0);
+        let modes = "interp,tier1,tier2,tier3,tier4,warm,osr,deopt,gc,schedule";
+        let fuzz = format!("fuzz --gen java,bytecode --modes {modes} --seed 5 --cases 12 --strict");
+        sandbox.cupping(&format!("{fuzz} --jobs {jobs} --out {jobs}")).exits(0);
         let mut summary = sandbox.json(&format!("{jobs}/summary.json"));
         summary["modes"].as_object_mut().unwrap().values_mut().for_each(|mode| mode["microseconds"] = 0.into());
         summary
@@ -168,4 +170,18 @@ fn a_second_run_leaves_the_summary_of_the_first() {
         sandbox.cupping(&format!("{command} --out cupping-out")).exits(2).says("already holds the summary");
     }
     assert_eq!(sandbox.read("cupping-out/summary.json"), first);
+}
+
+#[test]
+fn a_finding_of_the_start_up_cache_repeats_with_its_earlier_version() {
+    let sandbox = Sandbox::new();
+    let cache = r#"java.nio.file.Path.of(System.getenv().getOrDefault("XDG_CACHE_HOME", "/dev/null"), "ijen")"#;
+    sandbox.program("Warm", &format!("System.out.println(java.nio.file.Files.exists({cache}));"));
+    sandbox
+        .cupping("check Warm.java --modes interp,cached --no-reduce --out out")
+        .exits(1)
+        .says("in the start-up cache");
+    let finding = sandbox.finding("out", "wrong-output");
+    assert!(sandbox.path(&format!("{finding}/earlier/Warm.class")).exists());
+    Outcome::of(&mut sandbox.command(sandbox.path(&format!("{finding}/repeat.sh")), "")).exits(1).says("+true");
 }

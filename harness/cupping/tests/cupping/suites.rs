@@ -43,6 +43,11 @@ fn programs_with_threads_agree() {
 }
 
 #[test]
+fn programs_with_vectors_agree() {
+    passes("vectors", "fuzz --gen vectors --modes warm --seed 1 --cases 2");
+}
+
+#[test]
 fn mutants_agree() {
     let parents = repository("jtests/arithmetic");
     let arguments = format!("fuzz --mutate {parents:?} --modes tier3,warm --seed 1 --cases 6 --no-reduce --out out");
@@ -54,7 +59,8 @@ fn mutants_agree() {
 #[test]
 fn a_mutant_that_has_lost_its_parents_tolerance_for_math_agrees() {
     let parent = repository("jtests/arithmetic/Elementary.java");
-    passes("tolerance", &format!("fuzz --mutate {parent:?} --modes interp --seed 14 --cases 1"));
+    let arguments = format!("fuzz --mutate {parent:?} --modes interp --seed 1 --cases 4 --no-reduce --out out");
+    Sandbox::new().cupping(&arguments).exits(0);
 }
 
 #[test]
@@ -73,6 +79,8 @@ fn generated_cases_agree_and_each_mode_does_what_it_is_for() {
         ("deopt", "deopts"),
         ("gc", "collections"),
         ("schedule", "compiled"),
+        ("parallel", "collections"),
+        ("cached", "compiled"),
     ] {
         assert!(count(mode, counter) > 0, "no {counter} in {mode}: {modes:#}");
     }

@@ -153,6 +153,9 @@ impl Generator<'_, '_> {
         let body = self.block(|g| {
             if classes == ["Failure"] {
                 g.observe(exception.clone().field(Prim::Long, "code"));
+            } else if g.percent(12) && g.afford(THROW_COST * 10).is_some() {
+                g.declare_names_in("traceOf", "");
+                g.observe(Expr::call(Prim::Int, "traceOf", [exception.clone()]));
             } else if classes == ["RuntimeException"] && g.percent(70) {
                 g.observe(Expr::template(Prim::Int, "$.getClass().getName().hashCode()", [exception.clone()]));
             } else if g.percent(25) {

@@ -130,7 +130,11 @@ impl Generator<'_, '_> {
         let invoker = self.invoker();
         self.observe_invocation(&invoker, &handle);
         let is_first = site.clone().invoke("MethodHandle", "getTarget", []).binary("==", first.clone());
-        let condition = self.rare();
+        // Each change costs a compilation, and the later ones are much like the first.
+        let most = Expr::int(self.pick(&[1, 2, 2, 3, 3, 4, 4, 1000]));
+        let left = self.static_member("static", "changes", most);
+        let step = Expr::new(Int, Op::Step { op: "--", prefix: false }, [left]);
+        let condition = self.rare().binary("&&", step.binary(">", Expr::int(0)));
         self.when(condition, |g| g.eval(site.invoke(Type::Void, "setTarget", [is_first.choose(second, first)])));
         self.observe_invocation(&invoker, &handle);
         Some(())

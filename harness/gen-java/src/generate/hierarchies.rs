@@ -8,6 +8,7 @@ use std::rc::Rc;
 use super::Generator;
 use super::methods::{Context, Signature, method};
 use super::scope::{Frame, Holds, Var};
+use super::types::{Declared, Inherited, Sort, Types};
 use super::values::phase;
 use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::{Class, Member, Method, Pattern, Role, Stmt, Variable};
@@ -18,8 +19,9 @@ pub struct Hierarchy {
     classes: Vec<String>,
     /// For each of them, a new instance as an `Object`.
     creations: Vec<Expr>,
-    /// Implemented by some of the classes.
-    marker: Option<String>,
+    /// The other types below the root, and the interfaces beside it.
+    subtypes: Vec<String>,
+    strangers: Vec<String>,
     methods: Vec<Signature>,
     /// Returns the field that the methods change.
     getter: String,
@@ -31,6 +33,20 @@ impl Hierarchy {
     pub fn contents(&self, object: &Expr) -> Vec<Expr> {
         vec![object.clone().invoke(Prim::Long, &self.getter, [])]
     }
+}
+
+fn class(types: &Types, at: usize, members: Vec<Member>) -> Class {
+    let shape = &types.0[at];
+    let (kind, keyword) = match shape.sort {
+        Sort::Interface => ("interface", "extends"),
+        Sort::Abstract => ("abstract static class", "implements"),
+        Sort::Concrete => ("static class", "implements"),
+        Sort::Final => ("static final class", "implements"),
+    };
+    let interfaces: Vec<&str> = shape.interfaces.iter().map(|&interface| types.0[interface].name.as_str()).collect();
+    let extends = shape.superclass.map(|superclass| format!("extends {}", types.0[superclass].name));
+    let implements = (!interfaces.is_empty()).then(|| format!("{keyword} {}", interfaces.join(", ")));
+    Class::new(kind, &shape.name, extends.into_iter().chain(implements).collect::<Vec<_>>().join(" "), members)
 }
 
 impl Generator<'_, '_> {
@@ -53,114 +69,101 @@ impl Generator<'_, '_> {
     }
 
     fn write_hierarchy(&mut self) -> Hierarchy {
-        let steps = self.steps;
-        let by_interface = self.percent(50);
-        let (root, getter) = (self.fresh(if by_interface { "Service" } else { "Base" }), self.fresh("state"));
-        let state = self.variable(Prim::Long);
-        let fields = [Var { assignable: true, ..Var::new(state.expr(), Holds::Scalar) }];
-        let methods: Vec<_> = (0..self.range(1, 2)).map(|_| (self.numeric(), self.percent(50))).collect();
-        let methods: Vec<_> = methods.into_iter().map(|(prim, body)| (self.signature("apply", prim), body)).collect();
+        let (steps, getter) = (self.steps, self.fresh("state"));
+        let returns: Vec<Prim> = (0..self.range(1, 2)).map(|_| self.numeric()).collect();
+        let methods: Vec<Signature> = returns.into_iter().map(|prim| self.signature("apply", prim)).collect();
+        let types = self.types(methods.len());
 
-        let mut stateful = vec![
-            Member::Field("", state.clone(), Expr::call(Prim::Long, "input", [])),
-            Member::Method(method("public", &getter, Vec::new(), Vec::new(), state.expr())),
-        ];
-        let mut declared = Vec::new();
-        for (signature, has_body) in &methods {
-            declared.push(match (has_body, by_interface) {
-                (true, true) => Member::Method(self.virtual_method("default", signature, &[], Role::Declaration)),
-                (true, false) => Member::Method(self.virtual_method("", signature, &fields, Role::Declaration)),
-                (false, _) => self.abstract_method(if by_interface { "" } else { "abstract" }, signature),
-            });
-        }
-        if by_interface {
-            declared.push(
-                self.abstract_method(
-                    "",
-                    &Signature { name: getter.clone(), returns: Prim::Long, parameters: Vec::new() },
-                ),
-            );
-        } else {
-            declared.splice(0..0, stateful.drain(..));
-        }
-        let kind = if by_interface { "interface" } else { "abstract static class" };
-        self.members.push(Member::Class(Class::new(kind, &root, String::new(), declared)));
-
-        // A more specific default, which wins over the root's in the classes that implement it.
-        let marker = self.percent(50).then(|| self.fresh("Mixin"));
-        if let Some(marker) = &marker {
-            let refined = methods.iter().find(|(_, has_body)| by_interface && *has_body).map(|(signature, _)| {
-                let mut refined = self.virtual_method("default", signature, &[], Role::Override);
-                Self::call_super(&mut refined, &format!("{root}.super"));
-                Member::Method(refined)
-            });
-            let supertypes = if by_interface { format!("extends {root}") } else { String::new() };
-            self.members.push(Member::Class(Class::new(
-                "interface",
-                marker,
-                supertypes,
-                refined.into_iter().collect(),
-            )));
-        }
-
-        // An unrelated interface with the same default, so that a class with both must settle the conflict.
-        let contested =
-            methods.last().filter(|(_, has_body)| by_interface && *has_body).map(|(signature, _)| signature);
-        let rival = contested.map(|signature| {
-            let (name, default) =
-                (self.fresh("Rival"), self.virtual_method("default", signature, &[], Role::Declaration));
-            self.members.push(Member::Class(Class::new(
-                "interface",
-                &name,
-                String::new(),
-                vec![Member::Method(default)],
-            )));
-            (name, &signature.name)
-        });
-
-        let mut classes: Vec<String> = Vec::new();
-        let mut creations = Vec::new();
-        for position in 0..self.range(2, 4) {
-            let name = self.fresh("Impl");
-            // Only the first class declares the state when the root cannot, so the others must extend one with it.
-            let parent = self.pick_if_any(&classes).filter(|_| by_interface || self.percent(50));
-            let mut supertypes = match &parent {
-                None if by_interface => format!("implements {root}"),
-                _ => format!("extends {}", parent.as_ref().unwrap_or(&root)),
-            };
-            supertypes.extend(marker.iter().filter(|_| position == 1).map(|marker| format!(" implements {marker}")));
-            let rival = rival.as_ref().filter(|_| position == 0);
-            supertypes.extend(rival.map(|(rival, _)| format!(", {rival}")));
-            let mut members = std::mem::take(&mut stateful);
-            for (signature, has_body) in &methods {
-                let rival = rival.filter(|(_, contested)| **contested == signature.name);
-                let inherits = (*has_body || parent.is_some()) && rival.is_none();
-                if !inherits || self.percent(if position == 0 { 0 } else { 65 }) {
-                    let role = if inherits { Role::Override } else { Role::Declaration };
-                    let mut written = self.virtual_method("public", signature, &fields, role);
-                    if let Some((rival, _)) = rival {
-                        Self::call_super(&mut written, &format!("{rival}.super"));
-                        Self::call_super(&mut written, &format!("{root}.super"));
-                    } else if inherits && self.percent(35) {
-                        Self::call_super(&mut written, "super");
-                    }
-                    members.push(Member::Method(written));
+        // The field that the methods change is in each class that has no superclass.
+        let mut states: Vec<Option<Variable>> = Vec::new();
+        let (mut classes, mut creations) = (Vec::new(), Vec::new());
+        for (at, shape) in types.0.iter().enumerate() {
+            let mut members = Vec::new();
+            let state = match shape.superclass {
+                _ if shape.sort == Sort::Interface => None,
+                Some(superclass) => states[superclass].clone(),
+                None => {
+                    let state = self.variable(Prim::Long);
+                    members.push(Member::Field("", state.clone(), Expr::call(Prim::Long, "input", [])));
+                    members.push(Member::Method(method("public", &getter, Vec::new(), Vec::new(), state.expr())));
+                    Some(state)
                 }
+            };
+            if at == 0 && state.is_none() {
+                let signature = Signature { name: getter.clone(), returns: Prim::Long, parameters: Vec::new() };
+                members.push(self.abstract_method("", &signature));
             }
-            let create = self.fresh("create");
-            let instance = Expr::new(name.as_str(), Op::New, []);
-            members.push(Member::Method(Method {
-                returns: "Object".into(),
-                ..method("static", &create, Vec::new(), Vec::new(), instance)
-            }));
-            self.members.push(Member::Class(Class::new("static class", &name, supertypes, members)));
-            creations.push(Expr::template("Object", format!("{name}.{create}()"), []));
-            classes.push(name);
+            for (index, signature) in methods.iter().enumerate() {
+                members.extend(self.declared_method(&types, (at, index), signature, state.as_ref()));
+            }
+            states.push(state);
+            if matches!(shape.sort, Sort::Concrete | Sort::Final) {
+                let (create, instance) = (self.fresh("create"), Expr::new(shape.name.as_str(), Op::New, []));
+                let creator = method("static", &create, Vec::new(), Vec::new(), instance);
+                members.push(Member::Method(Method { returns: "Object".into(), ..creator }));
+                // A subclass may come into use before its superclass.
+                let position = self.below(classes.len() + 1).max(self.below(classes.len() + 1));
+                creations.insert(position, Expr::template("Object", format!("{}.{create}()", shape.name), []));
+                classes.insert(position, shape.name.clone());
+            }
+            self.members.push(Member::Class(class(&types, at, members)));
         }
+
+        let root = types.0[0].name.clone();
         let factory = self.factory(&root, creations.clone());
         let cost = 20 + (self.steps - steps) / self.weight / classes.len() as u32;
-        let methods = methods.into_iter().map(|(signature, _)| signature).collect();
-        Hierarchy { root, classes, creations, marker, methods, getter, factory, cost }
+        let named = |is_below: bool| {
+            let others = (1..types.0.len()).filter(|&at| types.supertypes(at).contains(&0) == is_below);
+            others.map(|at| types.0[at].name.clone()).collect()
+        };
+        Hierarchy {
+            root,
+            classes,
+            creations,
+            subtypes: named(true),
+            strangers: named(false),
+            methods,
+            getter,
+            factory,
+            cost,
+        }
+    }
+
+    /// A method of the hierarchy as one of its types declares it, if it does.
+    fn declared_method(
+        &mut self,
+        types: &Types,
+        (at, index): (usize, usize),
+        signature: &Signature,
+        state: Option<&Variable>,
+    ) -> Option<Member> {
+        let shape = &types.0[at];
+        let modifiers = match (shape.declared[index]?, shape.sort) {
+            (Declared::Abstract, Sort::Interface) => return Some(self.abstract_method("", signature)),
+            (Declared::Abstract, _) => return Some(self.abstract_method("public abstract", signature)),
+            (_, Sort::Interface) => "default",
+            (Declared::Final, _) => "public final",
+            (Declared::WithBody, _) => "public",
+        };
+        // Without a class's method to fall back on, its removal could leave defaults in conflict further down.
+        let is_spare =
+            matches!(types.inherited(at, index), Inherited::Body(source) if types.0[source].sort != Sort::Interface);
+        let fields = state.map(|state| Var { assignable: true, ..Var::new(state.expr(), Holds::Scalar) });
+        let role = if is_spare { Role::Override } else { Role::Declaration };
+        let mut written = self.virtual_method(modifiers, signature, fields.as_slice(), role);
+        for direct in types.direct_supertypes(at) {
+            let Some(source) = types.implementor(direct, index).filter(|_| self.percent(35)) else { continue };
+            if Some(direct) == shape.superclass {
+                Self::call_super(&mut written, "super");
+            } else if types
+                .direct_supertypes(at)
+                .all(|other| other == direct || types.supertypes(other).is_disjoint(&[source, direct].into()))
+            {
+                // No other supertype may lead to the same interface (JLS 15.12.3).
+                Self::call_super(&mut written, &format!("{}.super", types.0[direct].name));
+            }
+        }
+        Some(Member::Method(written))
     }
 
     /// Declares a method that returns the first choice in the first phase, one of two in the second and any in the last.
@@ -237,17 +240,23 @@ impl Generator<'_, '_> {
     pub(super) fn type_test(&mut self) -> Option<()> {
         self.may_nest()?;
         let (object, hierarchy) = self.some_polymorphic()?;
-        let class = self.pick(&hierarchy.classes);
+        let class = self.pick(&hierarchy.subtypes);
         let test = |pattern| Expr::new(Prim::Boolean, Op::InstanceOf(pattern), [object.clone()]);
-        let (condition, narrowed) = match (self.below(4), &hierarchy.marker) {
-            (0, Some(marker)) => (test(Pattern::Class(marker.clone())), object.clone()),
+        let (condition, narrowed) = match (self.below(5), self.pick_if_any(&hierarchy.strangers)) {
+            (0, Some(stranger)) => (test(Pattern::Class(stranger)), object.clone()),
             (1, _) if self.since(16) => {
                 let binding = self.variable(class.as_str());
                 (test(Pattern::Binding(binding.clone())), binding.expr())
             }
             (2, _) => {
+                let class = self.pick(&hierarchy.classes);
                 let exact = Expr::template(Prim::Boolean, format!("($.getClass() == {class}.class)"), [object.clone()]);
                 (exact, object.clone().cast(class.as_str()))
+            }
+            (3, _) => {
+                let array = "java.lang.reflect.Array.newInstance($.getClass(), 1)";
+                let is_array_of = format!("({array} instanceof {class}[])");
+                (Expr::template(Prim::Boolean, is_array_of, [object.clone()]), object.clone().cast(class.as_str()))
             }
             _ => (test(Pattern::Class(class.clone())), object.clone().cast(class.as_str())),
         };
@@ -261,7 +270,8 @@ impl Generator<'_, '_> {
     /// A cast, or a store into an array, that fails for some of the later receivers.
     pub(super) fn failing_type_check(&mut self) -> Option<()> {
         let (object, hierarchy) = self.some_polymorphic()?;
-        let class = hierarchy.classes[self.pick(&[0, 0, 1])].as_str();
+        let class = if self.percent(60) { hierarchy.classes[0].clone() } else { self.pick(&hierarchy.subtypes) };
+        let class = class.as_str();
         if self.percent(60) {
             self.may_throw("ClassCastException");
             self.observe_all(hierarchy.contents(&object.cast(class)));

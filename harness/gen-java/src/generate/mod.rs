@@ -29,6 +29,7 @@ mod scope;
 mod shapes;
 mod table;
 mod threads;
+mod types;
 mod values;
 
 use std::collections::BTreeSet;
@@ -38,7 +39,7 @@ use arbitrary::Unstructured;
 
 pub use self::program::case;
 use self::scope::{Frame, Var};
-pub use self::shapes::shape_names;
+pub use self::shapes::{Topic, shape_names};
 pub use self::table::TABLE;
 use crate::Options;
 use crate::expr::{Expr, Prim};

@@ -132,7 +132,7 @@ impl Generator<'_, '_> {
     }
 
     /// What a constant needs is declared first, and so is initialized first.
-    fn declare_names_in(&mut self, text: &str, own_name: &str) {
+    pub(super) fn declare_names_in(&mut self, text: &str, own_name: &str) {
         for word in words(text).filter(|&word| word != own_name) {
             if let Some(declaration) = TABLE.declarations.get(word).filter(|_| !self.has_member(word)) {
                 self.declare_names_in(declaration, word);

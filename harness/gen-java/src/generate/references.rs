@@ -153,6 +153,17 @@ impl Generator<'_, '_> {
         })
     }
 
+    /// Several operations on vectors in one expression, where a compiler can combine them.
+    pub(super) fn vector_expression(&mut self) -> Option<()> {
+        self.with_step_limit(LIBRARY_STEP_LIMIT, |g| {
+            let operation = g.choose(0, |each| each.topic == Topic::Vectors)?;
+            let drawing = Drawing { extent: g.policy.array_length, depth: g.range(1, 3) as u32 };
+            let result = g.apply(operation, drawing, |_, _, _| None);
+            g.keep(result, drawing.extent);
+            Some(())
+        })
+    }
+
     /// Writes an operation as a statement. Its first object is mostly a variable, which more operations then use.
     pub(super) fn statement_of(&mut self, operation: &Operation, extent: i32) {
         let target = operation.holes.iter().position(|hole| hole.role == Role::Target);

@@ -28,12 +28,14 @@ pub enum Topic {
     Segments,
     /// On only by request, since runs with threads do not repeat exactly.
     Threads,
+    /// On only by request, since the JVM needs a flag for it.
+    Vectors,
 }
 
 use Topic::*;
 
 /// The chance of each topic, in percent and in the order of their declaration.
-const CHANCES: [(Topic, i32); 17] = [
+const CHANCES: [(Topic, i32); 18] = [
     (Core, 100),
     (Branches, 85),
     (Loops, 90),
@@ -51,9 +53,15 @@ const CHANCES: [(Topic, i32); 17] = [
     (Unsafe, 10),
     (Segments, 4),
     (Threads, 0),
+    (Vectors, 0),
 ];
 
 impl Topic {
+    /// Whether a case with these options can have it.
+    pub fn is_allowed(self, options: Options) -> bool {
+        (self != Threads || options.threads) && (self != Vectors || options.vectors)
+    }
+
     pub fn named(name: &str) -> Topic {
         let topic = CHANCES.iter().map(|&(topic, _)| topic).find(|topic| format!("{topic:?}") == name);
         topic.unwrap_or_else(|| panic!("`{name}` is not a topic"))
@@ -137,6 +145,7 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("virtual-handle", Dynamic, 3, |g| g.virtual_handle()),
     ("call-site", Dynamic, 3, |g| g.call_site()),
     ("handoff", Threads, 10, |g| g.handoff()),
+    ("vector-expression", Vectors, 150, |g| g.vector_expression()),
 ];
 
 const VALUES: &[Shape<Value>] = &[
@@ -154,7 +163,7 @@ pub fn shape_names(options: Options) -> Vec<&'static str> {
     let values = VALUES.iter().map(|shape| (shape.0, shape.1));
     let sections = TABLE.sections.iter().map(|section| (section.name, section.topic));
     let all = statements.chain(values).chain(sections);
-    all.filter(|&(_, topic)| options.threads || topic != Threads).map(|(name, _)| name).collect()
+    all.filter(|&(_, topic)| topic.is_allowed(options)).map(|(name, _)| name).collect()
 }
 
 /// What one case is about.
@@ -182,6 +191,7 @@ impl Generator<'_, '_> {
             emphasis[focus] *= 3;
         }
         emphasis[Threads as usize] = self.options.threads.into();
+        emphasis[Vectors as usize] = self.options.vectors.into();
         let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
         let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
         let value_weights = VALUES.iter().map(|shape| weigh(shape.1, shape.2)).collect();

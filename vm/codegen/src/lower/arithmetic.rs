@@ -3,7 +3,6 @@
 use cranelift_codegen::ir::condcodes::{CondCode, FloatCC, IntCC};
 use cranelift_codegen::ir::types::{F32X4, F64X2, I8, I16, I32, I32X4};
 use cranelift_codegen::ir::{self as clif, InstBuilder, MemFlagsData};
-use ijen_faults::planted;
 use ijen_optimizer::ir::{Binary, Node, Op, Relation, Type, Unary, Value};
 
 use super::Lowering;
@@ -59,7 +58,7 @@ impl Lowering<'_> {
             (Binary::Rem, Some(divisor @ (..-1 | 2..))) => return self.out.remainder_by(x, divisor),
             _ => {}
         }
-        if op == Binary::Div && node.ty.is_integer() && !planted("codegen.division-overflow-traps") {
+        if op == Binary::Div && node.ty.is_integer() {
             return self.wrapping_divide(x, y);
         }
         binary_instruction(self.out.ins(), op, node.ty.is_float(), x, y)

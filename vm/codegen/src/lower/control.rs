@@ -2,7 +2,6 @@
 
 use cranelift_codegen::ir::condcodes::IntCC;
 use cranelift_codegen::ir::{self as clif, InstBuilder, JumpTableData};
-use ijen_faults::planted;
 use ijen_optimizer::ir::{Block, Exit, Type};
 
 use super::Lowering;
@@ -55,11 +54,7 @@ impl Lowering<'_> {
         let mut runs: Vec<Run> = Vec::new();
         for &(case, target) in cases.iter().filter(|case| case.1 != default) {
             match runs.last_mut() {
-                Some(run)
-                    if run.target == target && (run.last + 1 == case || planted("codegen.switch-bridges-gaps")) =>
-                {
-                    run.last = case
-                }
+                Some(run) if run.target == target && run.last + 1 == case => run.last = case,
                 _ => runs.push(Run { first: case, last: case, target }),
             }
         }

@@ -8,7 +8,6 @@ use cranelift_codegen::ir::{self as clif, InstBuilder, Signature};
 use cranelift_codegen::isa::CallConv;
 use ijen_abi::frame::{HEADER_OFFSET, TemplateHeader, slot_offset};
 use ijen_abi::{LockEntry, ThreadHeader};
-use ijen_faults::planted;
 use ijen_optimizer::ir::{Block, Entry, Exit, Node, Op, OsrSlot, State, Type, Value};
 
 use super::Lowering;
@@ -63,9 +62,6 @@ impl Lowering<'_> {
         let max_locals = self.environment.method_header(self.graph.method).max_locals;
         let (address, offset) = match slot {
             OsrSlot::Local(index) => (frame, slot_offset(index.into())),
-            OsrSlot::Stack(index) if planted("osr.stack-off-by-one") => {
-                (frame, slot_offset(u32::from(max_locals + index) + 1))
-            }
             OsrSlot::Stack(index) => (frame, slot_offset(u32::from(max_locals) + u32::from(index))),
             OsrSlot::Lock(index) => {
                 let base =

@@ -11,7 +11,6 @@ use ijen_abi::ThreadHeader;
 use ijen_abi::object::array_base;
 use ijen_abi::region::{self, CARD_SHIFT, CARDS, DIRTY_CARD};
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 use ijen_optimizer::ir::{Access, Atomic, Constant, Kernel, Node, Order, Place, Type, Value};
 
 use super::Lowering;
@@ -99,9 +98,6 @@ impl Lowering<'_> {
         match access.ty {
             BasicType::Boolean => ins.uload8(I32, MEMORY, base, displacement),
             BasicType::Byte => ins.sload8(I32, MEMORY, base, displacement),
-            BasicType::Char if planted("codegen.char-load-sign-extends") => {
-                ins.sload16(I32, MEMORY, base, displacement)
-            }
             BasicType::Char => ins.uload16(I32, MEMORY, base, displacement),
             BasicType::Short => ins.sload16(I32, MEMORY, base, displacement),
             BasicType::Float => ins.load(F32, MEMORY, base, displacement),
@@ -126,7 +122,7 @@ impl Lowering<'_> {
                 if self.graph[stored].ty.is_float() { self.value(stored) } else { self.bits_of(stored, access.ty) };
             self.out.ins().store(MEMORY, value, address.base, address.displacement);
         }
-        if needs_barrier && !(access.place == Place::Element && planted("barrier.level4-skips-elements")) {
+        if needs_barrier {
             self.mark_card(address, stored);
         }
     }

@@ -1,7 +1,6 @@
 //! Recording call sites and frame states.
 
 use cranelift_codegen::ir::{self as clif, SourceLoc};
-use ijen_faults::planted;
 use ijen_optimizer::ir::{Constant, Graph, Node, Op, State, Type, Value, VirtualField};
 
 use super::Lowering;
@@ -67,9 +66,6 @@ impl<'a> Lowering<'a> {
         let mut homes: Vec<u32> = references.iter().map(|&value| self.home(value)).collect();
         homes.sort_unstable();
         homes.dedup();
-        if planted("root-maps.level4-keeps-four") {
-            homes.truncate(4);
-        }
         let code = &mut self.tables.code;
         let start = code.lists.len() as u32;
         code.lists.extend(homes);

@@ -12,7 +12,6 @@ use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering};
 
 use ijen_abi::object::{AGE_MASK, AGE_SHIFT, HEADER_SIZE};
 use ijen_abi::{ObjectKind, Ref};
-use ijen_faults::planted;
 use parking_lot::Mutex;
 
 use self::blocks::{Blocks, Holder};
@@ -423,10 +422,7 @@ impl<const HAS_RIVALS: bool> Tracer for Scavenger<'_, HAS_RIVALS> {
     #[inline]
     fn store(&self, slot: Slot, value: Ref) {
         slot.set(value);
-        if address_of(slot) < self.young_start
-            && value.address() >= self.young_start
-            && !planted("heap.promotion-loses-card")
-        {
+        if address_of(slot) < self.young_start && value.address() >= self.young_start {
             cards::mark_card(address_of(slot));
         }
     }

@@ -1,7 +1,6 @@
 //! Where a recursion is inlined no deeper, its base case still is. Half the calls of a walk over a tree end in one.
 
 use ijen_classfile::{Instruction, InvokeKind};
-use ijen_faults::planted;
 
 use super::calls::Invocation;
 use super::inlining::BUDGET;
@@ -38,7 +37,6 @@ impl Parser<'_, '_> {
         self.e.jump(&mut done, &[result]);
         if self.e.bind(general).is_some() {
             let result = self.call_out_of_line(Callee::Direct(method), method, call);
-            let result = if planted("base-cases.loses-the-result") { self.e.zero(call.result) } else { result };
             self.e.jump(&mut done, &[result]);
         }
         Some(self.e.bind(done).map_or_else(|| self.e.zero(call.result), |values| values[0]))

@@ -3,7 +3,6 @@
 use ijen_abi::Intrinsic;
 use ijen_abi::object::invoke::{FORM_OFFSET, VMENTRY_OFFSET, VMINDEX_OFFSET, VMTARGET_OFFSET};
 use ijen_classfile::{BasicType, InvokeKind, MethodDescriptor};
-use ijen_faults::planted;
 
 use super::inlining::TOO_RECURSIVE;
 use super::{Caller, Parser, try_inline};
@@ -155,12 +154,8 @@ impl Parser<'_, '_> {
         for (position, &(class, method, share)) in receivers.iter().enumerate() {
             self.compilation.count(if position < 2 { Rewrite::GuardedReceiver } else { Rewrite::FurtherReceiver });
             let is_expected = self.e.has_class(call.args[0], class);
-            let method =
-                if position == 2 && planted("polymorphic.third-calls-first") { receivers[0].1 } else { method };
             let other = if position + 1 == receivers.len() && is_complete && self.may_speculate(Reason::TypeProfile) {
-                if position == 0 || !planted("type-profiles.second-receiver-unguarded") {
-                    self.guard(is_expected, true, Reason::TypeProfile);
-                }
+                self.guard(is_expected, true, Reason::TypeProfile);
                 None
             } else {
                 self.e.branch(is_expected, true, (share / remaining).clamp(0.01, 0.99))
@@ -253,7 +248,6 @@ impl Parser<'_, '_> {
             true => Dispatch::Virtual,
             false => Dispatch::Direct,
         };
-        let dispatch = if planted("method-handles.virtual-as-direct") { Dispatch::Direct } else { dispatch };
         if receiver.is_some() {
             self.null_check(args[0]);
         }

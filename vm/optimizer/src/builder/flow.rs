@@ -2,7 +2,6 @@
 
 use ijen_classfile::analysis::Slot;
 use ijen_classfile::{Switch, decode};
-use ijen_faults::planted;
 
 use super::Parser;
 use super::profile::Outcomes;
@@ -190,9 +189,7 @@ impl Parser<'_, '_> {
             if (outcomes.never(0) || outcomes.never(1)) && self.may_prune(&outcomes) {
                 self.compilation.count(Rewrite::PrunedBranch);
                 let is_taken = outcomes.never(1);
-                if is_taken || !planted("prune.forgets-its-guard") {
-                    self.guard(condition, holds == is_taken, Reason::Unreached);
-                }
+                self.guard(condition, holds == is_taken, Reason::Unreached);
                 if is_taken {
                     self.goto(target);
                 }

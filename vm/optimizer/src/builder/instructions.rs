@@ -1,7 +1,6 @@
 //! What each instruction does. Objects, arrays and calls have files of their own.
 
 use ijen_classfile::{BasicType, BinaryOp, CompareOp, Condition, Instruction, Kind};
-use ijen_faults::planted;
 use smallvec::SmallVec;
 
 use super::Parser;
@@ -161,8 +160,7 @@ impl Parser<'_, '_> {
 
     fn return_value(&mut self, kind: Option<Kind>) {
         let result = kind.map_or(Value::DEAD, |kind| self.pop(kind));
-        let is_exact = self.caller.state.is_some() && planted("inline.return-not-narrowed");
-        let result = if is_exact { result } else { self.narrow(self.method.return_type(), result) };
+        let result = self.narrow(self.method.return_type(), result);
         let values: SmallVec<[Value; 2]> = [result].into_iter().chain(self.frame.locks.iter().copied()).collect();
         if self.caller.state.is_none() && self.frame.locks.is_empty() {
             self.e.finish(Exit::Return(kind.map(|_| result)));

@@ -3,7 +3,6 @@
 //! Hardly any identity of floating-point operations holds for both NaN and -0.0.
 
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 
 use super::{Emitter, Range};
 use crate::ir::*;
@@ -78,9 +77,7 @@ impl Emitter<'_> {
             (Shl | Shr | Ushr | RotateLeft, _) if count != y => Some(self.binary_with(binary, x, count)),
             (And, _) if is_power_of_two(y.wrapping_add(1)) && range.within(Range::new(0, y)) => Some(x),
             (Div, _) if is_power_of_two(y) && range.low >= 0 => Some(self.binary_with(Shr, x, y.ilog2().into())),
-            (Rem, _) if is_power_of_two(y) && (range.low >= 0 || planted("fold.masks-negative-dividend")) => {
-                Some(self.binary_with(And, x, y - 1))
-            }
+            (Rem, _) if is_power_of_two(y) && range.low >= 0 => Some(self.binary_with(And, x, y - 1)),
             // Two steps of a hash or a random number generator need not wait for each other.
             (Mul, _)
                 if let Some((product, added)) = self.operands(x, Op::Binary(Add))
@@ -137,7 +134,7 @@ impl Emitter<'_> {
 
     /// `x < y`, with the given outcome for NaN.
     pub fn less(&mut self, x: Value, y: Value, if_nan: bool) -> Value {
-        if if_nan && self.graph[x].ty.is_float() && !planted("emitter.compare-ignores-nan") {
+        if if_nan && self.graph[x].ty.is_float() {
             let at_least = self.compare(Relation::Le, y, x);
             self.not(at_least)
         } else {
@@ -205,8 +202,7 @@ fn as_double(constant: Constant) -> Option<f64> {
 fn exact_reciprocal(constant: Constant) -> Option<Constant> {
     let value = as_double(constant)?;
     let is_power_of_two = value.to_bits().trailing_zeros() >= f64::MANTISSA_DIGITS - 1;
-    let is_exact = is_power_of_two || planted("fold.inexact-reciprocal");
-    (is_exact && (1e-30..1e30).contains(&value.abs())).then(|| from_double(constant.ty(), 1.0 / value))?
+    (is_power_of_two && (1e-30..1e30).contains(&value.abs())).then(|| from_double(constant.ty(), 1.0 / value))?
 }
 
 /// A NaN is left to the machine, which decides its bits. Rounding a double result to float is exact for the basic

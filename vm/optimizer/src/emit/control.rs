@@ -2,8 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use ijen_faults::planted;
-
 use super::memory::Memory;
 use super::{Effects, Emitter, Range};
 use crate::Pass;
@@ -229,7 +227,7 @@ impl Emitter<'_> {
         let ((path, if_true), (other, if_false)) = if first.0.block == yes { (first, second) } else { (second, first) };
         if (path.block, other.block) != (yes, no)
             || !self.graph[yes].nodes.is_empty()
-            || !self.graph[no].nodes.is_empty() && !planted("selects.drops-an-arm")
+            || !self.graph[no].nodes.is_empty()
         {
             return None;
         }

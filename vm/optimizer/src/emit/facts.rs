@@ -1,7 +1,5 @@
 //! What the checks and branches on the way to the current block have shown about values.
 
-use ijen_faults::planted;
-
 use super::{Emitter, Range};
 use crate::Pass;
 use crate::ir::*;
@@ -166,8 +164,7 @@ impl Emitter<'_> {
                 self.narrow_range(y, Range::new(left.low.saturating_add(1), i64::MAX));
             }
             (Relation::Lt, false) => {
-                let excess = planted("dominated-checks.at-least-as-greater").into();
-                self.narrow_range(x, Range::new(right.low.saturating_add(excess), i64::MAX));
+                self.narrow_range(x, Range::new(right.low, i64::MAX));
                 self.narrow_range(y, Range::new(i64::MIN, left.high));
             }
             (Relation::Below, true) if right.low >= 0 => {
@@ -227,10 +224,6 @@ impl Emitter<'_> {
         let class = a.class.zip(b.class).and_then(|(x, y)| {
             [(x, y), (y, x)].into_iter().find(|&(sub, of)| runtime.is_subclass(sub, of)).map(|pair| pair.1)
         });
-        Stamp {
-            non_null: a.non_null && (b.non_null || planted("emitter.merge-keeps-non-null")),
-            class,
-            exact: a.exact && b.exact && a.class == b.class,
-        }
+        Stamp { non_null: a.non_null && b.non_null, class, exact: a.exact && b.exact && a.class == b.class }
     }
 }

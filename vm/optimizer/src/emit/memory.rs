@@ -1,7 +1,6 @@
 //! Load elimination: what memory is known to hold, and what may change it.
 
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 use smallvec::SmallVec;
 
 use super::Emitter;
@@ -58,7 +57,7 @@ impl Effects {
             Op::Load(access) => self.mutable |= access.order != Order::Plain,
             Op::Call(..) | Op::MonitorEnter | Op::Fence(_) => self.mutable = true,
             Op::Vector(Vector::Store, _) => self.elements = true,
-            Op::Kernel(kernel) => self.elements |= kernel.writes() && !planted("load-elimination.survives-array-copy"),
+            Op::Kernel(kernel) => self.elements |= kernel.writes(),
             _ => {}
         }
     }
@@ -165,9 +164,7 @@ impl Emitter<'_> {
             let mut memory = std::mem::take(&mut self.memory);
             memory.0.retain(|other| !self.may_overlap(&cell, other));
             self.memory = memory;
-            if !planted("load-elimination.forwards-unnarrowed") {
-                cell.value = self.narrow(cell.access.ty, cell.value);
-            }
+            cell.value = self.narrow(cell.access.ty, cell.value);
         }
         if self.compilation.runs(Pass::LoadElimination) {
             self.memory.add(cell, cell.value);
@@ -177,7 +174,7 @@ impl Emitter<'_> {
     fn may_overlap(&self, a: &Cell, b: &Cell) -> bool {
         let ([object, index], [other, other_index]) = (a.address, b.address);
         alias_class(a.access) == alias_class(b.access)
-            && (object == other || !self.are_distinct(object, other) && !planted("load-elimination.ignores-aliases"))
+            && (object == other || !self.are_distinct(object, other))
             && (index == other_index || !self.differ_by_constant(index, other_index))
     }
 

@@ -17,7 +17,6 @@ pub use memory::Effects;
 pub use objects::element_offset;
 pub use range::Range;
 
-use ijen_faults::planted;
 use rustc_hash::FxHashMap;
 
 use crate::Pass;
@@ -244,7 +243,5 @@ impl<'a> Emitter<'a> {
 }
 
 fn key(op: Op, ty: Type, args: &[Value]) -> Key {
-    let is_confused = op == Op::Binary(Binary::Ushr) && planted("value-numbering.confuses-shifts");
-    let op = if is_confused { Op::Binary(Binary::Shr) } else { op };
     (op, ty, std::array::from_fn(|index| args.get(index).copied().unwrap_or(Value::DEAD)))
 }

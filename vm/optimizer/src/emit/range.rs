@@ -1,7 +1,6 @@
 //! The intervals that integers lie in.
 
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 
 use super::Emitter;
 use crate::ir::*;
@@ -58,8 +57,7 @@ impl Range {
         let corners = [(self.low, other.low), (self.low, other.high), (self.high, other.low), (self.high, other.high)];
         let results = corners.map(|(x, y)| function(x.into(), y.into()));
         let (low, high) = (results.into_iter().min()?, results.into_iter().max()?);
-        Some(Range::new(low.try_into().ok()?, high.try_into().ok()?))
-            .filter(|range| range.within(Range::full(ty)) || planted("fold.range-ignores-overflow"))
+        Some(Range::new(low.try_into().ok()?, high.try_into().ok()?)).filter(|range| range.within(Range::full(ty)))
     }
 }
 

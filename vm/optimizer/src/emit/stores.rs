@@ -1,8 +1,6 @@
 //! Store elimination: a store of what memory already holds, and one that is overwritten before anything can see it.
 //! Also the fence of a volatile store that the next one repeats.
 
-use ijen_faults::planted;
-
 use super::Emitter;
 use super::memory::alias_class;
 use crate::Pass;
@@ -52,7 +50,6 @@ impl Emitter<'_> {
                 Op::Store(other) if other == access && node.args.starts_with(address) => return Some(position),
                 Op::Store(other) if is_simple(other) => {}
                 Op::Load(other) if is_simple(other) && alias_class(other) != alias_class(access) => {}
-                Op::Load(_) if planted("store-elimination.ignores-loads") => {}
                 op if op.is_pure() => {}
                 _ => return None,
             }

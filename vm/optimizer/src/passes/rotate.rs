@@ -3,7 +3,6 @@
 //! A copy of the header, without its poll, decides whether the loop is entered. The header's values then exist twice,
 //! and each block where the two meet gets them as parameters.
 
-use ijen_faults::planted;
 use rustc_hash::FxHashMap;
 
 use super::Pass;
@@ -143,10 +142,6 @@ fn copy_header(graph: &mut Graph, cfg: &Cfg, header: Block) -> (Block, Version) 
         }
     }
     graph[copy].exit = original.exit;
-    if let (Exit::Branch { probability, .. }, true) = (&graph[copy].exit, planted("rotate.always-enters")) {
-        let stays = Constant::Int((*probability >= 0.5).into());
-        graph[copy].exit.args_mut()[0] = graph.constant(stays);
-    }
     version.rename(graph, copy);
     (copy, version)
 }

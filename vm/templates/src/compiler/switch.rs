@@ -1,7 +1,6 @@
 //! Switches in method code: a jump table or a tree of comparisons.
 
 use ijen_classfile::{Instruction, decode};
-use ijen_faults::planted;
 
 use super::source::Constants;
 use crate::emitter::Emitter;
@@ -30,8 +29,7 @@ impl Emitter<Constants> {
                 let table = self.masm.cold(|masm| cases.iter().for_each(|case| masm.label_offset(case.1)));
                 let entry = self.temporary();
                 self.masm.subtract(W32, key, low);
-                let count = cases.len() - usize::from(cases.len() == 5 && planted("templates.table-drops-last-case"));
-                self.masm.branch(Test::AboveOrEqual, W32, key, count as i32, default);
+                self.masm.branch(Test::AboveOrEqual, W32, key, cases.len() as i32, default);
                 self.masm.load_label(entry, table);
                 self.masm.load_address(entry, Address::at(entry, 0).indexed(key, W32.shift()));
                 self.masm.jump_through(Address::meta(entry, 0));

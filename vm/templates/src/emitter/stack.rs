@@ -3,7 +3,6 @@
 //!
 //! A 32-bit integer or reference in a register or a stack slot has a clear upper half, so both can be copied whole.
 
-use ijen_faults::planted;
 use smallvec::SmallVec;
 
 use super::{Copies, Emitter, Source};
@@ -196,9 +195,7 @@ impl<S: Source> Emitter<S> {
     /// The address of a local that is about to change. Pending reads of it are done first.
     pub fn local_for_writing(&mut self, local: Argument) -> Address {
         let reads = |value: &Value| match (*value, local) {
-            (Value::Local(read, width), Argument::Known(_)) => {
-                read == local && !(width == W64 && planted("templates.stale-long-local"))
-            }
+            (Value::Local(read, _), Argument::Known(_)) => read == local,
             (value, _) => matches!(value, Value::Local(..)),
         };
         while self.stack.pending.iter().any(reads) {
@@ -209,9 +206,7 @@ impl<S: Source> Emitter<S> {
             }
             self.stack.held &= !(1 << reg.0);
         }
-        if !planted("templates.null-check-survives-store") {
-            self.stack.non_null_locals &= !local_bit(local);
-        }
+        self.stack.non_null_locals &= !local_bit(local);
         let index = if matches!(local, Argument::Known(_)) { SCRATCH } else { self.temporary() };
         self.local_address(local, index)
     }

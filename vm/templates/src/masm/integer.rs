@@ -3,7 +3,6 @@
 use ijen_abi::object::REF_SHIFT;
 use ijen_abi::region;
 use ijen_classfile::{BasicType, BinaryOp};
-use ijen_faults::planted;
 
 use super::Width::{W8, W32, W64};
 use super::encode::{Alu, Rm};
@@ -132,8 +131,7 @@ impl Masm {
     pub fn divide(&mut self, op: BinaryOp, width: Width, left: Reg, right: Operand) {
         let done = self.label();
         self.load(width, RCX, right);
-        if !matches!(right, Operand::Immediate(divisor) if divisor != -1 || planted("templates.constant-divisor-overflows"))
-        {
+        if !matches!(right, Operand::Immediate(divisor) if divisor != -1) {
             // The processor traps on MIN / -1.
             let minus_one = self.cold(|masm| {
                 if op == BinaryOp::Div {

@@ -1,7 +1,6 @@
 //! Static and instance fields.
 
 use ijen_classfile::{BasicType, BinaryOp};
-use ijen_faults::planted;
 
 use crate::emitter::{Emitter, Source, Value};
 use crate::masm::Width::{self, W32};
@@ -73,7 +72,7 @@ impl<S: Source> Emitter<S> {
     /// How an int becomes a boolean.
     pub(super) fn lowest_bit(&mut self, value: Value) -> Value {
         if let Value::Constant(bits) = value {
-            return Value::Constant(if planted("templates.constant-boolean-not-narrowed") { bits } else { bits & 1 });
+            return Value::Constant(bits & 1);
         }
         let reg = self.own(value, W32);
         self.masm.binary(BinaryOp::And, W32, reg, 1);

@@ -8,7 +8,6 @@ use std::sync::LazyLock;
 use ijen_abi::LockEntry;
 use ijen_classfile::BasicType;
 use ijen_codegen::{Landing, Location, Removed, Returned, Scope, Site};
-use ijen_faults::planted;
 use ijen_optimizer::ir::{BOX_CACHE_OFFSET, Constant, Continuation, LOWEST_CACHED, Reason, Type};
 use ijen_runtime::{Activation, Handle, JResult, MethodRef, Thread, Value};
 use ijen_templates::{DeoptimizationStub, FrameImage, Resume, Resumption, deoptimization_stub, resume};
@@ -145,14 +144,7 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
             Some(Continuation::Reexecute) | None => Resume::Execute,
             Some(Continuation::Resume) => {
                 let (ty, bits) = match site.returned {
-                    Returned::Register(ty) => (
-                        ty,
-                        if ty.is_float() && !planted("deopt.loses-float-result") {
-                            float_result
-                        } else {
-                            integer_result
-                        },
-                    ),
+                    Returned::Register(ty) => (ty, if ty.is_float() { float_result } else { integer_result }),
                     Returned::Thread(ty) => (ty, thread.header.result.get()),
                 };
                 stack.extend([reader.value(ty, bits), Value::Void].map(Content::Value).into_iter().take(ty.slots()));
@@ -247,9 +239,6 @@ fn materialize(thread: &mut Thread, removed: &[Removed], fields: &[Content]) -> 
     let places =
         removed.iter().zip(&objects).flat_map(|(shape, object)| shape.fields.iter().map(move |field| (object, field)));
     for ((object, field), &content) in places.zip(fields).filter(|((_, field), _)| field.offset != BOX_CACHE_OFFSET) {
-        if matches!(content, Content::Removed(_)) && planted("deopt.unlinks-removed-objects") {
-            continue;
-        }
         object.set_value(field.offset, field.ty, resolve(content, &objects));
     }
     Ok(objects)
@@ -270,7 +259,7 @@ fn restore_locks(thread: &Thread, frames: &[Pending], objects: &[Handle], mut in
     for frame in frames {
         bases.push((index * size_of::<LockEntry>()) as u32);
         for (lock, is_taken) in frame.locks() {
-            if !is_taken && !planted("deopt.forgets-removed-locks") {
+            if !is_taken {
                 thread.restore_lock(resolve(lock, objects).object().expect("a lock has an object"), index);
             }
             index += 1;

@@ -4,7 +4,6 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use ijen_abi::{InitState, ObjectKind, region};
 use ijen_classfile::{BasicType, FieldType, InvokeKind, Kind};
-use ijen_faults::planted;
 use ijen_optimizer::ir::{ClassId, Constant, Graph, MethodId, ObjectId, Reason};
 use ijen_optimizer::{CallInfo, ClassInfo, Dispatch, FieldInfo, Inlining, MethodInfo, Runtime, Site, TypeCounts};
 use ijen_runtime::assumptions::{Assumption, call_site_target};
@@ -202,7 +201,7 @@ impl Runtime for Compilation<'_> {
         })?;
         let (assumption, assumptions) =
             (Assumption::UniqueTarget { class, method, target }, &mut self.assumptions.borrow_mut());
-        if !assumptions.contains(&assumption) && !planted("class-hierarchy.forgets-its-assumption") {
+        if !assumptions.contains(&assumption) {
             assumptions.push(assumption);
         }
         Some(method_id(target))
@@ -214,7 +213,7 @@ impl Runtime for Compilation<'_> {
             Some(objects.id_of(target, None))
         })?;
         let call_sites = &mut self.call_sites.borrow_mut();
-        if !call_sites.contains(&[site, target]) && !planted("call-sites.forgets-its-assumption") {
+        if !call_sites.contains(&[site, target]) {
             call_sites.push([site, target]);
         }
         Some(target)

@@ -1,10 +1,12 @@
 //! From a class that was read from a file to the syntax of asmtools' `jasm`. Line numbers are left out.
 
 use ijen_classfile::symbolic::{Class, Constant, Dynamic, Field, Handle, InnerClass, Label, Member, Method, Op, Text};
-use ijen_classfile::{Access, FrameShape, FrameType, MethodDescriptor, Opcode, ReferenceKind, StackMapFrame, mutf8};
+use ijen_classfile::{
+    Access, FIELD_FLAGS, FlagNames, FrameShape, FrameType, METHOD_FLAGS, MethodDescriptor, Opcode, ReferenceKind,
+    StackMapFrame, mutf8,
+};
 
-pub type FlagNames = [(&'static str, Access)];
-
+/// A class with any other flag is written as `.jcod`.
 pub const CLASS_FLAGS: &FlagNames = &[
     ("super", Access::SUPER),
     ("public", Access::PUBLIC),
@@ -16,46 +18,6 @@ pub const CLASS_FLAGS: &FlagNames = &[
     ("synthetic", Access::SYNTHETIC),
     ("enum", Access::ENUM),
     ("interface", Access::INTERFACE),
-];
-
-pub const FIELD_FLAGS: &FlagNames = &[
-    ("public", Access::PUBLIC),
-    ("private", Access::PRIVATE),
-    ("protected", Access::PROTECTED),
-    ("static", Access::STATIC),
-    ("final", Access::FINAL),
-    ("volatile", Access::VOLATILE),
-    ("transient", Access::TRANSIENT),
-    ("synthetic", Access::SYNTHETIC),
-    ("enum", Access::ENUM),
-];
-
-pub const METHOD_FLAGS: &FlagNames = &[
-    ("public", Access::PUBLIC),
-    ("private", Access::PRIVATE),
-    ("protected", Access::PROTECTED),
-    ("static", Access::STATIC),
-    ("final", Access::FINAL),
-    ("synchronized", Access::SYNCHRONIZED),
-    ("bridge", Access::BRIDGE),
-    ("varargs", Access::VARARGS),
-    ("native", Access::NATIVE),
-    ("abstract", Access::ABSTRACT),
-    ("strict", Access::STRICT),
-    ("synthetic", Access::SYNTHETIC),
-];
-
-/// In the order of `ReferenceKind`.
-const HANDLE_KINDS: [&str; 9] = [
-    "getField",
-    "getStatic",
-    "putField",
-    "putStatic",
-    "invokeVirtual",
-    "invokeStatic",
-    "invokeSpecial",
-    "newInvokeSpecial",
-    "invokeInterface",
 ];
 
 /// In the order of `FrameType::PLAIN`.
@@ -255,7 +217,7 @@ fn handle(handle: &Handle) -> String {
         ReferenceKind::InvokeStatic | ReferenceKind::InvokeSpecial => member(&handle.member),
         _ => untagged_member(&handle.member),
     };
-    format!("REF_{}:{target}", HANDLE_KINDS[handle.kind as usize - 1])
+    format!("REF_{}:{target}", handle.kind.name())
 }
 
 /// Without braces, bootstrap arguments run to the end of the statement.

@@ -1,9 +1,9 @@
 //! What asmtools' `jasm` cannot express, or would silently change.
 
 use ijen_classfile::symbolic::{Catch, Class, Constant, Dynamic, Method, Op};
-use ijen_classfile::{Access, ClassFile, Tag};
+use ijen_classfile::{Access, ClassFile, FIELD_FLAGS, FlagNames, METHOD_FLAGS, Tag};
 
-use super::jasm::{CLASS_FLAGS, FIELD_FLAGS, FlagNames, METHOD_FLAGS, needs_braces};
+use super::jasm::{CLASS_FLAGS, needs_braces};
 
 /// A program can see these by reflection.
 const LOST_ATTRIBUTES: [&str; 8] = [

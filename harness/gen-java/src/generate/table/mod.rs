@@ -12,13 +12,15 @@ use std::sync::LazyLock;
 use super::shapes::Topic;
 use crate::expr::{Expr, Prim, Type};
 
-const FILES: [&str; 6] = [
+const FILES: [&str; 8] = [
     include_str!("numbers.txt"),
     include_str!("arrays.txt"),
     include_str!("text.txt"),
     include_str!("objects.txt"),
     include_str!("memory.txt"),
+    include_str!("runtime.txt"),
     include_str!("threads.txt"),
+    include_str!("vectors.txt"),
 ];
 
 const BINARY_OPERATORS: [&str; 17] =

@@ -6,9 +6,7 @@ mod tokens;
 
 pub use parse::parse;
 
-use crate::Access;
-
-type FlagNames = [(&'static str, Access)];
+use crate::{Access, FIELD_FLAGS, FlagNames, METHOD_FLAGS};
 
 const CLASS_FLAGS: &FlagNames = &[
     ("public", Access::PUBLIC),
@@ -22,46 +20,6 @@ const CLASS_FLAGS: &FlagNames = &[
     ("synthetic", Access::SYNTHETIC),
     ("annotation", Access::ANNOTATION),
     ("enum", Access::ENUM),
-];
-
-const FIELD_FLAGS: &FlagNames = &[
-    ("public", Access::PUBLIC),
-    ("private", Access::PRIVATE),
-    ("protected", Access::PROTECTED),
-    ("static", Access::STATIC),
-    ("final", Access::FINAL),
-    ("volatile", Access::VOLATILE),
-    ("transient", Access::TRANSIENT),
-    ("synthetic", Access::SYNTHETIC),
-    ("enum", Access::ENUM),
-];
-
-const METHOD_FLAGS: &FlagNames = &[
-    ("public", Access::PUBLIC),
-    ("private", Access::PRIVATE),
-    ("protected", Access::PROTECTED),
-    ("static", Access::STATIC),
-    ("final", Access::FINAL),
-    ("synchronized", Access::SYNCHRONIZED),
-    ("bridge", Access::BRIDGE),
-    ("varargs", Access::VARARGS),
-    ("native", Access::NATIVE),
-    ("abstract", Access::ABSTRACT),
-    ("strict", Access::STRICT),
-    ("synthetic", Access::SYNTHETIC),
-];
-
-/// In the order of `ReferenceKind`.
-const HANDLE_KINDS: [&str; 9] = [
-    "getfield",
-    "getstatic",
-    "putfield",
-    "putstatic",
-    "invokevirtual",
-    "invokestatic",
-    "invokespecial",
-    "newinvokespecial",
-    "invokeinterface",
 ];
 
 /// In the order of `FrameType::PLAIN`.

@@ -1,7 +1,7 @@
 //! From text to classes. Each line holds one directive or instruction.
 
 use super::tokens::{Parsed, Tokens, integer};
-use super::{CLASS_FLAGS, FIELD_FLAGS, FRAME_TYPES, FlagNames, HANDLE_KINDS, METHOD_FLAGS};
+use super::{CLASS_FLAGS, FIELD_FLAGS, FRAME_TYPES, FlagNames, METHOD_FLAGS};
 use crate::symbolic::*;
 use crate::{Access, BasicType, FrameShape, FrameType, Opcode, ReferenceKind, StackMapFrame};
 use rustc_hash::FxHashMap;
@@ -261,7 +261,8 @@ fn member(tokens: &mut Tokens, implies_interface: bool) -> Parsed<Member> {
 }
 
 fn handle(tokens: &mut Tokens) -> Parsed<Handle> {
-    let kind = |word| ReferenceKind::from_byte(HANDLE_KINDS.iter().position(|&name| name == word)? as u8 + 1);
+    let kind =
+        |word: &str| (1..).map_while(ReferenceKind::from_byte).find(|kind| kind.name().to_ascii_lowercase() == word);
     let kind = tokens.word("a kind of method handle, such as `invokestatic`", kind)?;
     Ok(Handle { kind, member: member(tokens, kind == ReferenceKind::InvokeInterface)? })
 }

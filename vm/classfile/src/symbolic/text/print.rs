@@ -1,6 +1,6 @@
 //! From classes to text that parses back to the same class files.
 
-use super::{CLASS_FLAGS, FIELD_FLAGS, FRAME_TYPES, FlagNames, HANDLE_KINDS, KEYWORDS, METHOD_FLAGS};
+use super::{CLASS_FLAGS, FIELD_FLAGS, FRAME_TYPES, FlagNames, KEYWORDS, METHOD_FLAGS};
 use crate::symbolic::*;
 use crate::{Access, FrameShape, FrameType, Opcode, ReferenceKind, mutf8};
 use std::fmt::{Display, Formatter, Result, Write, from_fn};
@@ -182,7 +182,7 @@ fn frame_type(f: &mut Formatter, entry: &FrameType<Text, Label>) -> Result {
 impl Display for Handle {
     fn fmt(&self, f: &mut Formatter) -> Result {
         let target = member(&self.member, self.kind == ReferenceKind::InvokeInterface);
-        write!(f, "{} {target}", HANDLE_KINDS[self.kind as usize - 1])
+        write!(f, "{} {target}", self.kind.name().to_ascii_lowercase())
     }
 }
 

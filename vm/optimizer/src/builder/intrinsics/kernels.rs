@@ -2,7 +2,6 @@
 
 use ijen_abi::Intrinsic;
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 
 use super::pieces::Progress;
 use crate::builder::Parser;
@@ -76,7 +75,6 @@ impl Parser<'_, '_> {
                 let (is_serial, is_long) = (self.e.is_zero(parallel_sorter), self.e.compare(Relation::Lt, most, count));
                 self.divert(is_serial, false, slow);
                 self.divert(is_long, true, slow);
-                let from = if planted("intrinsics.sorts-from-the-start") { zero } else { from };
                 let elements = self.slice(element, array, from, count, slow);
                 self.e.op(Op::Kernel(Kernel::Sort(element)), Type::Void, &elements)
             }
@@ -93,7 +91,6 @@ impl Parser<'_, '_> {
             }
             (Intrinsic::EncodeBase64, &[_, bytes, from, end, text, to, is_url]) => {
                 let operands = self.base64_groups([(bytes, from, 3), (text, to, 4)], end, slow);
-                let is_url = if planted("intrinsics.base64-has-one-alphabet") { self.e.int(0) } else { is_url };
                 let sides = [(&operands[..2], 3), (&operands[2..4], 4)];
                 self.convert(Kernel::EncodeBase64, sides, operands[4], &[is_url], None)
             }

@@ -9,7 +9,6 @@ use ijen_abi::Intrinsic;
 use ijen_abi::ThreadHeader;
 use ijen_abi::object::{HASH_SHIFT, STATUS_OFFSET, reference::REFERENT_OFFSET};
 use ijen_classfile::{BasicType, Instruction, instructions};
-use ijen_faults::planted;
 use std::mem::offset_of;
 
 use super::Parser;
@@ -85,7 +84,6 @@ impl Parser<'_, '_> {
             I::MultiplyHigh => Op::Binary(Binary::MulHigh),
             I::UnsignedMultiplyHigh => Op::Binary(Binary::UnsignedMulHigh),
             I::RotateLeft => Op::Binary(Binary::RotateLeft),
-            I::RotateRight if planted("intrinsics.rotates-left") => Op::Binary(Binary::RotateLeft),
             I::RotateRight => {
                 let count = self.e.unary(Unary::Neg, Type::I32, args[1]);
                 return Some(self.e.binary(Binary::RotateLeft, args[0], count));

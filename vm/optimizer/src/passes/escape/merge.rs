@@ -4,7 +4,6 @@
 //! virtual objects of one shape stays virtual, as long as none of them is also in another column, which would lose
 //! its identity. Any other column is allocated in its paths and becomes a parameter.
 
-use ijen_faults::planted;
 use std::rc::Rc;
 
 use rustc_hash::FxHashMap;
@@ -130,7 +129,7 @@ impl Walk<'_, '_> {
         let fits = |path: usize| {
             self.identities[ids[path]].shape == shape
                 && locks(path) == locks(0)
-                && (!merge.claimed[path].contains(&ids[path]) || planted("escape-analysis.merge-splits-identity"))
+                && !merge.claimed[path].contains(&ids[path])
         };
         if ids.len() < column.len() || !(0..ids.len()).all(fits) {
             merge.paths.iter().zip(column).for_each(|(&from, item)| _ = self.real(from, item));

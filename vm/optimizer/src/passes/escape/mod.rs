@@ -11,7 +11,6 @@ mod objects;
 mod states;
 
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 use rustc_hash::{FxHashMap, FxHashSet};
 
 use super::Pass;
@@ -281,7 +280,6 @@ impl Walk<'_, '_> {
                 self.heap(block).checkpoint = state;
             }
             op if op.is_removable() || matches!(op, Op::Load(_) | Op::Fence(_) | Op::KeepAlive) => {}
-            Op::Store(_) if planted("escape-analysis.repeats-stores") => {}
             _ => self.heap(block).checkpoint = None,
         }
         self.blocks[block.index()].nodes.push(value);

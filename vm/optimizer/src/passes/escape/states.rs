@@ -1,7 +1,5 @@
 //! Describes the virtual objects in frame states, so that deoptimization can allocate them.
 
-use ijen_faults::planted;
-
 use super::Walk;
 use super::objects::{Id, Item};
 use crate::ir::*;
@@ -24,8 +22,7 @@ impl Walk<'_, '_> {
         while let Some(&id) = mentioned.get(described) {
             described += 1;
             let mut fields = Vec::new();
-            let skipped = planted("escape-analysis.state-loses-a-field").into();
-            for field in self.contents(block, id).fields.iter().skip(skipped) {
+            for field in &self.contents(block, id).fields {
                 let value = self.mention(self.resolve(block, field.item), &mut mentioned);
                 fields.push(VirtualField { offset: field.offset, ty: field.access.ty, value });
             }

@@ -4,7 +4,6 @@
 
 mod sharing;
 
-use ijen_faults::planted;
 use rustc_hash::{FxHashMap, FxHashSet};
 use smallvec::SmallVec;
 
@@ -102,9 +101,7 @@ fn elide(compilation: &Compilation, graph: &mut Graph, cfg: &Cfg) -> Option<()> 
             !is_dropped
         });
         graph[block].nodes = nodes;
-        if let Exit::Deoptimize(reason, state) = graph[block].exit
-            && !planted("elide-locks.exit-claims-the-lock")
-        {
+        if let Exit::Deoptimize(reason, state) = graph[block].exit {
             graph[block].exit = Exit::Deoptimize(reason, mark(graph, state, untaken, &mut marked));
         }
     }
@@ -137,7 +134,7 @@ fn coarsen(compilation: &Compilation, graph: &mut Graph, block: Block) -> bool {
     let (mut released, mut dropped) = (Held::new(), FxHashSet::default());
     for &value in &graph[block].nodes {
         let node = &graph[value];
-        let is_same = |exit: Value| graph[exit].args == node.args || planted("coarsen-locks.joins-two-objects");
+        let is_same = |exit: Value| graph[exit].args == node.args;
         match (node.op, released.last().copied()) {
             (Op::MonitorExit, _) => released.push(value),
             (Op::MonitorEnter, Some(exit)) if is_same(exit) && compilation.runs(Pass::CoarsenLocks) => {

@@ -3,8 +3,6 @@
 //! The code after such a loop, or after a junction, may be reached from any of its copies. So the values that it uses
 //! from there travel along its edges like arguments, and the emitter merges them where they differ.
 
-use ijen_faults::planted;
-
 use super::induction::is_always_reached;
 use super::thread_jumps::Junction;
 use super::{Copier, header_poll, loop_size, trips};
@@ -205,8 +203,7 @@ impl Copier<'_, '_> {
     pub(super) fn peel(&mut self, index: usize, values: Vec<Value>) -> Option<Vec<Value>> {
         self.e.compilation.count(Rewrite::PeeledLoop);
         self.copy_loop_blocks(index, &values, 1);
-        let next = self.bind(self.cfg.loops[index].header)?;
-        Some(if planted("peel.repeats-first-iteration") { values } else { next })
+        self.bind(self.cfg.loops[index].header)
     }
 
     /// Copies the whole loop for each outcome of the condition.
@@ -242,11 +239,6 @@ impl Copier<'_, '_> {
     pub(super) fn receive_outputs(&mut self, block: Block, values: &mut Vec<Value>) {
         let outputs: Args = self.duplicates.carried_to(self.cfg, block).collect();
         let copies = values.split_off(values.len() - outputs.len());
-        let is_unset = |output: &Value| self.values[output.index()].is_none();
-        let unswitches = || self.duplicates.changes.iter().any(|change| matches!(change.1, Change::Unswitch(_)));
-        if planted("unswitch.exit-keeps-other-values") && unswitches() && !outputs.iter().any(is_unset) {
-            return;
-        }
         if outputs.iter().zip(&copies).any(|(output, &copy)| self.values[output.index()] != Some(copy)) {
             self.define(&outputs, &copies);
             self.forget_stale_states();

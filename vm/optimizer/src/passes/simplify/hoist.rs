@@ -3,8 +3,6 @@
 //! A guard may move up freely, since failing early only costs time. A load moves up when what is known before the loop
 //! proves it safe, so no record is needed of which check it relied on.
 
-use ijen_faults::planted;
-
 use super::induction::{Counter, is_always_reached, stride, strided_counters};
 use super::{Copier, header_poll};
 use crate::compilation::Rewrite;
@@ -101,11 +99,7 @@ impl Copier<'_, '_> {
                 self.e.guard(args[0], holds, predicate.reason, predicate.state);
                 Some(Value::DEAD)
             }
-            (Op::Load(access), _)
-                if access.order == Order::Plain
-                    && (!effects.may_change(access)
-                        || access.place == Place::Element && planted("hoist.ignores-element-stores")) =>
-            {
+            (Op::Load(access), _) if access.order == Order::Plain && !effects.may_change(access) => {
                 self.can_load(access, &args, predicate).then(|| {
                     self.e.compilation.count(Rewrite::HoistedLoad);
                     // An element's stamp comes from what was known of the array in the loop.

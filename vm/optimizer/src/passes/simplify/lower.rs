@@ -2,7 +2,6 @@
 //! of new objects.
 
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 
 use super::{Copier, Goal};
 use crate::Pass;
@@ -62,9 +61,7 @@ impl Copier<'_, '_> {
             Op::Guard(holds, reason) => self.lower_guard(node, holds, reason),
             Op::Store(access @ Access { place: Place::Field(..), ty: BasicType::Reference, order: Order::Plain }) => {
                 let args = self.args(&node.args);
-                let needs_no_card = self.youngest == Some(args[0])
-                    || self.e.graph[args[0]].op == Op::New && planted("barriers.survives-safepoints")
-                    || self.e.is_null(args[1]);
+                let needs_no_card = self.youngest == Some(args[0]) || self.e.is_null(args[1]);
                 (needs_no_card && self.e.compilation.runs(Pass::Barriers)).then(|| {
                     self.e.compilation.count(Rewrite::RemovedBarrier);
                     self.e.op(Op::InitializingStore(access), Type::Void, &args)
@@ -82,7 +79,7 @@ impl Copier<'_, '_> {
         let (object, stored) = (self.value(node.args[0]), self.value(node.args[1]));
         self.youngest == Some(object)
             && self.e.graph.as_constant(stored) == Some(Constant::zero(access.ty.into()))
-            && (!self.written.may_write(access) || planted("zeroing.ignores-earlier-store"))
+            && !self.written.may_write(access)
     }
 
     /// A dividend that is not negative needs one product and no correction, which the back end cannot know.

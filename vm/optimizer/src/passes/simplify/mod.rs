@@ -15,8 +15,6 @@ mod wide_vectors;
 
 pub(super) use duplicate::Duplicates;
 
-use ijen_faults::planted;
-
 use super::Pass;
 use super::dead_code::use_counts;
 use crate::builder::{Caller, try_inline};
@@ -313,7 +311,7 @@ impl Copier<'_, '_> {
     fn select(&self, callee: Callee, args: &[Value]) -> Option<MethodId> {
         let (Callee::Virtual(method) | Callee::Interface(method)) = callee else { return None };
         let (runtime, stamp) = (self.e.compilation.runtime, self.e.stamp(args[0]));
-        let class = stamp.class.filter(|_| stamp.exact || planted("late-inline.bound-as-exact"))?;
+        let class = stamp.class.filter(|_| stamp.exact)?;
         runtime.is_subclass(class, runtime.method(method).holder).then(|| runtime.select(class, method))?
     }
 

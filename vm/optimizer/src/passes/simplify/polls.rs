@@ -1,8 +1,6 @@
 //! Drops the poll of an innermost loop that cannot run for long. The loops around it still poll, so the time to a
 //! safepoint stays bounded.
 
-use ijen_faults::planted;
-
 use super::induction::Counter;
 use super::{Copier, loop_size};
 use crate::Pass;
@@ -33,11 +31,7 @@ impl Copier<'_, '_> {
         match self.e.known(is_short) {
             Some(true) => self.drop_poll(index),
             None if trips < FEW_TRIPS && self.e.compilation.speculates && self.e.compilation.runs(Pass::ShortLoops) => {
-                let mut initial = initial.to_vec();
-                if planted("short-loops.guard-skips-the-loop") {
-                    initial[counter.position] = limit;
-                }
-                if let [Some(predicate)] = self.predicates(body.header, &initial, [Reason::LongLoop]) {
+                if let [Some(predicate)] = self.predicates(body.header, initial, [Reason::LongLoop]) {
                     self.e.guard(is_short, true, predicate.reason, predicate.state);
                     self.drop_poll(index);
                 }

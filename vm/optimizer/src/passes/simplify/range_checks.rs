@@ -1,8 +1,6 @@
 //! Replaces the bounds check of an index that is linear in a counter by a guard, before the loop, of its first and
 //! last value. If both are within bounds when computed exactly, so are all in between, and the index never wraps.
 
-use ijen_faults::planted;
-
 use super::Copier;
 use super::hoist::Predicate;
 use super::induction::{Counter, is_always_reached, step};
@@ -71,7 +69,7 @@ impl Copier<'_, '_> {
                     // Another parameter may leave the range of `int`, and then a product might leave that of `long`.
                     && (param == counter.value || step.abs() < 1 << 16 && old.split_offset(args[0]).0 == Some(param))
                 {
-                    if let Some(stride) = stride.filter(|_| !planted("strides.any-stride")) {
+                    if let Some(stride) = stride {
                         self.check_stride(stride, limit, predicate);
                     }
                     let span =
@@ -138,8 +136,7 @@ impl Copier<'_, '_> {
         self.e.guard(is_negative, false, reason, state);
         let length = self.e.widen(length);
         let [first, last] = ends.map(|index| self.e.compare(Relation::Below, index, length));
-        let both =
-            if planted("range-checks.first-index-only") { first } else { self.e.binary(Binary::And, first, last) };
+        let both = self.e.binary(Binary::And, first, last);
         let is_safe = self.e.binary(Binary::Or, both, span.is_empty);
         self.e.guard(is_safe, true, reason, state);
     }

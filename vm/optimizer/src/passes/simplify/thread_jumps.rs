@@ -1,8 +1,6 @@
 //! Copies a small merge for each path that brings what decides its test, so that the path goes straight on. Inlined
 //! methods that return a boolean, a code or null leave this shape, and so do pattern switches.
 
-use ijen_faults::planted;
-
 use super::{Copier, Duplicates};
 use crate::Pass;
 use crate::compilation::{Compilation, Rewrite};
@@ -112,17 +110,12 @@ impl Copier<'_, '_> {
         let position = passed.position(|value| value == key);
         drop(passed);
         let label = std::mem::take(&mut self.labels[block.index()]);
-        let mut first_key = None;
         for group in label.divide(|values| position.map_or(Kind::Unknown, |at| kind(&self.e.graph, values[at]))) {
             self.labels[block.index()] = group;
             data.nodes.iter().for_each(|node| self.values[node.index()] = None);
             self.forget_stale_states();
             if self.enter(block) {
                 self.e.compilation.count(Rewrite::ThreadedJump);
-                if planted("thread-jumps.keeps-first-constant") {
-                    first_key = first_key.or(self.copied(key).filter(|&key| self.e.graph.as_integer(key).is_some()));
-                    self.values[key.index()] = first_key.or(self.values[key.index()]);
-                }
                 self.copy_block(block);
             }
         }

@@ -2,8 +2,6 @@
 //! loop does the rest and is the only way out, so the code after it needs no change. A loop of a few known trips
 //! is unrolled away.
 
-use ijen_faults::planted;
-
 use super::induction::Counter;
 use super::{Copier, header_poll, loop_size};
 use crate::Pass;
@@ -115,7 +113,7 @@ impl Copier<'_, '_> {
         let (all, start) = (Range::full(Type::I32), self.e.range(values[counter.position]));
         let header = self.e.enter_loop(values, |_| true, effects, trips)?;
         // Later iterations find an object from before the loop written to, and perhaps promoted.
-        self.youngest = self.youngest.filter(|_| planted("zeroing.new-in-every-iteration"));
+        self.youngest = None;
         let current = values[counter.position];
         let (range, low, high) = match counter.step > 0 {
             true => (Range { low: start.low, ..all }, current, limit),
@@ -135,8 +133,7 @@ impl Copier<'_, '_> {
         let (limit, all) = (self.value(counter.limit), Range::full(Type::I32));
         let margin = counter.step * factor as i64 - counter.step.signum();
         let (clamp, extreme) = if counter.step > 0 { (Binary::Max, all.low) } else { (Binary::Min, all.high) };
-        let limit =
-            if planted("unroll.limit-wraps") { limit } else { self.e.binary_with(clamp, limit, extreme + margin) };
+        let limit = self.e.binary_with(clamp, limit, extreme + margin);
         self.e.binary_with(Binary::Sub, limit, margin)
     }
 

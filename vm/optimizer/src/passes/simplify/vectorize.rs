@@ -4,7 +4,6 @@
 //! the original loop does the rest.
 
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 use rustc_hash::FxHashMap;
 
 use super::Copier;
@@ -157,7 +156,7 @@ impl Copier<'_, '_> {
         compilation.count(Rewrite::VectorizedLoop);
 
         let mut limit = self.main_limit(counter, width);
-        for pair in plan.distinct.iter().filter(|_| !planted("vectorize.ignores-aliases")) {
+        for pair in &plan.distinct {
             let (arrays, never) = (self.args(pair), self.e.int(i32::MIN));
             let overlap = self.e.compare(Relation::Eq, arrays[0], arrays[1]);
             limit = self.e.select(overlap, never, limit);

@@ -1,7 +1,6 @@
 //! Turns the body of a vector loop into a [`Program`], and a strip of that loop into one call of it.
 
 use ijen_classfile::BasicType;
-use ijen_faults::planted;
 use rustc_hash::FxHashMap;
 
 use super::Copier;
@@ -152,8 +151,7 @@ impl Copier<'_, '_> {
             if self.e.graph[scalars[position]].ty == Type::I32 {
                 result = self.e.unary(Unary::Convert, Type::I32, result);
             }
-            let is_lost = planted("wide-vectors.drops-initial-value");
-            carried[position] = if is_lost { result } else { self.e.binary(binary, scalars[position], result) };
+            carried[position] = self.e.binary(binary, scalars[position], result);
         }
         carried
     }
