@@ -79,3 +79,8 @@ pub fn on_deoptimized(code: &Installed, reason: &'static str, retires: bool, at:
     statistics.deopts += 1;
     statistics.cover("deopt", reason, 1);
 }
+
+/// A deoptimization is about to make the objects, or take the locks, that the code had left out.
+pub fn on_rebuilding(code: &Installed) {
+    tiers().regime().views.rebuilt(task(code));
+}

@@ -84,7 +84,7 @@ fn triage<'a>(subject: &Subject, fault: &'a str, limit: Limit, out: &Path) -> Re
         lines: reduction.map_or(original_lines, |reduction| reduction.lines),
         seconds: reduction.map_or(patience.as_secs_f64(), |reduction| reduction.seconds),
         cpu_seconds: cpu_time.as_secs_f64(),
-        blamed: blame.and_then(|blame| blame.pass).map(|pass| pass.name),
+        blamed: blame.and_then(|blame| blame.pass).filter(|pass| !pass.needs_rebuilding).map(|pass| pass.name),
         culprit: subject.culprit(fault),
     }))
 }

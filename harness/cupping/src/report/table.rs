@@ -73,6 +73,12 @@ pub fn facts(finding: &Finding) -> Vec<(&'static str, String)> {
         facts.push(("compiled", methods.join(", ")));
     }
     if let Some(pass) = finding.blame.as_ref().and_then(|blame| blame.pass.as_ref()) {
+        if pass.needs_rebuilding {
+            facts.push((
+                "culprit",
+                "deoptimization, or the frame state from which it rebuilds what the pass removed".to_owned(),
+            ));
+        }
         match (engine::culprit(&pass.name), pass.run.zip(pass.method.as_ref())) {
             (Some(culprit), _) => facts.extend([("culprit", culprit), ("cured by", pass.name.clone())]),
             (None, Some((run, method))) => facts.push(("pass", format!("{} on {method}, pass run {run}", pass.name))),

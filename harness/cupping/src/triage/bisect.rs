@@ -4,7 +4,7 @@ use anyhow::Result;
 use ijen::{Event, PASS_NAMES};
 use serde::{Deserialize, Serialize};
 
-use super::{Probe, cause, first_true, graphs, minimize, passes};
+use super::{PRINT_EVENTS, Probe, cause, first_true, graphs, minimize, passes};
 use crate::build::Program;
 use crate::case::classes;
 use crate::engine::{Run, Scope, Setup};
@@ -34,6 +34,9 @@ pub struct GuiltyPass {
     pub method: Option<String>,
     /// The other passes without which the failure goes away.
     pub also_needs: Vec<String>,
+    /// It fails only where a deoptimization rebuilds what the pass removed, so the pass may just expose the fault.
+    #[serde(default)]
+    pub needs_rebuilding: bool,
 }
 
 pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -> Result<Blame> {
@@ -56,8 +59,10 @@ pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -
     let Some(involved) = passes::involved(probe, program, expected, &cause::reseeded(&setup))? else {
         return Ok(Blame { setup, pass: None, graphs: None });
     };
+    let needs_rebuilding = passes::needs_rebuilding(probe, program, expected, &involved)?;
     let (name, also_needs) = (&*involved.guilty, involved.also_needed.into_iter().map(str::to_owned).collect());
-    let (mut pass, mut graphs) = (GuiltyPass { name: name.to_owned(), also_needs, ..GuiltyPass::default() }, None);
+    let mut pass = GuiltyPass { name: name.to_owned(), also_needs, needs_rebuilding, ..GuiltyPass::default() };
+    let mut graphs = None;
     if probe.rig.target.abilities().names_passes
         && let limit @ 1..MOST_PASS_RUNS = first_true(0..MOST_PASS_RUNS, |limit| fails(&limited(&setup, limit)))?
     {
@@ -77,7 +82,7 @@ pub fn bisect(probe: &Probe, program: &Program, expected: &Run, setup: &Setup) -
 }
 
 fn events(probe: &Probe, program: &Program, setup: &Setup) -> Result<Vec<Event>> {
-    Ok(Event::read_all(&probe.run(program, &setup.with_flag("-XX:+PrintEvents".to_owned()))?.stderr))
+    Ok(Event::read_all(&probe.run(program, &setup.with_flag(PRINT_EVENTS.to_owned()))?.stderr))
 }
 
 fn limited(setup: &Setup, pass_runs: usize) -> Setup {

@@ -105,12 +105,14 @@ pub fn find(rig: &Rig, probe: Option<&Probe>, case: &Case, program: &Program, fa
     let has_site = kind == Kind::Assertion || detail.contains(" at ");
 
     let (mut cause, mut also_needs, mut stack, mut machine) = (Cause::default(), Vec::new(), None, Vec::new());
+    let mut needs_rebuilding = false;
     // The place of a crash says more than the passes on the way to it.
     if let Some(probe) = probe.filter(|_| !has_site) {
         let probe = &probe.patient();
         let setup;
         (mode, setup) = plainest_mode(probe, program)?;
         if let Some(involved) = passes::involved(probe, program, &failure.expected, &reseeded(&setup))? {
+            needs_rebuilding = passes::needs_rebuilding(probe, program, &failure.expected, &involved)?;
             cause.pass = Some(involved.guilty);
             also_needs
                 .extend(involved.also_needed.into_iter().filter(|pass| !passes::only_exposes(pass)).map(str::to_owned));
@@ -144,7 +146,8 @@ pub fn find(rig: &Rig, probe: Option<&Probe>, case: &Case, program: &Program, fa
         place = format!("{kind} (invalid IR: {})", words.join(" "));
     }
     if let Some(pass) = &cause.pass {
-        place += &format!(" in {}", engine::culprit(pass).unwrap_or_else(|| format!("pass {pass}")));
+        let culprit = engine::culprit(pass).unwrap_or_else(|| format!("pass {pass}"));
+        place += &format!(" in {}{culprit}", if needs_rebuilding { "deoptimization after " } else { "" });
     } else if !has_site {
         place += &format!(" in {}", rig.target.suspect(mode));
     }

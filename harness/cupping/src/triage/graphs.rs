@@ -20,7 +20,7 @@ pub struct Stage {
 pub fn stages(events: Vec<Event>) -> Vec<Stage> {
     let stage = |event| match event {
         Event::Graph { method, stage, text } => Some(Stage { title: format!("{method} after {stage}:"), graph: text }),
-        Event::PassRun { .. } => None,
+        Event::PassRun { .. } | Event::Rebuild { .. } => None,
     };
     events.into_iter().filter_map(stage).collect()
 }

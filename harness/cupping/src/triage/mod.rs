@@ -24,6 +24,8 @@ pub use search::{first_true, minimize};
 const SHORT_LIMIT: Duration = Duration::from_millis(700);
 const PATIENT_LIMIT: Duration = Duration::from_secs(2);
 const IMPATIENT_LIMIT: Duration = Duration::from_millis(80);
+const COLD_LIMIT: Duration = Duration::from_millis(200);
+const PRINT_EVENTS: &str = "-XX:+PrintEvents";
 
 /// Asks whether a changed program, or changed flags, still give the same failure.
 pub struct Probe<'a> {
@@ -51,11 +53,20 @@ impl<'a> Probe<'a> {
         Ok(None)
     }
 
-    /// A probe that gives up soon after the time that a run like it has taken. Only for a JVM that forks: any other would
-    /// lose its warm process to each time-out, and be slow in the next run for that.
-    fn impatient(&self, usual: Duration) -> Probe<'a> {
+    /// A probe that gives up soon after the time that a run like it has taken. A JVM that does not fork loses its warm
+    /// process to each time-out and is slow in the next run, so that only pays where each success is a time-out.
+    fn impatient(&self, usual: Duration, patience: u32) -> Probe<'a> {
         let forks = !self.alone && self.rig.target.abilities().forks;
-        Probe { limit: if forks { self.limit.min(IMPATIENT_LIMIT + usual * 6) } else { self.limit }, ..*self }
+        if !forks && !self.seeks_a_hang() {
+            return Probe { ..*self };
+        }
+        let least = if forks { IMPATIENT_LIMIT } else { COLD_LIMIT };
+        Probe { limit: self.limit.min(least + usual * if forks { 6 } else { 2 }) * patience, ..*self }
+    }
+
+    /// A probe that waits as long as the verdict did.
+    fn conclusive(&self) -> Probe<'a> {
+        Probe { limit: self.limit.max(self.failure.actual.elapsed), ..*self }
     }
 
     /// A probe that takes a busy machine for a hang more rarely.

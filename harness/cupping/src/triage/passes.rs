@@ -8,9 +8,9 @@
 //! For another JVM, the flags that switch its optimizations off take the place of passes.
 
 use anyhow::Result;
-use ijen::PASS_NAMES;
+use ijen::{Event, PASS_NAMES};
 
-use super::{Probe, first_true, minimize};
+use super::{PRINT_EVENTS, Probe, first_true, minimize};
 use crate::build::Program;
 use crate::compare::rules::Kind;
 use crate::engine::{self, Mode, Run, Setup};
@@ -32,6 +32,10 @@ const PREPARING: [&str; 10] = [
 ];
 /// These only recognize a loop whose invariants are outside it. Where one is needed, that `hoist` is too says nothing.
 const AFTER_HOISTING: [&str; 5] = ["peel", "unswitch", "short-loops", "idle-loops", "unroll"];
+/// Deoptimization rebuilds what these remove, so its faults need them.
+const REMOVING: [&str; 3] = ["escape-analysis", "elide-locks", "coarsen-locks"];
+/// These guess, and a wrong guess deoptimizes.
+const GUESSING: [&str; 5] = ["prune", "type-profiles", "polymorphic", "class-hierarchy", "call-sites"];
 
 /// The part that passes have in a failure.
 pub struct Involved {
@@ -40,6 +44,8 @@ pub struct Involved {
     pub also_needed: Vec<&'static str>,
     /// It also shows with all of these off.
     innocent: Vec<&'static str>,
+    /// The one in which it does.
+    setup: Setup,
 }
 
 /// ijen's passes, the least suspect first.
@@ -115,7 +121,12 @@ pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setu
         && suspects.last().is_none_or(|last| engine::may_hide_an_intrinsic(last))
         && let Some(guilty) = single_intrinsic(probe, program, expected, &without(setup, innocent))?
     {
-        return Ok(Some(Involved { guilty, also_needed: Vec::new(), innocent: innocent.to_vec() }));
+        return Ok(Some(Involved {
+            guilty,
+            also_needed: Vec::new(),
+            innocent: innocent.to_vec(),
+            setup: setup.clone(),
+        }));
     }
     let Some((&last, before)) = suspects.split_last() else { return Ok(None) };
     let (mut guilty, mut also_needed) = (last, Vec::new());
@@ -129,7 +140,28 @@ pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setu
     {
         std::mem::swap(&mut guilty, user);
     }
-    Ok(Some(Involved { guilty: guilty.to_owned(), also_needed, innocent: innocent.to_vec() }))
+    Ok(Some(Involved { guilty: guilty.to_owned(), also_needed, innocent: innocent.to_vec(), setup: setup.clone() }))
+}
+
+/// Whether the failure shows only in runs where a deoptimization rebuilds what the guilty pass removed.
+pub fn needs_rebuilding(probe: &Probe, program: &Program, expected: &Run, involved: &Involved) -> Result<bool> {
+    if !REMOVING.contains(&&*involved.guilty) {
+        return Ok(false);
+    }
+    let setup = without(&involved.setup, &involved.innocent).with_flag(PRINT_EVENTS.to_owned());
+    let calm = setup.with_flag("-XX:-DeoptimizeALot".to_owned());
+    let mut is_seen = false;
+    // One failure without it clears deoptimization.
+    for setup in [without(&calm, &GUESSING), calm, setup] {
+        let run = probe.run(program, &setup)?;
+        if probe.shows_failure(expected, &run) {
+            is_seen = Event::read_all(&run.stderr).iter().any(|event| matches!(event, Event::Rebuild { .. }));
+            if !is_seen {
+                break;
+            }
+        }
+    }
+    Ok(is_seen)
 }
 
 /// The flag for the one intrinsic without which the failure goes away.
@@ -169,6 +201,11 @@ mod tests {
     #[test]
     fn the_ranked_passes_exist() {
         assert_eq!(by_suspicion()[..EXPOSING.len() + PREPARING.len()], [&EXPOSING[..], &PREPARING].concat());
-        assert!(AFTER_HOISTING.iter().chain(&["hoist"]).all(|pass| PASS_NAMES.contains(pass)));
+        assert!(
+            [&AFTER_HOISTING[..], &REMOVING, &GUESSING, &["hoist"]]
+                .concat()
+                .iter()
+                .all(|pass| PASS_NAMES.contains(pass))
+        );
     }
 }

@@ -154,6 +154,9 @@ extern "C" fn deoptimize(thread: &mut Thread, integer_result: u64, float_result:
         let thrown = if how == Resume::Rethrow { std::mem::take(stack).pop() } else { None };
         frames.reverse();
         account(installed, site, innermost, has_trapped, exception.is_some());
+        if !innermost.removed.is_empty() || frames.iter().any(|frame| frame.untaken_locks != 0) {
+            events::on_rebuilding(installed);
+        }
 
         let held = frames.iter().flat_map(Pending::locks).filter(|&(_, is_taken)| is_taken).count();
         let first_lock = thread.lock_count() - held;

@@ -12,6 +12,8 @@ pub enum Event {
     PassRun { number: u64, pass: String, method: String },
     /// A stage of the optimizer has run on a method that `-XX:CompileCommand=print` names.
     Graph { method: String, stage: String, text: String },
+    /// A deoptimization gives frames the objects or locks that the code of `method` had left out.
+    Rebuild { method: String },
 }
 
 impl Event {

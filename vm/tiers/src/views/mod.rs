@@ -293,6 +293,12 @@ impl Views {
         self.record(|journal| journal.deoptimize(task.id, reason, action, at));
     }
 
+    pub fn rebuilt(&self, task: Task) {
+        if self.options.views.print_events {
+            Event::Rebuild { method: format!("{:?}", task.method) }.print();
+        }
+    }
+
     /// `used` is what the sweep left.
     pub fn swept(&self, used: usize) {
         self.record(|journal| journal.sweeps.push((now(), used)));

@@ -10,7 +10,7 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 use ijen_classfile::Opcode;
 
-use super::{Probe, cause, minimize, opcodes, passes};
+use super::{Probe, cause, first_true, minimize, opcodes, passes};
 use crate::build::{self, Program};
 use crate::case::Case;
 use crate::case::Tree;
@@ -19,8 +19,8 @@ use crate::compare::rules::{self, Kind};
 use crate::engine::{End, Engine, Run, Setup};
 use crate::interrupt;
 
-/// How many earlier candidates are kept in case that the last one was merely slow.
-const FALLBACKS: usize = 4;
+/// Each time that a slow candidate was taken for a hang, the next ones get this many times longer.
+const PATIENCE_STEP: u32 = 3;
 /// Under stress a candidate is tried with this many seeds.
 const SEEDS: u64 = 4;
 /// Seeds that differ by this give a mode the same flags otherwise.
@@ -52,7 +52,9 @@ struct Reducer<'a> {
     deadline: Instant,
     /// How long a run of the last candidate that was kept takes.
     usual: Duration,
-    /// The last few candidates that failed.
+    /// A multiple of the time after which a candidate counts as a hang.
+    patience: u32,
+    /// The last candidate that failed. For a hang all of them, since the later ones may be merely slow.
     kept: Vec<Reduced>,
 }
 
@@ -84,46 +86,84 @@ fn attempt(
     let is_seeded =
         probe.rig.target.abilities().seeds_stress && reseeded(0) == probe.failure.setup && reseeded(1) != reseeded(0);
     let (usual, kept) = (probe.limit, Vec::new());
-    let mut reducer =
-        Reducer { probe, guards, opcode, own_flags, is_seeded, confirms, rejected, hasher, deadline, usual, kept };
+    let mut reducer = Reducer {
+        probe,
+        guards,
+        opcode,
+        own_flags,
+        is_seeded,
+        confirms,
+        rejected,
+        hasher,
+        deadline,
+        usual,
+        patience: 1,
+        kept,
+    };
     let mut case = case.clone();
     case.settings.main = Some(program.main.clone());
-
-    if let Some(tree) = &case.tree {
-        let mut outcome = Ok(false);
-        tree.reduce(&mut |tree| {
-            if outcome.is_err() || reducer.is_out_of_time() {
-                return false;
-            }
-            outcome = reducer.accepts(Case { files: tree.files(), tree: Some(tree), ..case.clone() });
-            matches!(outcome, Ok(true))
-        });
-        outcome?;
-        case = reducer.kept.last().map_or(case, |best| best.case.clone());
+    reducer.shrink(case.clone())?;
+    while probe.seeks_a_hang() && reducer.drop_slow_candidates()? && !reducer.is_out_of_time() {
+        reducer.patience = reducer.patience.saturating_mul(PATIENCE_STEP);
+        reducer.rejected.clear();
+        reducer.shrink(reducer.best_or(case.clone()))?;
     }
-    // The case's own flags steer a generator's scaffolding, and may stand in the way of taking it apart.
-    reducer.drop_flags(&mut case)?;
-    let is_generated = case.tree.is_some();
-    while !case.tree.as_ref().is_some_and(Tree::is_fragile) {
-        // A tree's reducer has to keep whatever makes its programs valid by construction; the text's need not.
-        let mut accepts = |files: &Files| reducer.accepts(Case { files: files.clone(), tree: None, ..case.clone() });
-        let files = bytecode::reduce(case.readable_files(), &mut accepts)?;
-        source::reduce(files, is_generated, &mut accepts)?;
-        case = reducer.kept.last().map_or(case, |best| best.case.clone());
-        if !reducer.drop_flags(&mut case)? {
-            break;
-        }
-    }
-    // A busy machine can make a candidate look like a hang to an impatient probe.
-    while let Some(best) = reducer.kept.pop() {
-        if probe.failure.symptom.kind != Kind::Hang || probe.fails(&best.program, &best.expected, &best.setup)? {
-            return Ok(Some(best));
-        }
-    }
-    Ok(None)
+    Ok(reducer.kept.pop())
 }
 
 impl Reducer<'_> {
+    fn best_or(&self, case: Case) -> Case {
+        self.kept.last().map_or(case, |best| best.case.clone())
+    }
+
+    fn shrink(&mut self, mut case: Case) -> Result<()> {
+        if let Some(tree) = &case.tree {
+            let mut outcome = Ok(false);
+            tree.reduce(&mut |tree| {
+                if outcome.is_err() || self.is_out_of_time() {
+                    return false;
+                }
+                outcome = self.accepts(Case { files: tree.files(), tree: Some(tree), ..case.clone() });
+                matches!(outcome, Ok(true))
+            });
+            outcome?;
+            case = self.best_or(case);
+        }
+        // The case's own flags steer a generator's scaffolding, and may stand in the way of taking it apart.
+        self.drop_flags(&mut case)?;
+        let is_generated = case.tree.is_some();
+        while !case.tree.as_ref().is_some_and(Tree::is_fragile) {
+            // A tree's reducer has to keep whatever makes its programs valid by construction; the text's need not.
+            let mut accepts = |files: &Files| self.accepts(Case { files: files.clone(), tree: None, ..case.clone() });
+            let files = bytecode::reduce(case.readable_files(), &mut accepts)?;
+            source::reduce(files, is_generated, &mut accepts)?;
+            case = self.best_or(case);
+            if !self.drop_flags(&mut case)? {
+                break;
+            }
+        }
+        Ok(())
+    }
+
+    /// Goes back to the last candidate that hangs for as long as the original did. Gives whether any had to go.
+    fn drop_slow_candidates(&mut self) -> Result<bool> {
+        let (probe, count) = (self.probe.conclusive(), self.kept.len());
+        let hangs = |kept: &Reduced| probe.fails(&kept.program, &kept.expected, &kept.setup);
+        if self.kept.last().map_or(Ok(true), hangs)? {
+            return Ok(false);
+        }
+        // Only a true hang takes the whole limit, so the search starts from the end and doubles its step.
+        let mut slow_from = count - 1;
+        let mut step = 1;
+        while slow_from >= step && !hangs(&self.kept[slow_from - step])? {
+            (slow_from, step) = (slow_from - step, step * 2);
+        }
+        let unknown = (slow_from + 1).saturating_sub(step)..slow_from;
+        let slow_from = first_true(unknown, |index| Ok(!hangs(&self.kept[index])?))?;
+        self.kept.truncate(slow_from);
+        Ok(true)
+    }
+
     fn is_out_of_time(&self) -> bool {
         Instant::now() > self.deadline || interrupt::requested()
     }
@@ -181,7 +221,7 @@ impl Reducer<'_> {
     }
 
     fn keep_if_failing(&mut self, mut case: Case) -> Result<bool> {
-        let probe = &self.probe.impatient(self.usual);
+        let probe = &self.probe.impatient(self.usual, self.patience);
         let Ok(mut program) = build::build(&case, &probe.rig.javac)? else { return Ok(false) };
         let Some([expected, actual]) = self.failing_runs(probe, &mut case, &program)? else { return Ok(false) };
         program.settings.seed = case.settings.seed;
@@ -211,7 +251,9 @@ impl Reducer<'_> {
             return Ok(false);
         }
         self.usual = usual;
-        self.kept.drain(..self.kept.len().saturating_sub(FALLBACKS));
+        if !probe.seeks_a_hang() {
+            self.kept.clear();
+        }
         self.kept.push(Reduced { case, program, setup, expected, actual });
         Ok(true)
     }
