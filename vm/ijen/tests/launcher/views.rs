@@ -2,6 +2,8 @@
 
 use std::fs;
 
+use ijen::Event;
+
 use crate::support::{FOLDER, ijen, output, summary, tool};
 
 /// A line without what changes from run to run or with tuning: a leading time, and numbers of several digits.
@@ -62,6 +64,18 @@ fn the_log_the_timeline_and_the_graphs_tell_of_a_deoptimization() {
     );
     let graph = fs::read_to_string(FOLDER.join("graphs").read_dir().unwrap().next().unwrap().unwrap().path()).unwrap();
     assert!(graph.starts_with("digraph {") && graph.contains("b0 [label=\"b0 "), "{graph}");
+}
+
+#[test]
+fn an_event_tells_of_a_deoptimization_that_rebuilds_an_object() {
+    let rebuilds = |flags: &[&str]| {
+        let mut run = ijen();
+        run.args(["-Xbatch", "-XX:CompileOnly=Watch::width", "-XX:+PrintEvents"]).args(flags).args(["Watch", "width"]);
+        let events = Event::read_all(&summary(run.output().unwrap()).2);
+        events.iter().filter(|event| matches!(event, Event::Rebuild { method } if method == "Watch.width(II)I")).count()
+    };
+    assert_eq!(rebuilds(&[]), 1);
+    assert_eq!(rebuilds(&["-XX:DisablePass=escape-analysis"]), 0);
 }
 
 #[test]

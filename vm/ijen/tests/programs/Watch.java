@@ -27,6 +27,11 @@ public class Watch {
         return corner.x * corner.y;
     }
 
+    static int width(int x, int y) {
+        Point corner = new Point(x, y);
+        return y < 0 ? -corner.x : corner.x;
+    }
+
     public static void main(String[] args) {
         long total = 0;
         switch (args[0]) {
@@ -36,6 +41,11 @@ public class Watch {
                 List<String> usual = new ArrayList<>(List.of("a")), other = new LinkedList<>(usual);
                 for (int i = 0; i < 200_000; i++) {
                     total += size(i < 100_000 ? usual : other);
+                }
+            }
+            case "width" -> {
+                for (int y = 100_000; y >= -1; y--) {
+                    total += width(1, y);
                 }
             }
             default -> {
