@@ -98,6 +98,16 @@ impl Setup {
         setup
     }
 
+    /// The mode of the level below 4 at which these flags stop, if they do.
+    pub fn lower_tier(&self) -> Option<Mode> {
+        match self.flags.iter().rev().find_map(|flag| flag.strip_prefix("-XX:TieredStopAtLevel="))? {
+            "1" => Some(Mode::Tier1),
+            "2" => Some(Mode::Tier2),
+            "3" => Some(Mode::Tier3),
+            _ => None,
+        }
+    }
+
     /// Adds the user's flags. Those of this setup that conflict with one give way.
     pub fn yield_to(&mut self, own_flags: &[String]) {
         self.flags.retain(|flag| !own_flags.iter().any(|own| hotspot::conflicts(own, flag)));

@@ -130,6 +130,10 @@ pub fn find(rig: &Rig, probe: Option<&Probe>, case: &Case, program: &Program, fa
             detail = stack.as_ref().map_or(detail, |stack| format!("compiler in {}", stack.phase));
         }
     }
+    // A program's own flags may keep it from the optimizer.
+    if mode == Mode::Default {
+        mode = failure.setup.lower_tier().unwrap_or(mode);
+    }
     // A hang ends a case's runs, so which of the modes that reach level 4 shows it first is chance.
     if kind == Kind::Hang && matches!(mode, Mode::Osr | Mode::Deopt | Mode::Gc | Mode::Schedule) {
         mode = Mode::Warm;

@@ -12,6 +12,7 @@ use ijen::{Event, PASS_NAMES};
 
 use super::{PRINT_EVENTS, Probe, first_true, minimize};
 use crate::build::Program;
+use crate::compare::Failure;
 use crate::compare::rules::Kind;
 use crate::engine::{self, Mode, Run, Setup};
 
@@ -70,7 +71,8 @@ pub fn without(setup: &Setup, passes: &[&str]) -> Setup {
 
 /// The passes that the failure could be laid at, the least suspect first.
 fn candidates(probe: &Probe) -> Vec<&'static str> {
-    if probe.failure.mode < Mode::Tier4 || probe.failure.symptom.kind == Kind::Linkage {
+    let Failure { mode, setup, symptom, .. } = probe.failure;
+    if *mode < Mode::Tier4 || setup.lower_tier().is_some() || symptom.kind == Kind::Linkage {
         Vec::new()
     } else if probe.rig.target.abilities().names_passes {
         by_suspicion()
