@@ -1,3 +1,5 @@
+package cupping;
+
 import com.sun.tools.javac.api.*;
 import com.sun.tools.javac.code.*;
 import java.io.*;

@@ -1,3 +1,5 @@
+package cupping;
+
 import java.io.*;
 import java.util.*;
 

@@ -12,8 +12,8 @@ use crate::process::server::{PerWorker, Server};
 use crate::process::{self, janitor};
 
 /// The Java end of [`Server`], which every driver written in Java is compiled with.
-pub const WIRE: (&str, &str) = ("Wire.java", include_str!("Wire.java"));
-const COMPILER: (&str, &str) = ("Compiler.java", include_str!("Compiler.java"));
+pub const WIRE: (&str, &str) = ("cupping/Wire.java", include_str!("Wire.java"));
+const COMPILER: (&str, &str) = ("cupping/Compiler.java", include_str!("Compiler.java"));
 
 /// Each server has to warm up by itself, and compiling is a small part of a case.
 const WORKERS_PER_SERVER: usize = 4;

@@ -28,7 +28,7 @@ public final class Miscompiler implements ClassFileTransformer {
 
     @Override
     public byte[] transform(ClassLoader loader, String name, Class<?> old, ProtectionDomain domain, byte[] bytes) {
-        if (name == null || name.contains("/") || name.startsWith("Runner") || name.equals("Wire")) {
+        if (name == null || name.contains("/")) {
             return null;
         }
         byte[] faulty = bytes.clone();

@@ -1,3 +1,5 @@
+package cupping;
+
 import java.io.*;
 import java.lang.reflect.*;
 import java.util.*;
@@ -5,6 +7,8 @@ import java.util.*;
 /**
  * Runs programs one after another, each in a fresh class loader. A request holds the main class, the number of
  * arguments, the arguments, then the path and bytes of each class. The answer holds the output and the error output.
+ *
+ * <p>Its package keeps it out of the forced compilations, which would add most of a second to one of the first runs.
  */
 public final class Runner {
     private static final int OUTPUT_LIMIT = 16 << 20;

@@ -24,7 +24,7 @@ use crate::process::server::{PerWorker, Server};
 use crate::process::watch::{Captured, Stop};
 use crate::process::{self, janitor};
 
-const RUNNER: (&str, &str) = ("Runner.java", include_str!("Runner.java"));
+const RUNNER: (&str, &str) = ("cupping/Runner.java", include_str!("Runner.java"));
 
 const SERIAL_COLLECTOR: &str = "-XX:+UseSerialGC";
 
@@ -222,7 +222,7 @@ impl Outside {
         if self.logs_compilations(setup) {
             command.args([compile_log::FLAG, "-XX:LogFile=/dev/null"]);
         }
-        command.arg("-cp").arg(self.runner_folder()?).arg("Runner");
+        command.arg("-cp").arg(self.runner_folder()?).arg("cupping.Runner");
         Server::start(&self.java.display().to_string(), command)
     }
 

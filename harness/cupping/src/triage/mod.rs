@@ -105,7 +105,9 @@ impl<'a> Probe<'a> {
 
     /// The reference's run of a changed program, if it still ends as the original did.
     pub fn expected(&self, program: &Program) -> Result<Option<Run>> {
-        let run = self.rig.run_reference(program, SHORT_LIMIT + self.failure.expected.elapsed * 4)?;
+        // Where time-outs are sought, many candidates loop for ever.
+        let least = if self.seeks_a_hang() { COLD_LIMIT } else { SHORT_LIMIT };
+        let run = self.rig.run_reference(program, least + self.failure.expected.elapsed * 4)?;
         Ok((run.end == self.failure.expected.end).then_some(run))
     }
 }

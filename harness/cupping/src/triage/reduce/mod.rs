@@ -147,7 +147,14 @@ impl Reducer<'_> {
 
     /// Goes back to the last candidate that hangs for as long as the original did. Gives whether any had to go.
     fn drop_slow_candidates(&mut self) -> Result<bool> {
-        let (probe, count) = (self.probe.conclusive(), self.kept.len());
+        // Most that are merely slow end within seconds, and a true hang takes the whole limit each time.
+        let is_any_slow = self.drop_those_that_end(&self.probe.patient())?;
+        let is_last_chance = !is_any_slow || self.is_out_of_time();
+        Ok(is_last_chance && self.drop_those_that_end(&self.probe.conclusive())? || is_any_slow)
+    }
+
+    fn drop_those_that_end(&mut self, probe: &Probe) -> Result<bool> {
+        let count = self.kept.len();
         let hangs = |kept: &Reduced| probe.fails(&kept.program, &kept.expected, &kept.setup);
         if self.kept.last().map_or(Ok(true), hangs)? {
             return Ok(false);

@@ -1,10 +1,9 @@
 //! Reduces class files through their text form: whole files, then classes and members, then runs of lines. What is
-//! left of the helper methods is then inlined.
+//! left of the helpers is then folded into its users.
 
-use std::sync::LazyLock;
+mod members;
 
 use anyhow::Result;
-use regex_lite::{Captures, Regex};
 
 use super::{Accepts, replaced};
 use crate::case::classes;
@@ -37,7 +36,7 @@ pub fn reduce(files: Files, accepts: Accepts) -> Result<Files> {
             let lines = minimize(lines, &mut keeps_failing)?;
             let lines = drop_captions(lines, &mut keeps_failing)?;
             let lines = drop_runs(lines, &mut keeps_failing)?;
-            let lines = inline_calls(lines, &mut keeps_failing)?;
+            let lines = members::fold(lines, &mut keeps_failing)?;
             let lines = push_constants(lines, &mut keeps_failing)?;
             text = if lines.concat() == before { drop_pairs(lines, keeps_failing)? } else { lines }.concat();
             if text == before {
@@ -159,6 +158,9 @@ fn words(line: &str) -> Vec<&str> {
 fn push_constants(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result<bool>) -> Result<Vec<String>> {
     for start in (0..lines.len()).rev() {
         let mut constants = ["iconst_1", "lconst_1", "fconst_1", "dconst_1", "aconst_null"].map(str::to_owned).to_vec();
+        // A loop that is to get hot needs a limit above one.
+        constants
+            .extend(lines.get(start + 1).filter(|next| words(next) == ["arraylength"]).map(|_| "bipush 10".to_owned()));
         let mut shortest = 2;
         if let ["getstatic", _, name, descriptor] = words(&lines[start])[..] {
             let initial = |line| match words(line)[..] {
@@ -187,64 +189,6 @@ fn push_constants(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> R
 
 fn starts_member(line: &str) -> bool {
     matches!(line.split_whitespace().next(), Some("class" | "field" | "method"))
-}
-
-/// Moves each static method that is called once into its caller.
-fn inline_calls(mut lines: Vec<String>, mut enough: impl FnMut(&[String]) -> Result<bool>) -> Result<Vec<String>> {
-    let mut call = 0;
-    while call < lines.len() {
-        match inlined(&lines, call) {
-            Some(changed) if enough(&changed)? => (lines, call) = (changed, 0),
-            _ => call += 1,
-        }
-    }
-    Ok(lines)
-}
-
-fn inlined(lines: &[String], call: usize) -> Option<Vec<String>> {
-    static LOCAL: LazyLock<Regex> =
-        LazyLock::new(|| Regex::new(r"\b([ilfda](?:load|store)|iinc|ret)[_ ](\d+)").unwrap());
-    static LABEL: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\bL(\d+)\b").unwrap());
-    static PARAMETER: LazyLock<Regex> = LazyLock::new(|| Regex::new(r"\[*(?:L[^;]*;|[A-Z])").unwrap());
-
-    let ["invokestatic", _, name, descriptor] = words(&lines[call])[..] else { return None };
-    let mentions: Vec<usize> =
-        (0..lines.len()).filter(|&at| words(&lines[at]).ends_with(&[name, descriptor])).collect();
-    let head = *mentions.iter().find(|&&at| mentions.len() == 2 && starts_member(&lines[at]))?;
-    let end_of = |at: usize| (at + 1..lines.len()).find(|&at| starts_member(&lines[at])).unwrap_or(lines.len());
-    let caller = &lines[lines[..call].iter().rposition(|line| starts_member(line))?..end_of(call)];
-    let first_free = |pattern: &Regex, group: usize| {
-        let numbers = caller.iter().flat_map(|line| pattern.captures_iter(line));
-        numbers.filter_map(|found| found[group].parse::<usize>().ok()).max()
-    };
-    let (locals, labels) = (first_free(&LOCAL, 2).map_or(1, |last| last + 2), first_free(&LABEL, 1).unwrap_or(0) + 1);
-
-    let (mut code, mut slot) = (Vec::new(), locals);
-    for parameter in PARAMETER.find_iter(descriptor.split(')').next()?) {
-        let (kind, slots) = match parameter.as_str() {
-            "J" => ('l', 2),
-            "D" => ('d', 2),
-            "F" => ('f', 1),
-            other => (if other.len() == 1 { 'i' } else { 'a' }, 1),
-        };
-        code.insert(0, format!("    {kind}store {slot}\n"));
-        slot += slots;
-    }
-    let number = |digits: &str| digits.parse::<usize>().unwrap_or(0);
-    for line in lines[head + 1..end_of(head)].iter().filter(|line| !line.trim().is_empty()) {
-        let line = LOCAL.replace(line, |found: &Captures| format!("{} {}", &found[1], number(&found[2]) + locals));
-        let line = LABEL.replace_all(&line, |found: &Captures| format!("L{}", number(&found[1]) + labels + 1));
-        code.push(if line.trim_end().ends_with("return") {
-            format!("    goto L{labels}\n")
-        } else {
-            line.into_owned()
-        });
-    }
-    code.push(format!("   L{labels}:\n"));
-
-    let callee = head..end_of(head);
-    let rest = (0..lines.len()).filter(|at| !callee.contains(at));
-    Some(rest.flat_map(|at| if at == call { code.clone() } else { vec![lines[at].clone()] }).collect())
 }
 
 #[cfg(test)]
