@@ -160,15 +160,9 @@ pub fn find(rig: &Rig, probe: Option<&Probe>, case: &Case, program: &Program, fa
     }
     // Programs that people wrote test different things.
     if !has_site && !cause.is_exact() && case.tree.is_none() && !case.name.starts_with(mutate::PREFIX) {
-        cause.program = Some(written_program(&case.name).to_owned());
+        cause.program = Some(case.name.trim_start_matches("./").to_owned());
     }
     Ok(Diagnosis { cause: Cause { place, ..cause }, also_needs, stack })
-}
-
-/// The file of a case. The later runs of a jtreg test have a number behind it.
-fn written_program(case_name: &str) -> &str {
-    let numbered = case_name.rsplit_once('#').filter(|(_, number)| number.parse::<usize>().is_ok());
-    numbered.map_or(case_name, |(file, _)| file).trim_start_matches("./")
 }
 
 /// The fewest of the flags for a collector, a heap layout or a processor that the failure needs, without their values.
@@ -219,15 +213,4 @@ fn plainest_mode(probe: &Probe, program: &Program) -> Result<(Mode, Setup)> {
         }
     }
     Ok((*mode, setup.clone()))
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn the_runs_of_a_test_are_one_program() {
-        assert_eq!(["./a/Test.java", "a/Test.java#2"].map(written_program), ["a/Test.java"; 2]);
-        assert_eq!(written_program("c#/Test.java"), "c#/Test.java");
-    }
 }

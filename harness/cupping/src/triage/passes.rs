@@ -72,7 +72,8 @@ pub fn without(setup: &Setup, passes: &[&str]) -> Setup {
 /// The passes that the failure could be laid at, the least suspect first.
 fn candidates(probe: &Probe) -> Vec<&'static str> {
     let Failure { mode, setup, symptom, .. } = probe.failure;
-    if *mode < Mode::Tier4 || setup.lower_tier().is_some() || symptom.kind == Kind::Linkage {
+    let stops_early = *mode < Mode::Tier4 || *mode == Mode::Default && setup.lower_tier().is_some();
+    if stops_early || symptom.kind == Kind::Linkage {
         Vec::new()
     } else if probe.rig.target.abilities().names_passes {
         by_suspicion()
