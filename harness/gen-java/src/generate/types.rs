@@ -144,7 +144,7 @@ impl Generator<'_, '_> {
     ) -> usize {
         let stem = match sort {
             Sort::Interface => "Service",
-            Sort::Abstract => "Base",
+            Sort::Abstract => "Parent",
             Sort::Concrete | Sort::Final => "Impl",
         };
         let (at, methods) = (types.0.len(), types.0.first().map_or(0, |root| root.declared.len()));
