@@ -53,7 +53,8 @@ impl Running<'_> {
         held: Option<&Path>,
     ) -> Result<()> {
         let probe = Probe::new(self.rig, program, failure)?;
-        let diagnosis = cause::find(self.rig, probe.as_ref(), case, program, failure)?;
+        let known_passes = self.known.passes(failure.symptom.kind);
+        let diagnosis = cause::find(self.rig, probe.as_ref(), case, program, failure, &known_passes)?;
         let mut finding = Finding::new(self.rig, case, program, failure, &diagnosis);
         finding.seconds = start.elapsed().as_secs_f64();
         self.known.recognize(&mut finding);

@@ -94,7 +94,7 @@ impl Export {
             Verdict::Invalid(reason) | Verdict::NotComparable(reason) => bail!("{path}: {reason}"),
         };
         let probe = Probe::new(&rig, &program, &failure)?;
-        let diagnosis = cause::find(&rig, probe.as_ref(), &case, &program, &failure)?;
+        let diagnosis = cause::find(&rig, probe.as_ref(), &case, &program, &failure, &[])?;
         let mut finding = Finding::new(&rig, &case, &program, &failure, &diagnosis);
         if let Some(probe) = &probe {
             finding.blame = Some(bisect::bisect(probe, &program, &failure.expected, &failure.setup)?);

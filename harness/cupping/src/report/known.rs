@@ -3,9 +3,11 @@
 use std::path::Path;
 
 use anyhow::Result;
+use ijen::PASS_NAMES;
 
 use super::finding::Finding;
 use crate::case::files;
+use crate::compare::rules::Kind;
 use crate::triage::cause::USING;
 
 /// What the commands say about `--known`.
@@ -31,6 +33,11 @@ impl Known {
         self.0.iter().any(|line| line.strip_suffix('*').map_or(line == signature, |start| signature.starts_with(start)))
     }
 
+    /// The passes of ijen in which a failure of this kind is listed.
+    pub fn passes(&self, kind: Kind) -> Vec<&'static str> {
+        PASS_NAMES.iter().copied().filter(|pass| self.lists(&format!("{kind} in pass {pass}"))).collect()
+    }
+
     /// Marks the finding of one case if it is listed. A line that names operations holds for a case that has them all,
     /// since only a reduction could tell more.
     pub fn recognize(&self, finding: &mut Finding) {
@@ -50,6 +57,13 @@ impl Known {
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_pass_is_known_for_one_kind_of_failure() {
+        let known = Known::parse("wrong-output in pass peel\nhang in pass un*\n");
+        assert_eq!(known.passes(Kind::WrongOutput), ["peel"]);
+        assert_eq!(known.passes(Kind::Hang), ["unswitch", "unroll"]);
+    }
 
     #[test]
     fn comments_and_blank_lines_list_nothing() {

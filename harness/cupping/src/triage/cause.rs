@@ -95,7 +95,15 @@ pub fn outcomes(mode: Mode, expected: &Run, actual: &Run) -> Option<String> {
     (expected != actual).then(|| format!("{actual} instead of {expected}"))
 }
 
-pub fn find(rig: &Rig, probe: Option<&Probe>, case: &Case, program: &Program, failure: &Failure) -> Result<Diagnosis> {
+/// `known_passes` have a known fault of this kind, and are tried first.
+pub fn find(
+    rig: &Rig,
+    probe: Option<&Probe>,
+    case: &Case,
+    program: &Program,
+    failure: &Failure,
+    known_passes: &[&str],
+) -> Result<Diagnosis> {
     let (kind, mut mode) = (failure.symptom.kind, failure.mode);
     // Without compiled code or forced collections, a crash is close to its cause.
     let is_direct = kind == Kind::Crash && mode == Mode::Interp;
@@ -111,7 +119,11 @@ pub fn find(rig: &Rig, probe: Option<&Probe>, case: &Case, program: &Program, fa
         let probe = &probe.patient();
         let setup;
         (mode, setup) = plainest_mode(probe, program)?;
-        if let Some(involved) = passes::involved(probe, program, &failure.expected, &reseeded(&setup))? {
+        let involved = match passes::completed_by(probe, program, &setup, known_passes)? {
+            None => passes::involved(probe, program, &failure.expected, &reseeded(&setup))?,
+            known => known,
+        };
+        if let Some(involved) = involved {
             needs_rebuilding = passes::needs_rebuilding(probe, program, &failure.expected, &involved)?;
             cause.pass = Some(involved.guilty);
             also_needs

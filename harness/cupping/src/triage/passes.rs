@@ -146,6 +146,26 @@ pub fn involved(probe: &Probe, program: &Program, expected: &Run, setups: &[Setu
     Ok(Some(Involved { guilty: guilty.to_owned(), also_needed, innocent: innocent.to_vec(), setup: setup.clone() }))
 }
 
+/// The one of `expected_passes` that completes the failure, if any. It takes two runs where [`involved`] takes dozens.
+pub fn completed_by(
+    probe: &Probe,
+    program: &Program,
+    setup: &Setup,
+    expected_passes: &[&str],
+) -> Result<Option<Involved>> {
+    let passes = candidates(probe);
+    let fails_with_first = |on: usize| probe.fails(program, &probe.failure.expected, &without(setup, &passes[on..]));
+    // Only the whole search tells a fault of `hoist` from one of a pass that waits for it.
+    let is_expected = |&(_, pass): &(usize, &&str)| *pass != "hoist" && expected_passes.contains(pass);
+    for (at, &pass) in passes.iter().enumerate().filter(is_expected) {
+        if fails_with_first(at + 1)? && !fails_with_first(at)? {
+            let (innocent, setup) = (passes[at + 1..].to_vec(), setup.clone());
+            return Ok(Some(Involved { guilty: pass.to_owned(), also_needed: Vec::new(), innocent, setup }));
+        }
+    }
+    Ok(None)
+}
+
 /// Whether the failure shows only in runs where a deoptimization rebuilds what the guilty pass removed.
 pub fn needs_rebuilding(probe: &Probe, program: &Program, expected: &Run, involved: &Involved) -> Result<bool> {
     if !REMOVING.contains(&&*involved.guilty) {
