@@ -7,6 +7,7 @@ mod parents;
 pub mod sources;
 mod steering;
 
+use std::borrow::Cow;
 use std::collections::BTreeSet;
 use std::num::NonZero;
 use std::path::PathBuf;
@@ -332,7 +333,8 @@ impl Running<'_> {
         result
     }
 
-    fn examine(&self, position: u64, case: &Case) -> Result<()> {
+    fn examine(&self, position: u64, generated: &Case) -> Result<()> {
+        let case = &*self.steered(generated);
         let before_building = Instant::now();
         let program = self.timed("build", || build::build(case, &self.rig.javac))?;
         if program.as_ref().is_ok_and(|program| self.avoids(position, program)) {
@@ -346,7 +348,7 @@ impl Running<'_> {
             Err(reason) => Verdict::Invalid(reason.clone()).into(),
         };
         self.budget.lock().unwrap().charge(case, &judgement, before_building.elapsed());
-        self.cases.learn(case, &judgement, before_building.elapsed())?;
+        self.cases.learn(generated, &judgement, before_building.elapsed())?;
         // Once it is counted, no later run takes it up again.
         let held = matches!(judgement.verdict, Verdict::Failed(_)).then(|| self.output().hold(case)).transpose()?;
         self.count(position, case, program.as_ref().ok(), &judgement)?;
@@ -368,6 +370,17 @@ impl Running<'_> {
             }
             _ => all.to_vec(),
         }
+    }
+
+    /// In a run for a given time, the case with the flags that keep it from a costly known fault.
+    fn steered<'c>(&self, case: &'c Case) -> Cow<'c, Case> {
+        let mut case = Cow::Borrowed(case);
+        if let Extent::Time(_) = self.extent {
+            for flag in steering::cures(&self.output().findings, self.worker_seconds()) {
+                case.to_mut().settings.ijen_flags.push(flag);
+            }
+        }
+        case
     }
 
     /// Only a run for a given time leaves cases out. Any other is to give the same findings each time.

@@ -3,8 +3,12 @@
 //! The operation that triggers a bug is among those that all its cases share, and is likely to be the rarest of them.
 //! While a finding has had more than its share of the time, cases with that operation are left out. Its share grows as
 //! the run goes on, so such cases come back, and a hit without the operation corrects a wrong guess.
+//!
+//! A known fault in a pass of ijen needs no guess: the cases run without that pass instead.
 
 use std::collections::HashMap;
+
+use ijen::PASS_NAMES;
 
 use crate::report::finding::Finding;
 use crate::triage::operations::Operations;
@@ -16,6 +20,23 @@ const NEW_SHARE: f64 = 0.1;
 const FREE_HITS: u64 = 8;
 /// Leaving out more of the cases than this would cost more than the finding does.
 const MOST_LEFT_OUT: f64 = 0.9;
+
+fn is_costly(finding: &Finding, worker_seconds: f64) -> bool {
+    match finding.known {
+        true => finding.seconds > KNOWN_SHARE * worker_seconds,
+        false => finding.seconds > NEW_SHARE * worker_seconds && finding.count >= FREE_HITS,
+    }
+}
+
+fn known_pass(finding: &Finding) -> Option<&str> {
+    finding.cause.pass.as_deref().filter(|pass| finding.known && PASS_NAMES.contains(pass))
+}
+
+/// The flags for ijen that switch off the passes of known findings that are over their share.
+pub fn cures(findings: &[Finding], worker_seconds: f64) -> Vec<String> {
+    let costly = findings.iter().filter(|finding| is_costly(finding, worker_seconds));
+    costly.filter_map(known_pass).map(|pass| format!("-XX:DisablePass={pass}")).collect()
+}
 
 /// How many cases have had each operation.
 #[derive(Default)]
@@ -31,11 +52,9 @@ impl Steering {
         for operation in operations {
             *self.with_operation.entry(operation.clone()).or_default() += 1;
         }
-        let is_costly = |finding: &&Finding| match finding.known {
-            true => finding.seconds > KNOWN_SHARE * worker_seconds,
-            false => finding.seconds > NEW_SHARE * worker_seconds && finding.count >= FREE_HITS,
-        };
-        let mut triggers = findings.iter().filter(is_costly).filter_map(|finding| self.trigger(finding));
+        let costly =
+            findings.iter().filter(|finding| is_costly(finding, worker_seconds) && known_pass(finding).is_none());
+        let mut triggers = costly.filter_map(|finding| self.trigger(finding));
         triggers.any(|trigger| operations.contains(trigger))
     }
 
@@ -73,5 +92,11 @@ mod tests {
         assert!(avoids("iadd lrem", &known, 10.0));
         assert!(!avoids("iadd lrem", &known, 1000.0));
         assert!(!avoids("iadd lrem", &new, 10.0));
+
+        let mut in_a_pass = [known, new];
+        in_a_pass.iter_mut().for_each(|finding| finding.cause.pass = Some("peel".to_owned()));
+        assert!(!avoids("iadd lrem", &in_a_pass[0], 10.0));
+        assert_eq!(cures(&in_a_pass, 10.0), ["-XX:DisablePass=peel"]);
+        assert!(cures(&in_a_pass, 1000.0).is_empty());
     }
 }

@@ -119,12 +119,14 @@ pub fn find(
         let probe = &probe.patient();
         let setup;
         (mode, setup) = plainest_mode(probe, program)?;
-        let involved = match passes::completed_by(probe, program, &setup, known_passes)? {
+        let known = passes::completed_by(probe, program, &setup, known_passes)?;
+        let is_known = known.is_some();
+        let involved = match known {
             None => passes::involved(probe, program, &failure.expected, &reseeded(&setup))?,
             known => known,
         };
         if let Some(involved) = involved {
-            needs_rebuilding = passes::needs_rebuilding(probe, program, &failure.expected, &involved)?;
+            needs_rebuilding = !is_known && passes::needs_rebuilding(probe, program, &failure.expected, &involved)?;
             cause.pass = Some(involved.guilty);
             also_needs
                 .extend(involved.also_needed.into_iter().filter(|pass| !passes::only_exposes(pass)).map(str::to_owned));
