@@ -25,7 +25,7 @@ use crate::build::{self, Program};
 use crate::case::classes;
 use crate::case::{Case, files};
 use crate::compare::rig::{Rig, RigOptions};
-use crate::compare::{self, Judgement, Verdict};
+use crate::compare::{self, Judgement, Stalls, Verdict};
 use crate::console;
 use crate::engine::{Counters, Engine, Mode};
 use crate::report::known::{self, Known};
@@ -343,9 +343,14 @@ impl Running<'_> {
         let start = Instant::now();
         let judgement = match &program {
             Ok(program) => {
-                self.timed("run", || compare::judge_in(self.rig, case, program, |all| self.modes(case, all)))?
+                let choose = |all: &[Mode]| self.modes(case, all);
+                self.timed("run", || compare::judge_in(self.rig, case, program, self.stalls(), choose))?
             }
-            Err(reason) => Verdict::Invalid(reason.clone()).into(),
+            Err(reason) => Some(Verdict::Invalid(reason.clone()).into()),
+        };
+        let Some(judgement) = judgement else {
+            self.output().summary.avoid(position);
+            return Ok(());
         };
         self.budget.lock().unwrap().charge(case, &judgement, before_building.elapsed());
         self.cases.learn(generated, &judgement, before_building.elapsed())?;
@@ -372,6 +377,12 @@ impl Running<'_> {
         }
     }
 
+    fn stalls(&self) -> Stalls {
+        let is_timed = matches!(self.extent, Extent::Time(_));
+        let abandons = is_timed && steering::hangs_are_costly(&self.output().findings, self.worker_seconds());
+        if abandons { Stalls::Abandon } else { Stalls::Examine }
+    }
+
     /// In a run for a given time, the case with the flags that keep it from a costly known fault.
     fn steered<'c>(&self, case: &'c Case) -> Cow<'c, Case> {
         let mut case = Cow::Borrowed(case);
@@ -390,8 +401,7 @@ impl Running<'_> {
         let (mut steering, mut output) = (self.steering.lock().unwrap(), self.output());
         let avoids = steering.avoids(&operations, &output.findings, self.worker_seconds());
         if avoids {
-            output.summary.avoided += 1;
-            output.summary.progress.unfinished.remove(&position);
+            output.summary.avoid(position);
         }
         avoids
     }

@@ -38,11 +38,13 @@ pub struct Options {
     pub threads: bool,
     /// The program uses the Vector API, and needs release 17 or later.
     pub vectors: bool,
+    /// The test methods are nests of loops in which much is dead, so that not every value shows in the output.
+    pub tangles: bool,
 }
 
 impl Default for Options {
     fn default() -> Self {
-        Options { release: 25, statements: 76, threads: false, vectors: false }
+        Options { release: 25, statements: 76, threads: false, vectors: false, tangles: false }
     }
 }
 
@@ -79,6 +81,11 @@ impl Case {
     pub fn is_fragile(&self) -> bool {
         let source = self.source();
         source.contains("UNSAFE") || source.contains("ThreadFactory")
+    }
+
+    /// For each test method, a case that has only that test.
+    pub fn parts(&self) -> impl Iterator<Item = Case> {
+        reduce::parts(self)
     }
 
     /// Shrinks the case for as long as `still_fails` accepts a smaller one. Every candidate compiles and terminates.

@@ -19,7 +19,7 @@ const IMPORTS: &[(&str, &[&str])] = &[
     ("java.util.concurrent.locks", &["LockSupport", "ReentrantLock"]),
     ("java.util.function", &["Operator", "LongSupplier", "Consumer"]),
     ("java.util.zip", &["Checksum"]),
-    (VECTOR_MODULE, &["VectorShape"]),
+    (VECTOR_MODULE, &["VectorShape", "Float16."]),
 ];
 
 pub fn source(main: &Class) -> String {

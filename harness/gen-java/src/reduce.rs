@@ -25,6 +25,9 @@ const PASSES: &[Pass] = &[
     drop_parameters,
 ];
 
+/// The driver seeds a test's inputs, runs its rounds and reports.
+const STATEMENTS_PER_TEST: usize = 3;
+
 struct Picker {
     wanted: usize,
     offered: usize,
@@ -62,12 +65,43 @@ pub fn reduce(mut case: Case, still_fails: &mut dyn FnMut(&Case) -> bool) -> Cas
     }
 }
 
+pub fn parts(case: &Case) -> impl Iterator<Item = Case> {
+    let mut whole = case.main.clone();
+    let names = declared_names(&mut whole);
+    let starts = phase_block(&mut whole).map_or_else(Vec::new, |block| {
+        (0..block.len()).filter(|&at| assigned_name(&block[at]) == Some("seed")).collect()
+    });
+    let tests = if starts.len() > 1 { starts } else { Vec::new() };
+    tests.clone().into_iter().map(move |kept| {
+        let mut main = whole.clone();
+        let block = phase_block(&mut main).expect("it has tests");
+        for &start in tests.iter().rev().filter(|&&start| start != kept) {
+            block.drain(start..start + STATEMENTS_PER_TEST);
+        }
+        Case { main: without_unused_members(main, &names), features: case.features.clone() }
+    })
+}
+
+/// What the driver does in each phase.
+fn phase_block(main: &mut Class) -> Option<&mut Block> {
+    let driver = main.members.iter_mut().find_map(|member| match member {
+        Member::Method(method) if method.name == "main" => Some(method),
+        _ => None,
+    });
+    driver?.body.iter_mut().find_map(|stmt| if let Stmt::Loop { body, .. } = stmt { Some(body) } else { None })
+}
+
+fn assigned_name(stmt: &Stmt) -> Option<&str> {
+    let Stmt::Eval(Expr { op: Op::Assign(_), operands, .. }) = stmt else { return None };
+    if let Op::Name(name) = &operands[0].op { Some(name) } else { None }
+}
+
 impl Reducer<'_> {
     fn run(&mut self, pass: Pass) {
         let mut wanted = 0;
         while let Some(candidate) = edited(&self.best.main, pass, wanted) {
             if self.attempt(candidate) {
-                self.attempt(self.without_unused_members());
+                self.attempt(without_unused_members(self.best.main.clone(), &self.names));
             } else {
                 wanted += 1;
             }
@@ -76,7 +110,7 @@ impl Reducer<'_> {
 
     fn attempt(&mut self, mut main: Class) -> bool {
         let text = source(&main);
-        if text.len() >= self.size || self.rejected.contains(&text) || !self.is_valid(&mut main, &text) {
+        if text.len() >= self.size || self.rejected.contains(&text) || !is_valid(&mut main, &text, &self.names) {
             return false;
         }
         let candidate = Case { main, features: self.best.features.clone() };
@@ -87,26 +121,25 @@ impl Reducer<'_> {
         (self.best, self.size) = (candidate, text.len());
         true
     }
+}
 
-    fn is_valid(&self, main: &mut Class, text: &str) -> bool {
-        let declared = declared_names(main);
-        let classes =
-            || main.members.iter().filter_map(|m| if let Member::Class(class) = m { Some(class) } else { None });
-        let has_subtype = |name: &str| classes().any(|class| words(&class.supertypes).any(|word| word == name));
-        words(text).all(|word| declared.contains(word) || !self.names.contains(word))
-            && classes().all(|class| !class.kind.contains("sealed") || has_subtype(&class.name))
-    }
+/// Whether it declares each of the original's `names` that its text uses.
+fn is_valid(main: &mut Class, text: &str, names: &HashSet<String>) -> bool {
+    let declared = declared_names(main);
+    let classes = || main.members.iter().filter_map(|m| if let Member::Class(class) = m { Some(class) } else { None });
+    let has_subtype = |name: &str| classes().any(|class| words(&class.supertypes).any(|word| word == name));
+    words(text).all(|word| declared.contains(word) || !names.contains(word))
+        && classes().all(|class| !class.kind.contains("sealed") || has_subtype(&class.name))
+}
 
-    /// Members that nothing uses rarely matter, so they go in one step and not one test each.
-    fn without_unused_members(&self) -> Class {
-        let mut main = self.best.main.clone();
-        let mut wanted = 0;
-        while let Some(mut candidate) = edited(&main, drop_named_members, wanted) {
-            let text = source(&candidate);
-            if self.is_valid(&mut candidate, &text) { main = candidate } else { wanted += 1 }
-        }
-        main
+/// Members that nothing uses rarely matter, so they go in one step and not one test each.
+fn without_unused_members(mut main: Class, names: &HashSet<String>) -> Class {
+    let mut wanted = 0;
+    while let Some(mut candidate) = edited(&main, drop_named_members, wanted) {
+        let text = source(&candidate);
+        if is_valid(&mut candidate, &text, names) { main = candidate } else { wanted += 1 }
     }
+    main
 }
 
 fn edited(main: &Class, pass: Pass, wanted: usize) -> Option<Class> {

@@ -50,7 +50,8 @@ fn programs_are_valid_and_sensitive() {
 #[test]
 fn every_operation_of_the_table_compiles_and_accepts_its_operands() {
     for (release, mutants) in [(25, 0), (8, -1)] {
-        let (mut seeds, options) = (0.., Options { release, statements: 0, threads: false, vectors: release > 8 });
+        let (mut seeds, options) =
+            (0.., Options { release, statements: 0, vectors: release > 8, ..Options::default() });
         let cases = tour(|| bytes(seeds.next().unwrap(), ENTROPY), options);
         assert!(cases.len() > 20, "{}", cases.len());
         judge(cases.iter().map(Case::source), release, mutants);
@@ -85,6 +86,23 @@ fn programs_with_vectors_repeat_their_output() {
 }
 
 #[test]
+fn tangles_end_and_repeat_their_output() {
+    for (release, mutants) in [(25, 0), (8, -1)] {
+        let options = Options { release, tangles: true, ..Options::default() };
+        let case = |seed| generate_with(&mut Unstructured::new(&bytes(seed, ENTROPY)), options);
+        judge((0..30).map(|seed| case(seed).source()), release, mutants);
+    }
+}
+
+#[test]
+fn each_part_is_a_valid_program_with_one_test() {
+    let parts: Vec<String> =
+        (0..6).flat_map(|seed| case(seed).parts().collect::<Vec<_>>()).map(|it| it.source()).collect();
+    assert!(parts.len() > 12 && parts.iter().all(|part| part.matches("static long test").count() == 1));
+    judge(parts, 25, 0);
+}
+
+#[test]
 fn short_input_gives_valid_programs() {
     judge(
         (0..20).map(|seed| generate(&mut Unstructured::new(&bytes(seed, (seed * seed * 4) as usize))).source()),
@@ -95,16 +113,21 @@ fn short_input_gives_valid_programs() {
 
 #[test]
 fn every_shape_occurs_and_the_entropy_suffices() {
-    for (threads, vectors) in [(false, false), (true, true)] {
-        let options = Options { threads, vectors, ..Options::default() };
+    let plain = Options::default();
+    let special =
+        [Options { threads: true, ..plain }, Options { vectors: true, ..plain }, Options { tangles: true, ..plain }];
+    for (options, cases) in [(plain, 1500)].into_iter().chain(special.map(|options| (options, 150))) {
         let mut seen = BTreeSet::new();
-        for seed in 0..1000 {
+        for seed in 0..cases {
             let data = bytes(seed, ENTROPY);
             let mut input = Unstructured::new(&data);
             seen.extend(generate_with(&mut input, options).features());
             assert!(!input.is_empty(), "seed {seed}");
         }
-        assert_eq!(seen, features(options).into_iter().collect());
+        let is_its_own = |feature: &&str| cases > 1000 || !features(plain).contains(feature);
+        let missing: Vec<_> =
+            features(options).into_iter().filter(is_its_own).filter(|it| !seen.contains(it)).collect();
+        assert!(missing.is_empty() && seen.iter().all(|seen| features(options).contains(seen)), "{missing:?}");
     }
 }
 

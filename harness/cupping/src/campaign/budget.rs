@@ -73,7 +73,7 @@ impl Budget {
         self.0.entry(case.tree.as_ref().map(|tree| tree.generator())).or_default()
     }
 
-    /// Takes modes until they cost as much as building the case and running the reference.
+    /// Takes modes until they cost half as much as building the case and running the reference.
     pub fn choose(&mut self, case: &Case, all: &[Mode], findings: &[Finding]) -> Vec<Mode> {
         let Accounts { modes, overhead } = self.accounts(case);
         for &mode in all {
@@ -81,7 +81,7 @@ impl Budget {
         }
         let mut queue = all.to_vec();
         queue.sort_by(|first, second| modes[first].turns.total_cmp(&modes[second].turns));
-        let mut left = overhead.mean();
+        let mut left = overhead.mean() / 2.0;
         let is_affordable = |mode: &Mode| {
             let was_left = left;
             left -= modes[mode].mean();

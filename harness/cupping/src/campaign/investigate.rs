@@ -16,7 +16,7 @@ use crate::report::output::Output;
 use crate::store;
 use crate::triage::cause::{self, Diagnosis};
 use crate::triage::reduce::{self, Reduced};
-use crate::triage::{Probe, bisect, operations};
+use crate::triage::{Probe, bisect, narrow, operations};
 
 /// A finding keeps this many cases besides its first.
 const MOST_OTHERS: usize = 6;
@@ -27,9 +27,10 @@ const MOST_FINDINGS_OF_A_PLACE: usize = 3;
 
 /// A case that fails, with all that is known about it.
 struct Hit<'a> {
+    whole: (&'a Case, &'a Program, &'a Failure),
+    /// The part of it that fails, or else all of it.
     case: &'a Case,
     program: &'a Program,
-    failure: &'a Failure,
     diagnosis: Diagnosis,
     /// What it would be by itself.
     finding: Finding,
@@ -52,13 +53,20 @@ impl Running<'_> {
         start: Instant,
         held: Option<&Path>,
     ) -> Result<()> {
+        let whole = (case, program, failure);
         let probe = Probe::new(self.rig, program, failure)?;
+        let part = probe.as_ref().map(|probe| narrow::failing_part(probe, case)).transpose()?.flatten();
+        let (case, program, probe) = match (&part, probe) {
+            (Some(part), Some(probe)) => (&part.case, &part.program, Some(probe.about(&part.failure))),
+            (_, probe) => (case, program, probe),
+        };
+        let failure = probe.as_ref().map_or(failure, |probe| probe.failure);
         let known_passes = self.known.passes(failure.symptom.kind);
         let diagnosis = cause::find(self.rig, probe.as_ref(), case, program, failure, &known_passes)?;
-        let mut finding = Finding::new(self.rig, case, program, failure, &diagnosis);
+        let mut finding = Finding::new(self.rig, whole.0, program, whole.2, &diagnosis);
         finding.seconds = start.elapsed().as_secs_f64();
         self.known.recognize(&mut finding);
-        let hit = Hit { case, program, failure, diagnosis, finding };
+        let hit = Hit { whole, case, program, diagnosis, finding };
         let sorted = self.sort(&mut self.output(), &hit)?;
         held.map(fs::remove_dir_all).transpose()?;
         if matches!(sorted, Sorted::New(_)) || case.tree.is_none() {
@@ -123,7 +131,8 @@ impl Running<'_> {
             if let Some(stack) = &hit.diagnosis.stack {
                 store::write_file(&folder.join(finding::STACK), stack.text.as_bytes())?;
             }
-            finding.write_original(folder, self.rig, hit.case, hit.program, hit.failure)
+            let (case, program, failure) = hit.whole;
+            finding.write_original(folder, self.rig, case, program, failure)
         })
     }
 

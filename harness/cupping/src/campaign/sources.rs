@@ -123,6 +123,7 @@ impl<'a> Sources<'a> {
                 let generator = match random.below(16) {
                     0 | 1 => Generator::Threads,
                     2 if has_vectors => Generator::Vectors,
+                    3..=6 => Generator::Tangles,
                     _ => Generator::Java,
                 };
                 generator.case(seed, rig.release)

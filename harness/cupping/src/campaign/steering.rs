@@ -4,28 +4,40 @@
 //! While a finding has had more than its share of the time, cases with that operation are left out. Its share grows as
 //! the run goes on, so such cases come back, and a hit without the operation corrects a wrong guess.
 //!
-//! A known fault in a pass of ijen needs no guess: the cases run without that pass instead.
+//! A known fault in a pass of ijen needs no guess: the cases run without that pass instead. Neither does a hang:
+//! while hangs have had more than their share, a case that times out is dropped.
 
 use std::collections::HashMap;
 
 use ijen::PASS_NAMES;
 
+use crate::compare::rules::Kind;
 use crate::report::finding::Finding;
 use crate::triage::operations::Operations;
 
 /// The parts of a run's time that the cases of a known finding, and of any other, may take.
 const KNOWN_SHARE: f64 = 0.03;
 const NEW_SHARE: f64 = 0.1;
+/// The part for the cases of all new findings together.
+const ALL_NEW_SHARE: f64 = 0.25;
 /// A finding that is not known gets this many cases in any event, since they may turn out to be several bugs.
-const FREE_HITS: u64 = 8;
+const FREE_HITS: u64 = 4;
 /// Leaving out more of the cases than this would cost more than the finding does.
 const MOST_LEFT_OUT: f64 = 0.9;
 
-fn is_costly(finding: &Finding, worker_seconds: f64) -> bool {
-    match finding.known {
+fn costly(findings: &[Finding], worker_seconds: f64) -> impl Iterator<Item = &Finding> {
+    let is_frequent = |finding: &&Finding| !finding.known && finding.count >= FREE_HITS;
+    let new_share = NEW_SHARE.min(ALL_NEW_SHARE / findings.iter().filter(is_frequent).count() as f64);
+    findings.iter().filter(move |finding| match finding.known {
         true => finding.seconds > KNOWN_SHARE * worker_seconds,
-        false => finding.seconds > NEW_SHARE * worker_seconds && finding.count >= FREE_HITS,
-    }
+        false => finding.seconds > new_share * worker_seconds && is_frequent(finding),
+    })
+}
+
+pub fn hangs_are_costly(findings: &[Finding], worker_seconds: f64) -> bool {
+    let hangs = || findings.iter().filter(|finding| finding.kind == Kind::Hang);
+    let share = if hangs().all(|hang| hang.known) { KNOWN_SHARE } else { NEW_SHARE };
+    hangs().map(|hang| hang.seconds).sum::<f64>() > share * worker_seconds
 }
 
 fn known_pass(finding: &Finding) -> Option<&str> {
@@ -34,8 +46,7 @@ fn known_pass(finding: &Finding) -> Option<&str> {
 
 /// The flags for ijen that switch off the passes of known findings that are over their share.
 pub fn cures(findings: &[Finding], worker_seconds: f64) -> Vec<String> {
-    let costly = findings.iter().filter(|finding| is_costly(finding, worker_seconds));
-    costly.filter_map(known_pass).map(|pass| format!("-XX:DisablePass={pass}")).collect()
+    costly(findings, worker_seconds).filter_map(known_pass).map(|pass| format!("-XX:DisablePass={pass}")).collect()
 }
 
 /// How many cases have had each operation.
@@ -52,8 +63,7 @@ impl Steering {
         for operation in operations {
             *self.with_operation.entry(operation.clone()).or_default() += 1;
         }
-        let costly =
-            findings.iter().filter(|finding| is_costly(finding, worker_seconds) && known_pass(finding).is_none());
+        let costly = costly(findings, worker_seconds).filter(|finding| known_pass(finding).is_none());
         let mut triggers = costly.filter_map(|finding| self.trigger(finding));
         triggers.any(|trigger| operations.contains(trigger))
     }
@@ -92,6 +102,10 @@ mod tests {
         assert!(avoids("iadd lrem", &known, 10.0));
         assert!(!avoids("iadd lrem", &known, 1000.0));
         assert!(!avoids("iadd lrem", &new, 10.0));
+
+        let [known_hang, new_hang] = [&known, &new].map(std::slice::from_ref);
+        assert!(hangs_are_costly(known_hang, 100.0) && !hangs_are_costly(new_hang, 100.0));
+        assert!(hangs_are_costly(new_hang, 10.0) && !hangs_are_costly(&[], 10.0));
 
         let mut in_a_pass = [known, new];
         in_a_pass.iter_mut().for_each(|finding| finding.cause.pass = Some("peel".to_owned()));

@@ -50,21 +50,22 @@ pub fn methods(files: &Files) -> Vec<String> {
     names
 }
 
-/// Each method of the class library that the code calls, as `Class.name`.
-pub fn library_calls(files: &Files) -> Vec<String> {
-    let mut calls = Vec::new();
+/// Each method and field of the class library that the code uses, as `Class.name`.
+pub fn library_members(files: &Files) -> Vec<String> {
+    let mut members = Vec::new();
     for class in files::with_extension(files, ".class").filter_map(|(_, bytes)| parse(bytes)) {
         let pool = class.pool();
-        let is_method = |&index: &u16| matches!(pool.tag(index), Tag::Methodref | Tag::InterfaceMethodref);
-        for method in (1..pool.count()).filter(is_method).map(|index| pool.member_ref(index)) {
-            let holder = mutf8::to_str(pool.class_name(method.class));
+        let is_member =
+            |&index: &u16| matches!(pool.tag(index), Tag::Methodref | Tag::InterfaceMethodref | Tag::Fieldref);
+        for member in (1..pool.count()).filter(is_member).map(|index| pool.member_ref(index)) {
+            let holder = mutf8::to_str(pool.class_name(member.class));
             if !files.contains_key(&format!("{holder}.class")) {
                 let holder = holder.rsplit('/').next().unwrap_or(&holder);
-                calls.push(format!("{holder}.{}", mutf8::to_str(method.name)));
+                members.push(format!("{holder}.{}", mutf8::to_str(member.name)));
             }
         }
     }
-    calls
+    members
 }
 
 /// One instruction, by where its opcode is.

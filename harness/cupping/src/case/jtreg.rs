@@ -98,6 +98,9 @@ fn source_of(class: &str) -> String {
     format!("{}.java", class.split('$').next().unwrap_or(class).replace('.', "/"))
 }
 
+/// What jtreg allows a test that names no time.
+const USUAL_TIMEOUT_SECONDS: u64 = 120;
+
 /// Reads `main/othervm/timeout=60 FLAGS CLASS ARGUMENTS`. Other kinds of action, such as `junit`, call no `main`.
 fn run_settings(kind: &str, words: &[&str], own_class: &str) -> Option<Settings> {
     let mut options = kind.split('/');
@@ -108,7 +111,12 @@ fn run_settings(kind: &str, words: &[&str], own_class: &str) -> Option<Settings>
         _ => return None,
     };
     let timeout_seconds = options.find_map(|option| option.strip_prefix("timeout=")?.parse().ok());
-    let mut settings = Settings { timeout_seconds, judges_itself, ..Settings::default() };
+    let mut settings = Settings {
+        timeout_seconds,
+        reference_seconds: Some(USUAL_TIMEOUT_SECONDS),
+        judges_itself,
+        ..Settings::default()
+    };
     let mut words = words.iter().map(|word| word.replace("${test.main.class}", own_class));
     while let Some(word) = words.next() {
         if !word.starts_with('-') {

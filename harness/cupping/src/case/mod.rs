@@ -65,6 +65,9 @@ pub struct Settings {
     pub contained: bool,
     #[serde(skip_serializing_if = "Option::is_none")]
     pub timeout_seconds: Option<u64>,
+    /// The least time that the reference gets. A test may need far longer in an interpreter than it does compiled.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub reference_seconds: Option<u64>,
     /// The Java release that `javac` compiles for, if not its own.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub release: Option<u8>,

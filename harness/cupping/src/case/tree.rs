@@ -21,6 +21,8 @@ pub enum Generator {
     Threads,
     /// Java source that uses the Vector API, of Java 17 or later
     Vectors,
+    /// Java source with nests of loops in which much is dead or constant
+    Tangles,
 }
 
 impl fmt::Display for Generator {
@@ -75,6 +77,14 @@ impl Tree {
     /// Whether the generator can tell that `actual` is right, and so the reference wrong.
     pub fn refutes(&self, reference: &[u8], actual: &[u8]) -> bool {
         matches!(self, Tree::Bytecode(_, case) if case.refutes(&String::from_utf8_lossy(reference), &String::from_utf8_lossy(actual)))
+    }
+
+    /// Smaller trees, of which each has one of its independent tests.
+    pub fn parts(&self) -> Box<dyn Iterator<Item = Tree> + '_> {
+        match self {
+            Tree::Java(generator, case) => Box::new(case.parts().map(|part| Tree::Java(*generator, Arc::new(part)))),
+            Tree::Bytecode(..) => Box::new(std::iter::empty()),
+        }
     }
 
     /// Offers ever smaller trees, each time going on from the last one that `still_fails`.

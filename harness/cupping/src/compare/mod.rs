@@ -21,6 +21,8 @@ use rules::{Kind, Symptom};
 
 /// A run that timed out gets this many times longer before it counts as a hang and not as slow.
 pub const PATIENCE: u32 = 4;
+/// A run that will be abandoned if it times out gets this many times less.
+const HASTE: u32 = 3;
 /// With this many more deoptimizations in the longer run, a program is not stuck in one place.
 const MANY_DEOPTS: u64 = 10;
 /// How often a failure gets to repeat in a fresh process before it counts as flaky.
@@ -32,6 +34,13 @@ pub enum Verdict {
     Invalid(String),
     NotComparable(String),
     Failed(Box<Failure>),
+}
+
+/// What becomes of a run of the target that takes too long.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Stalls {
+    Examine,
+    Abandon,
 }
 
 #[derive(Clone)]
@@ -79,27 +88,31 @@ impl From<Verdict> for Judgement {
 }
 
 pub fn judge(rig: &Rig, case: &Case, program: &Program) -> Result<Judgement> {
-    judge_in(rig, case, program, |modes| modes.to_vec())
+    let judgement = judge_in(rig, case, program, Stalls::Examine, |modes| modes.to_vec())?;
+    Ok(judgement.expect("no run is abandoned"))
 }
 
-/// Runs the modes that `choose` takes from those of the program, and the others only if one of these fails.
+/// Runs the modes that `choose` takes from those of the program, and the others only if one of these fails. Gives
+/// nothing for a case that is abandoned.
 pub fn judge_in(
     rig: &Rig,
     case: &Case,
     program: &Program,
+    stalls: Stalls,
     choose: impl FnOnce(&[Mode]) -> Vec<Mode>,
-) -> Result<Judgement> {
+) -> Result<Option<Judgement>> {
+    let (usual, least) = (rig.limit(program, Duration::ZERO), case.settings.reference_seconds.unwrap_or(0));
     // A mutant that never ends is common, and has to be dropped cheaply.
-    let patience = if case.settings.parent.is_some() { 1 } else { PATIENCE };
-    let expected = rig.run_reference(program, rig.limit(program, Duration::ZERO) * patience)?;
+    let limit = if case.settings.parent.is_some() { usual } else { (usual * PATIENCE).max(Duration::from_secs(least)) };
+    let expected = rig.run_reference(program, limit)?;
     if let Some(reason) = rules::unusable(&expected) {
-        return Ok(Verdict::NotComparable(reason).into());
+        return Ok(Some(Verdict::NotComparable(reason).into()));
     }
     if rules::is_rejection(&expected.end) && case.tree.is_some() {
-        return Ok(Verdict::Invalid(format!("the reference refuses it: {}", expected.stderr.trim_end())).into());
+        return Ok(Some(Verdict::Invalid(format!("the reference refuses it: {}", expected.stderr.trim_end())).into()));
     }
     if let Some(refusal) = refusal(&rig.reference, program, &rig.reference_setup(), &expected)? {
-        return Ok(Verdict::Invalid(format!("the reference {refusal}")).into());
+        return Ok(Some(Verdict::Invalid(format!("the reference {refusal}")).into()));
     }
 
     let mut runs = Vec::new();
@@ -111,11 +124,17 @@ pub fn judge_in(
         if suspects.is_empty() && !chosen.contains(&mode) {
             break;
         }
-        let (setup, mut actual) = run_patiently(rig, program, &expected, setup)?;
+        let (setup, mut actual) = run_patiently(rig, program, &expected, setup, stalls)?;
+        if actual.end == End::Timeout && stalls == Stalls::Abandon {
+            if suspects.is_empty() {
+                return Ok(None);
+            }
+            break;
+        }
         if actual.end != expected.end
             && let Some(refusal) = refusal(&*rig.target, program, &setup, &actual)?
         {
-            return Ok(Verdict::Invalid(format!("in mode {mode}, the target {refusal}")).into());
+            return Ok(Some(Verdict::Invalid(format!("in mode {mode}, the target {refusal}")).into()));
         }
         let flags = rig.target.flags(program, &setup);
         runs.push(ModeRun { mode, flags, counters: std::mem::take(&mut actual.counters), elapsed: actual.elapsed });
@@ -160,7 +179,7 @@ pub fn judge_in(
     } else {
         confirm(rig, program, &expected, suspects)?
     };
-    Ok(Judgement { verdict, runs })
+    Ok(Some(Judgement { verdict, runs }))
 }
 
 /// Why a JVM did not start, if that is why a run failed.
@@ -169,10 +188,10 @@ fn refusal(engine: &dyn Engine, program: &Program, setup: &Setup, run: &Run) -> 
 }
 
 /// Tells a slow run from one that never ends. Gives the last run, with its setup.
-fn run_patiently(rig: &Rig, program: &Program, expected: &Run, setup: Setup) -> Result<(Setup, Run)> {
-    let limit = rig.limit(program, expected.elapsed);
+fn run_patiently(rig: &Rig, program: &Program, expected: &Run, setup: Setup, stalls: Stalls) -> Result<(Setup, Run)> {
+    let limit = rig.limit(program, expected.elapsed) / if stalls == Stalls::Abandon { HASTE } else { 1 };
     let first = rig.target.run_watched(program, &setup, limit)?;
-    if first.end != End::Timeout {
+    if first.end != End::Timeout || stalls == Stalls::Abandon {
         return Ok((setup, first));
     }
     let longer = rig.target.run_alone(program, &setup, limit * PATIENCE)?;

@@ -60,12 +60,13 @@ pub fn run(command: impl Fn() -> Command, program: &Program, limit: Duration) ->
         std::fs::remove_dir_all(&folder)?;
         anyhow::Ok(run)
     };
-    run(&program.with_files(earlier_version(program)), limit.min(EARLIER_LIMIT))?;
+    let earlier = run(&program.with_files(earlier_version(program)), limit.min(EARLIER_LIMIT))?;
     let after_the_edit = run(program, limit)?;
     if after_the_edit.is_cut_short() {
         return Ok(after_the_edit);
     }
     let mut again = run(program, limit)?;
+    again.elapsed += earlier.elapsed + after_the_edit.elapsed;
     if again.transcript() != after_the_edit.transcript() {
         again.stdout.splice(..0, after_the_edit.transcript().into_bytes());
     }

@@ -121,7 +121,7 @@ pub fn counters(log: &str) -> Counters {
             if method.contains("uncommon trap") || level == Some("4") {
                 count("deopts");
             }
-        } else {
+        } else if !head.contains("made not") {
             count("compiled");
             if head.contains('%') {
                 count("osr_entries");

@@ -4,7 +4,7 @@ use std::collections::BTreeSet;
 
 use super::{Mode, graal, hotspot};
 
-pub const DISABLE_INTRINSIC: &str = "-XX:DisableIntrinsic=";
+const DISABLE_INTRINSIC: &str = "-XX:DisableIntrinsic=";
 const INTRINSICS: &str = "intrinsics";
 
 /// Each flag switches one optimization off, the narrowest first.
@@ -68,6 +68,11 @@ fn optimization(switch: &str) -> Option<&'static str> {
 /// Whether a failure that this flag cures may be that of a single intrinsic.
 pub fn may_hide_an_intrinsic(switch: &str) -> bool {
     !switch.starts_with(DISABLE_INTRINSIC) && matches!(optimization(switch), Some(INTRINSICS | "inlining"))
+}
+
+/// Whether this flag switches off an intrinsic for one method. Those of the Vector API each serve many operators.
+pub fn names_one_operation(switch: &str) -> bool {
+    switch.strip_prefix(DISABLE_INTRINSIC).is_some_and(|name| !name.starts_with("_Vector"))
 }
 
 pub fn changes_the_machine(flag: &str) -> bool {

@@ -56,6 +56,17 @@ const C2: &[Choice] = &[
     (10, &["-XX:-ReduceInitialCardMarks", "-XX:-ReduceFieldZeroing", "-XX:-ReduceBulkZeroing"]),
 ];
 
+/// Compiling a method again and again, a path at a time, takes long and finds less than a new case.
+const THRIFT: &[(u64, &str)] = &[(85, "-XX:PerMethodRecompilationCutoff=2"), (60, "-XX:-UseOnStackReplacement")];
+
+/// The drivers of generated cases are much the same in all. With the tests inlined, they take two thirds of C2's time.
+pub const WITHOUT_DRIVERS: [&str; 4] = [
+    "-XX:CompileCommand=quiet",
+    "-XX:CompileCommand=exclude,Main::main",
+    "-XX:CompileCommand=exclude,Main::report",
+    "-XX:CompileCommand=exclude,Main::<clinit>",
+];
+
 const GRAAL: &[Choice] = &[
     (10, &["-Dgraal.CompilerConfiguration=economy"]),
     // Without these speculations, cold paths and failing checks are compiled too.
@@ -95,6 +106,11 @@ pub fn flags(mode: Mode, seed: u64, has_graal: bool) -> Vec<Vec<String>> {
         if (random.below(400) as u64) < percent * boldness {
             groups.push(alternatives[random.below(alternatives.len())].split(' ').map(str::to_owned).collect());
         }
+    }
+    if matches!(mode, Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc) {
+        let suits_the_mode = |(_, flag): &&(u64, &str)| mode != Mode::Osr || !flag.contains("OnStack");
+        let drawn = THRIFT.iter().filter(suits_the_mode).filter(|(percent, _)| (random.below(100) as u64) < *percent);
+        groups.extend(drawn.map(|&(_, flag)| vec![flag.to_owned()]));
     }
     if mode >= Mode::Tier4 {
         groups.push(vec![format!("-XX:StressSeed={}", 1 + random.below(1 << 30))]);

@@ -25,7 +25,7 @@ pub use crate::mode::Mode;
 use crate::process::watch::Captured;
 use crate::process::{self, janitor};
 pub use hotspot::selects_collector;
-pub use hotspot_blame::{CompilerStack, DISABLE_INTRINSIC, changes_the_machine, culprit, may_hide_an_intrinsic};
+pub use hotspot_blame::{CompilerStack, changes_the_machine, culprit, may_hide_an_intrinsic, names_one_operation};
 pub use run::{COMBINATION, Counters, End, NEVER_STARTED, Run};
 pub use setup::{Scope, Setup, seed_option};
 

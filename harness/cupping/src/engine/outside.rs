@@ -291,7 +291,13 @@ impl Engine for Outside {
             // It draws its collectors.
             Dialect::HotSpot if mode == Mode::Parallel => None,
             Dialect::HotSpot => Some(match program.settings.flag_seed {
-                Some(seed) => self.drawn_setup(mode, seed),
+                Some(seed) => {
+                    let mut setup = self.drawn_setup(mode, seed);
+                    if program.settings.contained && setup.scope == Scope::Program {
+                        setup.flags.extend(hotspot_draw::WITHOUT_DRIVERS.map(str::to_owned));
+                    }
+                    setup
+                }
                 None => self.hotspot_setup(mode),
             }),
             Dialect::Ijen => Some(super::ijen::setup(mode, program)),

@@ -13,7 +13,7 @@ pub use crate::case::Generator;
 use crate::case::{Case, Lineage, Settings, Tree};
 use crate::random::{Random, mix};
 
-const CASES_PER_PROCESS: u64 = 160;
+const CASES_PER_PROCESS: u64 = 320;
 
 impl Generator {
     /// `release` is the newest Java that the case may need, if not the JDK's own.
@@ -23,7 +23,7 @@ impl Generator {
 
     fn entropy_length(self) -> usize {
         match self {
-            Generator::Java | Generator::Threads | Generator::Vectors => cupping_gen_java::ENTROPY,
+            Generator::Java | Generator::Threads | Generator::Vectors | Generator::Tangles => cupping_gen_java::ENTROPY,
             Generator::Bytecode | Generator::Linkage => cupping_gen_bytecode::ENTROPY,
         }
     }
@@ -38,7 +38,7 @@ impl Generator {
         options.release = release.unwrap_or(options.release);
         let bytecode = |case| Tree::Bytecode(self, Arc::new(case));
         let tree = match self {
-            Generator::Java | Generator::Threads | Generator::Vectors => {
+            Generator::Java | Generator::Threads | Generator::Vectors | Generator::Tangles => {
                 Tree::Java(self, Arc::new(cupping_gen_java::generate_with(choices, options)))
             }
             Generator::Bytecode => bytecode(cupping_gen_bytecode::generate(choices, options.release)),
@@ -65,12 +65,12 @@ impl Generator {
 
     fn java_options(self) -> cupping_gen_java::Options {
         let (threads, vectors) = (self == Generator::Threads, self == Generator::Vectors);
-        cupping_gen_java::Options { threads, vectors, ..Default::default() }
+        cupping_gen_java::Options { threads, vectors, tangles: self == Generator::Tangles, ..Default::default() }
     }
 
     fn ijen_flags(self, seed: u64) -> Vec<String> {
         let (seal, scaffolding) = match self {
-            Generator::Java | Generator::Threads | Generator::Vectors => {
+            Generator::Java | Generator::Threads | Generator::Vectors | Generator::Tangles => {
                 (cupping_gen_java::SEAL, cupping_gen_java::SCAFFOLDING)
             }
             Generator::Bytecode => (cupping_gen_bytecode::SEAL, cupping_gen_bytecode::SCAFFOLDING),
@@ -86,13 +86,17 @@ impl Generator {
 
     /// The generator whose features it shares.
     pub fn family(self) -> Generator {
-        if matches!(self, Generator::Threads | Generator::Vectors) { Generator::Java } else { self }
+        if matches!(self, Generator::Threads | Generator::Vectors | Generator::Tangles) {
+            Generator::Java
+        } else {
+            self
+        }
     }
 
     /// Every feature that its cases can have.
     pub fn features(self) -> Vec<&'static str> {
         match self {
-            Generator::Java | Generator::Threads | Generator::Vectors => {
+            Generator::Java | Generator::Threads | Generator::Vectors | Generator::Tangles => {
                 cupping_gen_java::features(self.java_options())
             }
             Generator::Bytecode => cupping_gen_bytecode::features(),
@@ -150,12 +154,22 @@ impl Case {
         let generator = case.name.split_once('-').and_then(|(name, _)| Generator::from_str(name, false).ok());
         let Settings { seed, release, .. } = case.settings;
         let lineage = case.settings.lineage.clone().or(generator.map(|generator| Lineage::of(generator, seed)));
-        if let Some(fresh) = lineage.map(|lineage| lineage.case(seed, release))
-            && fresh.readable_files().iter().all(|(path, bytes)| case.files.get(path) == Some(bytes))
-        {
+        let Some(whole) = lineage.map(|lineage| lineage.case(seed, release)) else { return Ok(case) };
+        let is_stored =
+            |fresh: &Case| fresh.readable_files().iter().all(|(path, bytes)| case.files.get(path) == Some(bytes));
+        if let Some(fresh) = [whole.clone()].into_iter().chain(whole.parts()).find(is_stored) {
             (case.files, case.tree) = (fresh.files, fresh.tree);
         }
         Ok(case)
+    }
+
+    /// For each of a generated case's independent tests, a case that has only that one.
+    pub fn parts(&self) -> impl Iterator<Item = Case> {
+        self.tree.iter().flat_map(Tree::parts).map(|tree| Case {
+            files: tree.files(),
+            tree: Some(tree),
+            ..self.clone()
+        })
     }
 }
 

@@ -110,6 +110,12 @@ fn without_seed(flag: &str) -> String {
 }
 
 impl Summary {
+    /// Counts the case at this position as left out.
+    pub fn avoid(&mut self, position: u64) {
+        self.avoided += 1;
+        self.progress.unfinished.remove(&position);
+    }
+
     pub fn add_run(&mut self, run: &ModeRun) {
         let flags = self.flags.entry(run.mode).or_default();
         for flag in run.flags.iter().map(|flag| without_seed(flag)).collect::<BTreeSet<_>>() {

@@ -50,7 +50,7 @@ impl fmt::Display for Cause {
 impl Cause {
     /// Whether it names the one operation that goes wrong.
     pub fn is_exact(&self) -> bool {
-        self.opcode.is_some() || self.pass.as_deref().is_some_and(|pass| pass.starts_with(engine::DISABLE_INTRINSIC))
+        self.opcode.is_some() || self.pass.as_deref().is_some_and(engine::names_one_operation)
     }
 
     pub fn shares_its_place_with(&self, other: &Cause) -> bool {

@@ -3,6 +3,7 @@
 pub mod bisect;
 pub mod cause;
 mod graphs;
+pub mod narrow;
 mod opcodes;
 pub mod operations;
 mod passes;
@@ -51,6 +52,11 @@ impl<'a> Probe<'a> {
             }
         }
         Ok(None)
+    }
+
+    /// The same probe for the failure of a part of its program.
+    pub fn about(&self, failure: &'a Failure) -> Probe<'a> {
+        Probe { failure, ..*self }
     }
 
     /// A probe that gives up soon after the time that a run like it has taken. A JVM that does not fork loses its warm

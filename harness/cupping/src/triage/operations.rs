@@ -10,7 +10,7 @@ use crate::case::classes;
 pub type Operations = BTreeSet<String>;
 
 /// Nearly any program has opcodes and calls that start like these, and so they say nothing about its bug.
-const PLUMBING: [&str; 41] = [
+const PLUMBING: &[&str] = &[
     "aconst",
     "iconst",
     "lconst",
@@ -48,6 +48,7 @@ const PLUMBING: [&str; 41] = [
     "getstatic",
     "putstatic",
     "new",
+    "System.out",
     "PrintStream.",
     "Object.<init>",
     "StringConcatFactory.",
@@ -61,7 +62,7 @@ pub fn of(program: &Program) -> Operations {
     let mut opcodes: Vec<&str> = classes::sites(&program.files).iter().map(|site| site.opcode.name()).collect();
     opcodes.sort_unstable();
     opcodes.dedup();
-    opcodes.into_iter().map(str::to_owned).chain(classes::library_calls(&program.files)).collect()
+    opcodes.into_iter().map(str::to_owned).chain(classes::library_members(&program.files)).collect()
 }
 
 /// Those of a reduced program's operations that may have to do with its bug.

@@ -6,6 +6,11 @@ use super::scope::{Frame, Holds, Var};
 use crate::expr::{Expr, Op, Prim, Type};
 use crate::tree::{Head, Jump, LoopForm, Member, Step, Stmt};
 
+const SPIKY: &str = "static long spiky(long value, int bits) {
+    int choice = (int) (value * 0x9e3779b97f4a7c15L >>> 40);
+    return choice % 4 > 0 ? value : ((choice / 4 % 2 * 2 - 1L) << choice / 8 % bits) + choice / 512 % 3 - 1;
+}";
+
 pub fn element_type(array: &Expr) -> Prim {
     array.clone().index(Expr::int(0)).prim()
 }
@@ -35,12 +40,21 @@ impl Generator<'_, '_> {
             let factor = Expr::int(g.range(1, 5000) * 2 + 1);
             let value = g.entropy().binary("*", i.clone().binary("+", factor));
             let prim = element_type(array);
+            let is_spiky = g.frame.accumulator.is_none() && (Prim::Byte..=Prim::Long).contains(&prim) && g.percent(50);
+            let value = if is_spiky { g.spiky(value, prim) } else { value };
             let mut value = g.convert(value, prim);
-            if prim.is_floating() && g.percent(25) {
+            if prim.is_floating() && g.percent(40) {
                 value = g.small(15).binary("==", Expr::int(0)).choose(g.edge(prim), value);
             }
             g.eval(array.clone().index(i).assign("=", value));
         });
+    }
+
+    /// The value, or in one case of four a number next to a power of two that the type has.
+    fn spiky(&mut self, value: Expr, prim: Prim) -> Expr {
+        self.support("spiky", SPIKY);
+        let bits = prim.limits().1.abs_diff(prim.limits().0).count_ones() as i32;
+        Expr::call(Prim::Long, "spiky", [value, Expr::int(bits)])
     }
 
     fn static_array(&mut self, modifiers: &'static str, prim: Prim, length: i32) -> Expr {

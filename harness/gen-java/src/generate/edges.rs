@@ -53,6 +53,10 @@ impl Generator<'_, '_> {
         match prim {
             Prim::Int => Expr::int(INTS[at]),
             Prim::Long => Expr::number(prim, LONGS[at]),
+            Prim::Boolean | Prim::Byte | Prim::Char | Prim::Short => {
+                let (min, max) = prim.limits();
+                Expr::number(prim, i64::from(INTS[at]).clamp(min, max))
+            }
             _ if FLOATS[at].starts_with(char::is_alphabetic) => Expr::literal(prim, text(prim, at)),
             _ => floating(prim, FLOATS[at]),
         }

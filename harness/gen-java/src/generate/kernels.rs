@@ -277,7 +277,7 @@ impl Generator<'_, '_> {
         let gives_it = |result: &Type| {
             result.prim().is_some_and(|result| result != Boolean && result.promoted() == prim.promoted())
         };
-        let is_any = self.departs(body.kernel.boldness, 70);
+        let is_any = self.departs(body.kernel.boldness, 70) || self.policy.studied.is_some() && self.percent(50);
         let fits = |each: &Operation| {
             each.is_arithmetic() && gives_it(&each.result) && (is_any || each.purpose == Purpose::Lanewise)
         };

@@ -99,7 +99,7 @@ impl Generator<'_, '_> {
         Course { limit: self.seldom_empty(course.limit.clone(), is_upward), ..course }
     }
 
-    fn loop_form(&mut self) -> LoopForm {
+    pub(super) fn loop_form(&mut self) -> LoopForm {
         use LoopForm::{DoWhile, Endless, For, While};
         self.pick(&[For, For, For, While, DoWhile, Endless])
     }

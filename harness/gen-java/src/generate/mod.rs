@@ -22,12 +22,14 @@ mod methods;
 mod objects;
 mod operands;
 mod operations;
+mod policy;
 mod program;
 mod ranges;
 mod references;
 mod scope;
 mod shapes;
 mod table;
+mod tangles;
 mod threads;
 mod types;
 mod values;
@@ -51,7 +53,7 @@ const STEP_LIMIT: u32 = 800;
 struct Generator<'a, 'data> {
     input: &'a mut Unstructured<'data>,
     options: Options,
-    policy: shapes::Policy,
+    policy: policy::Policy,
     used_shapes: BTreeSet<&'static str>,
     names: u32,
     statements: usize,

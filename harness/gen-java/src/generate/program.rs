@@ -98,7 +98,8 @@ impl Generator<'_, '_> {
     /// Writes a test method, and returns its name and a call of it.
     fn test(&mut self) -> (String, Expr) {
         let signature = self.signature("test", Prim::Long);
-        let context = Context { fuel: self.range(6, 18), ..Context::default() };
+        let (least, most) = self.policy.test_fuel;
+        let context = Context { fuel: self.range(least, most), ..Context::default() };
         let test = self.write_method("static", &signature, context).method;
         self.members.push(Member::Method(test));
         let argument = |&prim: &Prim| self.convert(Expr::call(Prim::Long, "input", []), prim);
@@ -128,6 +129,9 @@ impl Generator<'_, '_> {
             g.eval(phase().assign("=", counter));
             for (name, call) in tests {
                 let course = Course { limit: rounds.expr(), ..Course::upward(0, 1) };
+                // With inputs of its own, a test does the same when the others are taken away.
+                let start = phase().plus(g.range(1, 9999));
+                g.eval(Expr::name(Prim::Long, "seed").assign("=", start));
                 g.count(LoopForm::For, course, |g, _| g.observe(call));
                 g.eval(report(&name));
             }

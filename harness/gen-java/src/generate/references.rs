@@ -156,9 +156,17 @@ impl Generator<'_, '_> {
     /// Several operations on vectors in one expression, where a compiler can combine them.
     pub(super) fn vector_expression(&mut self) -> Option<()> {
         self.with_step_limit(LIBRARY_STEP_LIMIT, |g| {
-            let operation = g.choose(0, |each| each.topic == Topic::Vectors)?;
-            let drawing = Drawing { extent: g.policy.array_length, depth: g.range(1, 3) as u32 };
-            let result = g.apply(operation, drawing, |_, _, _| None);
+            let is_on_vectors = |each: &Operation| each.topic == Topic::Vectors;
+            let drawing = Drawing { extent: g.policy.array_length, depth: g.pick(&[1, 1, 2, 2, 3]) };
+            // Rewrites need the same value in several places, which only a variable gives.
+            let earlier = g.find(|var| var.expr.ty.to_string().contains("Vector")).filter(|_| g.percent(75));
+            let result = match earlier.and_then(|var| g.operation_on(&var, drawing.depth, is_on_vectors)) {
+                Some((result, _)) => result,
+                None => {
+                    let operation = g.choose(0, is_on_vectors)?;
+                    g.apply(operation, drawing, |_, _, _| None)
+                }
+            };
             g.keep(result, drawing.extent);
             Some(())
         })

@@ -1,7 +1,7 @@
-//! The table of everything that the generator can write, and the policy that weighs it for one case.
+//! The table of everything that the generator can write.
 
 use super::Generator;
-use super::table::{Row, TABLE};
+use super::table::TABLE;
 use crate::Options;
 use crate::expr::{Expr, Prim};
 
@@ -30,12 +30,14 @@ pub enum Topic {
     Threads,
     /// On only by request, since the JVM needs a flag for it.
     Vectors,
+    /// On only by request, since a wrong value in a tangle need not show.
+    Tangles,
 }
 
 use Topic::*;
 
 /// The chance of each topic, in percent and in the order of their declaration.
-const CHANCES: [(Topic, i32); 18] = [
+pub const CHANCES: [(Topic, i32); 19] = [
     (Core, 100),
     (Branches, 85),
     (Loops, 90),
@@ -54,12 +56,18 @@ const CHANCES: [(Topic, i32); 18] = [
     (Segments, 4),
     (Threads, 0),
     (Vectors, 0),
+    (Tangles, 0),
 ];
 
 impl Topic {
     /// Whether a case with these options can have it.
     pub fn is_allowed(self, options: Options) -> bool {
-        (self != Threads || options.threads) && (self != Vectors || options.vectors)
+        match self {
+            Threads => options.threads,
+            Vectors => options.vectors,
+            Tangles => options.tangles,
+            _ => true,
+        }
     }
 
     pub fn named(name: &str) -> Topic {
@@ -76,7 +84,7 @@ type Value = fn(&mut Generator, Prim, u32) -> Option<Expr>;
 /// Name, topic, weight and writer. The first of each table always fits.
 type Shape<F> = (&'static str, Topic, u32, F);
 
-const STATEMENTS: &[Shape<Statement>] = &[
+pub const STATEMENTS: &[Shape<Statement>] = &[
     ("local", Core, 14, |g| g.local()),
     ("update", Core, 22, |g| g.update()),
     ("static-field", Core, 4, |g| g.static_field()),
@@ -146,9 +154,10 @@ const STATEMENTS: &[Shape<Statement>] = &[
     ("call-site", Dynamic, 3, |g| g.call_site()),
     ("handoff", Threads, 10, |g| g.handoff()),
     ("vector-expression", Vectors, 150, |g| g.vector_expression()),
+    ("tangle", Tangles, 1, |g| g.tangle()),
 ];
 
-const VALUES: &[Shape<Value>] = &[
+pub const VALUES: &[Shape<Value>] = &[
     ("conversion", Core, 8, |g, _, depth| Some(g.any_value(depth - 1))),
     ("operation", Core, 72, |g, prim, depth| g.tabled_value(prim, depth)),
     ("side-effect", Core, 3, |g, _, depth| g.side_effect(depth)),
@@ -166,84 +175,40 @@ pub fn shape_names(options: Options) -> Vec<&'static str> {
     all.filter(|&(_, topic)| topic.is_allowed(options)).map(|(name, _)| name).collect()
 }
 
-/// What one case is about.
-#[derive(Default)]
-pub struct Policy {
-    emphasis: Vec<u32>,
-    statement_weights: Vec<u32>,
-    value_weights: Vec<u32>,
-    /// For each section of the table, and for each row of each.
-    pub section_weights: Vec<u32>,
-    pub row_weights: Vec<Vec<u32>>,
-    /// The share of constants that fold late.
-    pub late_percent: i32,
-    /// The types in use, the more frequent ones repeated.
-    pub prims: Vec<Prim>,
-    /// Ordinary arrays have at least this many elements. It is a power of two.
-    pub array_length: i32,
-}
-
 impl Generator<'_, '_> {
-    pub(super) fn choose_policy(&mut self) {
-        let mut emphasis: Vec<u32> = CHANCES.iter().map(|&(_, chance)| self.percent(chance).into()).collect();
-        for _ in 0..2 {
-            let focus = self.range(Branches as i32, Segments as i32) as usize;
-            emphasis[focus] *= 3;
-        }
-        emphasis[Threads as usize] = self.options.threads.into();
-        emphasis[Vectors as usize] = self.options.vectors.into();
-        let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
-        let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
-        let value_weights = VALUES.iter().map(|shape| weigh(shape.1, shape.2)).collect();
-        let mut section_weights: Vec<u32> = TABLE.sections.iter().map(|each| weigh(each.topic, each.weight)).collect();
-        for _ in 0..3 {
-            let favourite = self.below(section_weights.len());
-            if TABLE.sections[favourite].topic != Core {
-                section_weights[favourite] *= 8;
-            }
-        }
-        // A few favourite rows meet each other and themselves far more often than they would by chance.
-        let mut weigh_row = |row: &Row| row.weight * self.pick(&[1, 1, 1, 1, 1, 2, 2, 8]);
-        let row_weights =
-            TABLE.sections.iter().map(|section| section.rows.iter().map(&mut weigh_row).collect()).collect();
-        let late_percent = self.pick(&[0, 0, 5, 25]);
-        let mut prims = vec![Prim::Int, Prim::Int, Prim::Int, Prim::Long, Prim::Long];
-        for prim in [Prim::Boolean, Prim::Byte, Prim::Char, Prim::Short, Prim::Float, Prim::Double] {
-            prims.extend(std::iter::repeat_n(prim, self.pick(&[0, 0, 1, 1, 2])));
-        }
-        let array_length = self.pick(&[8, 8, 16, 16, 16, 32, 64]);
-        self.policy = Policy {
-            emphasis,
-            statement_weights,
-            value_weights,
-            section_weights,
-            row_weights,
-            late_percent,
-            prims,
-            array_length,
-        };
-    }
-
-    pub(super) fn is_on(&self, topic: Topic) -> bool {
-        self.policy.emphasis[topic as usize] > 0
-    }
-
     /// javac 25 crashes on a handler inside a switch expression when a long or a double is on the stack.
     pub(super) fn may_handle(&self) -> Option<()> {
         (!self.frame.in_expression).then_some(())
     }
 
+    /// In a study, a statement at the top of a test method is mostly of the studied shape.
     pub(super) fn statement(&mut self) {
+        let is_at_top = self.is_in_test() && self.frame.nesting == 1;
+        match self.policy.studied.filter(|_| is_at_top && self.percent(88)) {
+            Some(shape) if self.write_shape(shape).is_some() => self.frame.fuel -= 1,
+            _ => self.ordinary_statement(),
+        }
+    }
+
+    pub(super) fn ordinary_statement(&mut self) {
         self.frame.fuel -= 1;
         let weights = self.policy.statement_weights.clone();
         loop {
-            let (name, topic, _, write) = STATEMENTS[self.weighted(&weights)];
-            let needs_handler = matches!(topic, Exceptions | Locks | Initialization | DataTypes | Dynamic | Threads);
-            if (!needs_handler || self.may_handle().is_some()) && write(self).is_some() {
-                self.used_shapes.insert(name);
+            let shape = self.weighted(&weights);
+            if self.write_shape(shape).is_some() {
                 return;
             }
         }
+    }
+
+    fn write_shape(&mut self, shape: usize) -> Option<()> {
+        let (name, topic, _, write) = STATEMENTS[shape];
+        if matches!(topic, Exceptions | Locks | Initialization | DataTypes | Dynamic | Threads) {
+            self.may_handle()?;
+        }
+        write(self)?;
+        self.used_shapes.insert(name);
+        Some(())
     }
 
     /// An expression with an operator on top, of some numeric type.

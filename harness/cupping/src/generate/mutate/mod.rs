@@ -53,7 +53,7 @@ pub fn mutation_names() -> impl Iterator<Item = &'static str> {
 pub fn is_fragile(files: &Files) -> bool {
     let starts_threads =
         |call: &str| call.starts_with("Thread") && call.contains(".start") || call.contains("Executor");
-    classes::library_calls(files).iter().any(|call| call.starts_with("Unsafe.") || starts_threads(call))
+    classes::library_members(files).iter().any(|call| call.starts_with("Unsafe.") || starts_threads(call))
 }
 
 impl Mutator {
@@ -135,7 +135,7 @@ impl Mutator {
 
 fn calls_loose_math(files: &Files) -> bool {
     let is_loose = |name: &str| LOOSE_FUNCTIONS.split(' ').any(|loose| loose == name);
-    classes::library_calls(files).iter().filter_map(|call| call.strip_prefix("Math.")).any(is_loose)
+    classes::library_members(files).iter().filter_map(|call| call.strip_prefix("Math.")).any(is_loose)
 }
 
 /// A class and the position of one of its methods. What gets hot is seldom `main` or an initializer.
