@@ -184,7 +184,7 @@ fn looped(label: &str, head: &Head, mut lines: Vec<String>) -> String {
     let (before, after) = match step {
         Step::Add(1) => (format!("++{name}"), format!("{name}++")),
         Step::Add(-1) => (format!("--{name}"), format!("{name}--")),
-        _ => (format!("({name} {})", compound(step)), format!("{name} {}", compound(step))),
+        _ => (format!("({name} {})", compound(name, step)), format!("{name} {}", compound(name, step))),
     };
     let stepped = format!("{before} {test} {limit}");
     match form {
@@ -199,12 +199,13 @@ fn looped(label: &str, head: &Head, mut lines: Vec<String>) -> String {
 }
 
 /// The operator and the right side of the assignment that makes a step.
-fn compound(step: Step) -> String {
+fn compound(name: &str, step: Step) -> String {
     match step {
         Step::Add(amount) => {
             let (sign, size) = (if amount < 0 { '-' } else { '+' }, amount.unsigned_abs());
             format!("{sign}= {size}{}", if size > i32::MAX as u64 { "L" } else { "" })
         }
+        Step::AddWithin(amount, mask) => format!("= {name} + {amount} & {mask:#x}"),
         Step::Multiply(factor) => format!("*= {factor}"),
         Step::ShiftRight(count) => format!(">>= {count}"),
     }

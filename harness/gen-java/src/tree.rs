@@ -49,6 +49,8 @@ pub enum Head {
 #[derive(Clone, Copy, Debug, PartialEq)]
 pub enum Step {
     Add(i64),
+    /// Adds the first and keeps the bits of the second, so that an `int` wraps as a narrower type does.
+    AddWithin(i64, i64),
     Multiply(i64),
     ShiftRight(i32),
 }

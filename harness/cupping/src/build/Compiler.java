@@ -2,6 +2,7 @@ package cupping;
 
 import com.sun.tools.javac.api.*;
 import com.sun.tools.javac.code.*;
+import com.sun.tools.javac.platform.PlatformUtils;
 import java.io.*;
 import java.net.URI;
 import java.util.*;
@@ -15,10 +16,12 @@ public final class Compiler {
     /** A reused context keeps every name it has seen, so it is replaced now and then. */
     private static final int COMPILATIONS_PER_CONTEXT = 2000;
     private static final List<String> OPTIONS = List.of("-proc:none", "-nowarn", "-Xlint:none", "-Xmaxerrs", "5");
+    private static final String RELEASE = "--release=";
 
     private final JavaCompiler javac = ToolProvider.getSystemJavaCompiler();
     private final Map<String, ByteArrayOutputStream> classes = new TreeMap<>();
-    private final JavaFileManager sharedFiles = inMemory();
+    /** By release, which is empty for this JDK's own. */
+    private final Map<String, JavaFileManager> sharedFiles = new HashMap<>();
     private JavacTaskPool contexts;
     private int compilations;
 
@@ -57,8 +60,8 @@ public final class Compiler {
                 errors.append(diagnostic + "\n");
             }
         };
-        if (!options.stream().allMatch(Compiler::suitsAReusedContext)) {
-            try (JavaFileManager files = inMemory()) {
+        if (!options.stream().allMatch(this::suitsAReusedContext)) {
+            try (JavaFileManager files = inMemory(library(""))) {
                 return javac.getTask(errors, files, listener, options, null, sources).call();
             }
         }
@@ -66,7 +69,14 @@ public final class Compiler {
         if (compilations++ % COMPILATIONS_PER_CONTEXT == 0) {
             contexts = new JavacTaskPool(3);
         }
-        return contexts.getTask(errors, sharedFiles, listener, options, null, sources, task -> {
+        // With `--release`, javac would open that release's library anew for each program, which takes longer than the rest.
+        String option = options.stream().filter(each -> each.startsWith(RELEASE)).findAny().orElse(RELEASE);
+        String release = option.substring(RELEASE.length());
+        if (options.remove(option)) {
+            options.addAll(List.of("-source", release, "-target", release));
+        }
+        JavaFileManager files = sharedFiles.computeIfAbsent(release, unused -> inMemory(library(release)));
+        return contexts.getTask(errors, files, listener, options, null, sources, task -> {
             Symtab symbols = Symtab.instance(((BasicJavacTask) task).getContext());
             boolean compiled = task.call();
             forgetProgram(symbols);
@@ -74,8 +84,13 @@ public final class Compiler {
         });
     }
 
-    private static boolean suitsAReusedContext(String option) {
-        return OPTIONS.contains(option) || option.startsWith("--release=") || option.startsWith("--add-modules=");
+    /** A release that javac does not know is left to a fresh context, which says so. */
+    private boolean suitsAReusedContext(String option) {
+        if (option.startsWith(RELEASE)) {
+            String release = option.substring(RELEASE.length());
+            return sharedFiles.containsKey(release) || PlatformUtils.lookupPlatformDescription(release) != null;
+        }
+        return OPTIONS.contains(option) || option.startsWith("--add-modules=");
     }
 
     /** The pool forgets top-level classes only, and the next program has nested ones of the same names. */
@@ -106,8 +121,14 @@ public final class Compiler {
         };
     }
 
-    private JavaFileManager inMemory() {
-        return new ForwardingJavaFileManager<>(javac.getStandardFileManager(null, Locale.ROOT, null)) {
+    private JavaFileManager library(String release) {
+        return release.isEmpty()
+                ? javac.getStandardFileManager(null, Locale.ROOT, null)
+                : PlatformUtils.lookupPlatformDescription(release).getFileManager();
+    }
+
+    private JavaFileManager inMemory(JavaFileManager library) {
+        return new ForwardingJavaFileManager<>(library) {
             @Override
             public JavaFileObject getJavaFileForOutput(
                     Location to, String name, JavaFileObject.Kind kind, FileObject from) {

@@ -66,7 +66,7 @@ impl Javac {
         // An old generation that starts small is collected early, and so does not creep up over a long run.
         command.args(["-XX:+UseSerialGC", "-Xmn128m", "-Xms192m", "-Xmx1g"]);
         command.args(
-            ["api", "code", "util"]
+            ["api", "code", "platform", "util"]
                 .map(|name| format!("--add-exports=jdk.compiler/com.sun.tools.javac.{name}=ALL-UNNAMED")),
         );
         command.arg(self.driver.path().join(COMPILER.0));

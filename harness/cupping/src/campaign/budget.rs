@@ -12,7 +12,7 @@ use crate::engine::Mode;
 use crate::report::finding::Finding;
 
 /// One slow run must not keep its mode waiting for long.
-const LONGEST_CHARGE: f64 = 2.0;
+const LONGEST_CHARGE: f64 = 5.0;
 /// How many times its usual share a mode can earn.
 const MOST_GAIN: f64 = 4.0;
 

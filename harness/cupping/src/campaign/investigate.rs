@@ -10,13 +10,13 @@ use super::{Extent, Running};
 use crate::build::{self, Program};
 use crate::case::Case;
 use crate::compare::{self, Failure, Verdict};
-use crate::interrupt;
 use crate::report::finding::{self, Finding};
 use crate::report::output::Output;
 use crate::store;
 use crate::triage::cause::{self, Diagnosis};
 use crate::triage::reduce::{self, Reduced};
 use crate::triage::{Probe, bisect, narrow, operations};
+use crate::{engine, interrupt};
 
 /// A finding keeps this many cases besides its first.
 const MOST_OTHERS: usize = 6;
@@ -61,8 +61,10 @@ impl Running<'_> {
             (_, probe) => (case, program, probe),
         };
         let failure = probe.as_ref().map_or(failure, |probe| probe.failure);
-        let known_passes = self.known.passes(failure.symptom.kind);
-        let diagnosis = cause::find(self.rig, probe.as_ref(), case, program, failure, &known_passes)?;
+        let intrinsics = self.likely_intrinsics(program, failure);
+        let mut likely: Vec<&str> = self.known.passes(failure.symptom.kind);
+        likely.extend(intrinsics.iter().map(String::as_str));
+        let diagnosis = cause::find(self.rig, probe.as_ref(), case, program, failure, &likely)?;
         let mut finding = Finding::new(self.rig, whole.0, program, whole.2, &diagnosis);
         finding.seconds = start.elapsed().as_secs_f64();
         self.known.recognize(&mut finding);
@@ -77,6 +79,17 @@ impl Running<'_> {
             (Sorted::Doubtful(index), Some(probe)) => self.tell_apart(index, &probe, hit),
             _ => Ok(()),
         }
+    }
+
+    /// The flags for the intrinsics of those earlier findings that this failure may be another hit of.
+    fn likely_intrinsics(&self, program: &Program, failure: &Failure) -> Vec<String> {
+        let (output, operations) = (self.output(), operations::of(program));
+        let is_alike = |other: &&Finding| {
+            let has_its_operations = other.reduced_operations.as_ref().is_some_and(|them| them.is_subset(&operations));
+            other.kind == failure.symptom.kind && (other.cause.is_exact() || has_its_operations)
+        };
+        let passes = output.findings.iter().filter(is_alike).filter_map(|other| other.cause.pass.clone());
+        passes.filter(|pass| engine::is_an_intrinsic(pass)).collect()
     }
 
     fn announce(&self, finding: &Finding) {

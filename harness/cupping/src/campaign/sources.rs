@@ -21,6 +21,11 @@ use crate::report::summary;
 /// Rounds that take a case past the real thresholds, and how many generated cases there are to one that gets them.
 const LONG_ROUNDS: u32 = 1000;
 const CASES_PER_LONG_ONE: u64 = 64;
+/// Rounds that give HotSpot a profile by which it prunes branches, and time to run the code. Half of its cases get them.
+const MATURE_ROUNDS: u32 = 64;
+/// Only a corpus needs to know what the compiler did with each case. For the closing table, a sample is enough.
+const FIRST_LOGGED: u64 = 8;
+const CASES_PER_LOGGED_ONE: u64 = 23;
 /// The Vector API of older releases has other names.
 const FIRST_RELEASE_WITH_VECTORS: u8 = 17;
 
@@ -60,7 +65,7 @@ pub struct Wishes<'a> {
 #[derive(Clone, Copy)]
 enum Source {
     Generator(Generator),
-    /// Java source, now and then with threads or vectors.
+    /// Java source, now and then with tangles, threads or vectors.
     AnyJava,
     Offspring,
     Mutant,
@@ -118,16 +123,7 @@ impl<'a> Sources<'a> {
         let random = &mut Random::new(!seed);
         let generated = match source {
             Source::Generator(generator) => generator.case(seed, rig.release),
-            Source::AnyJava => {
-                let has_vectors = rig.release.is_none_or(|release| release >= FIRST_RELEASE_WITH_VECTORS);
-                let generator = match random.below(16) {
-                    0 | 1 => Generator::Threads,
-                    2 if has_vectors => Generator::Vectors,
-                    3..=6 => Generator::Tangles,
-                    _ => Generator::Java,
-                };
-                generator.case(seed, rig.release)
-            }
+            Source::AnyJava => java_generator(rig, random).case(seed, rig.release),
             Source::Offspring => {
                 let wanted = self.wishes.generators;
                 let parent =
@@ -145,13 +141,17 @@ impl<'a> Sources<'a> {
     }
 
     fn with_rounds(&self, mut case: Case) -> Case {
-        let has_rounds =
-            case.tree.as_ref().is_some_and(|tree| matches!(tree.generator(), Generator::Java | Generator::Bytecode));
+        let has_rounds = case
+            .tree
+            .as_ref()
+            .is_some_and(|tree| matches!(tree.generator(), Generator::Java | Generator::Tangles | Generator::Bytecode));
         let is_long = self.cases_per_long_one.is_some_and(|cases| mix(!case.settings.seed).is_multiple_of(cases));
         if has_rounds && is_long {
             case.settings.modes = vec![Mode::Default];
         }
-        let rounds = self.wishes.rounds.or((has_rounds && is_long).then_some(LONG_ROUNDS));
+        let is_mature = self.wishes.draws_flags && mix(case.settings.seed ^ 1).is_multiple_of(2);
+        let usual = if is_long { Some(LONG_ROUNDS) } else { is_mature.then_some(MATURE_ROUNDS) };
+        let rounds = self.wishes.rounds.or(usual.filter(|_| has_rounds));
         case.settings.args.extend(rounds.map(|rounds| rounds.to_string()));
         case
     }
@@ -169,6 +169,18 @@ impl<'a> Sources<'a> {
     }
 }
 
+/// A case with threads costs as much as two others, and one with vectors as much as eight.
+fn java_generator(rig: &Rig, random: &mut Random) -> Generator {
+    let has_vectors = rig.release.is_none_or(|release| release >= FIRST_RELEASE_WITH_VECTORS);
+    let vector_percent = if rig.target.abilities().compiles_vectors { 20 } else { 1 };
+    match random.below(100) {
+        0..7 => Generator::Threads,
+        7..27 => Generator::Tangles,
+        drawn if has_vectors && drawn >= 100 - vector_percent => Generator::Vectors,
+        _ => Generator::Java,
+    }
+}
+
 impl Cases for Sources<'_> {
     fn case(&self, rig: &Rig, position: u64) -> Result<Case> {
         let Wishes { seed, shard, draws_flags, .. } = self.wishes;
@@ -176,6 +188,8 @@ impl Cases for Sources<'_> {
         let source = self.turns[index as usize % self.turns.len()];
         let mut case = self.draw(source, rig, generate::case_seed(seed, index))?;
         case.settings.flag_seed = draws_flags.then(|| generate::flag_seed(seed, index));
+        case.settings.unlogged =
+            self.corpus.is_none() && position >= FIRST_LOGGED && position % CASES_PER_LOGGED_ONE > 0;
         Ok(case)
     }
 

@@ -76,6 +76,9 @@ pub struct Settings {
     /// Seeds the flags that HotSpot gets on top of each mode's. Without it, there are none.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub flag_seed: Option<u64>,
+    /// HotSpot does not log what it compiles, which would make compiling up to three times as slow.
+    #[serde(skip)]
+    pub unlogged: bool,
     /// It allows for the last bit of `Math`'s results, so each JVM keeps its own functions.
     #[serde(skip_serializing_if = "std::ops::Not::not")]
     pub loose_math: bool,

@@ -121,8 +121,10 @@ pub fn judge_in(
     let chosen = choose(&setups.iter().map(|&(mode, _)| mode).collect::<Vec<_>>());
     setups.sort_by_key(|(mode, _)| !chosen.contains(mode));
     for (mode, setup) in setups {
-        if suspects.is_empty() && !chosen.contains(&mode) {
-            break;
+        // Another JVM's further ways into its optimizer take long, and blame the same compiler.
+        let tells_more = !suspects.is_empty() && (mode < Mode::Tier4 || rig.target.abilities().names_passes);
+        if !tells_more && !chosen.contains(&mode) {
+            continue;
         }
         let (setup, mut actual) = run_patiently(rig, program, &expected, setup, stalls)?;
         if actual.end == End::Timeout && stalls == Stalls::Abandon {

@@ -70,6 +70,10 @@ pub fn may_hide_an_intrinsic(switch: &str) -> bool {
     !switch.starts_with(DISABLE_INTRINSIC) && matches!(optimization(switch), Some(INTRINSICS | "inlining"))
 }
 
+pub fn is_an_intrinsic(switch: &str) -> bool {
+    switch.starts_with(DISABLE_INTRINSIC)
+}
+
 /// Whether this flag switches off an intrinsic for one method. Those of the Vector API each serve many operators.
 pub fn names_one_operation(switch: &str) -> bool {
     switch.strip_prefix(DISABLE_INTRINSIC).is_some_and(|name| !name.starts_with("_Vector"))
@@ -79,10 +83,13 @@ pub fn changes_the_machine(flag: &str) -> bool {
     hotspot::selects_collector(flag) || MACHINE_FLAGS.iter().any(|start| flag.starts_with(start))
 }
 
-/// Reads the file of `-XX:+LogCompilation`.
+/// Reads the file of `-XX:+LogCompilation`. Those that nearly any use of vectors needs come last.
 pub fn intrinsic_switches(log: &str) -> Vec<String> {
     let names = log.split("<intrinsic id='").skip(1).filter_map(|rest| Some(rest.split_once('\'')?.0));
-    BTreeSet::from_iter(names).into_iter().map(|name| format!("{DISABLE_INTRINSIC}{name}")).collect()
+    let common = ["_VectorBinaryOp", "_VectorFromBitsCoerced", "_VectorLoadOp", "_VectorStoreOp"];
+    let mut names = Vec::from_iter(BTreeSet::from_iter(names));
+    names.sort_by_key(|name| common.contains(name));
+    names.into_iter().map(|name| format!("{DISABLE_INTRINSIC}{name}")).collect()
 }
 
 /// The native frames of a compiler thread.

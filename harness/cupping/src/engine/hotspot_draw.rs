@@ -57,7 +57,11 @@ const C2: &[Choice] = &[
 ];
 
 /// Compiling a method again and again, a path at a time, takes long and finds less than a new case.
-const THRIFT: &[(u64, &str)] = &[(85, "-XX:PerMethodRecompilationCutoff=2"), (60, "-XX:-UseOnStackReplacement")];
+const FEW_RECOMPILATIONS: Choice = (85, &["-XX:PerMethodRecompilationCutoff=2"]);
+const NO_OSR: Choice = (65, &["-XX:-UseOnStackReplacement"]);
+
+/// C2 prunes a branch only if it has been reached 40 times. Scaled as in `warm`, these thresholds come to 44 calls.
+const MATURE_PROFILES: Choice = (75, &["-XX:Tier4InvocationThreshold=22000 -XX:Tier4MinInvocationThreshold=22000"]);
 
 /// The drivers of generated cases are much the same in all. With the tests inlined, they take two thirds of C2's time.
 pub const WITHOUT_DRIVERS: [&str; 4] = [
@@ -101,16 +105,19 @@ pub fn flags(mode: Mode, seed: u64, has_graal: bool) -> Vec<Vec<String>> {
     let mut random = Random::new(seed.wrapping_add(position as u64));
     // Some processes stay close to the defaults, at which users meet bugs, and some stray far.
     let boldness = [1, 2, 4][random.below(3)];
+    let pace: &[Choice] = match mode {
+        Mode::Warm => &[FEW_RECOMPILATIONS, NO_OSR, MATURE_PROFILES],
+        Mode::Tier4 | Mode::Deopt | Mode::Gc | Mode::Schedule => &[FEW_RECOMPILATIONS, NO_OSR],
+        Mode::Osr => &[FEW_RECOMPILATIONS],
+        _ => &[],
+    };
     let mut groups = Vec::new();
-    for (percent, alternatives) in choices {
-        if (random.below(400) as u64) < percent * boldness {
-            groups.push(alternatives[random.below(alternatives.len())].split(' ').map(str::to_owned).collect());
+    for (choices, factor) in [(&choices[..], boldness), (pace, 4)] {
+        for (percent, alternatives) in choices {
+            if (random.below(400) as u64) < percent * factor {
+                groups.push(alternatives[random.below(alternatives.len())].split(' ').map(str::to_owned).collect());
+            }
         }
-    }
-    if matches!(mode, Mode::Warm | Mode::Osr | Mode::Deopt | Mode::Gc) {
-        let suits_the_mode = |(_, flag): &&(u64, &str)| mode != Mode::Osr || !flag.contains("OnStack");
-        let drawn = THRIFT.iter().filter(suits_the_mode).filter(|(percent, _)| (random.below(100) as u64) < *percent);
-        groups.extend(drawn.map(|&(_, flag)| vec![flag.to_owned()]));
     }
     if mode >= Mode::Tier4 {
         groups.push(vec![format!("-XX:StressSeed={}", 1 + random.below(1 << 30))]);

@@ -25,7 +25,9 @@ pub use crate::mode::Mode;
 use crate::process::watch::Captured;
 use crate::process::{self, janitor};
 pub use hotspot::selects_collector;
-pub use hotspot_blame::{CompilerStack, changes_the_machine, culprit, may_hide_an_intrinsic, names_one_operation};
+pub use hotspot_blame::{
+    CompilerStack, changes_the_machine, culprit, is_an_intrinsic, may_hide_an_intrinsic, names_one_operation,
+};
 pub use run::{COMBINATION, Counters, End, NEVER_STARTED, Run};
 pub use setup::{Scope, Setup, seed_option};
 
@@ -99,11 +101,19 @@ pub struct Abilities {
     pub forks: bool,
     /// A case's `flag_seed` adds flags to each mode.
     pub draws_flags: bool,
+    /// It turns the Vector API into vector instructions. To any other JVM that is a large library, and slow to load.
+    pub compiles_vectors: bool,
 }
 
 impl Abilities {
-    const OF_IJEN: Abilities =
-        Abilities { names_passes: true, seeds_stress: true, logs_decisions: true, forks: false, draws_flags: false };
+    const OF_IJEN: Abilities = Abilities {
+        names_passes: true,
+        seeds_stress: true,
+        logs_decisions: true,
+        forks: false,
+        draws_flags: false,
+        compiles_vectors: false,
+    };
 }
 
 /// Finishes a JVM's command line with a program and runs it in an empty folder.

@@ -28,8 +28,8 @@ const RUNNER: (&str, &str) = ("cupping/Runner.java", include_str!("Runner.java")
 
 const SERIAL_COLLECTOR: &str = "-XX:+UseSerialGC";
 
-/// One for each mode and a few more. Each new set of flags then ends the server that has been idle longest.
-const SERVERS_PER_WORKER: usize = 16;
+/// Two or three for each mode. Each new set of flags then ends the server that has been idle longest.
+const SERVERS_PER_WORKER: usize = 28;
 
 /// Workers are never more than a few draws apart, so older ones are forgotten.
 const DRAWS_REMEMBERED: usize = 256;
@@ -219,9 +219,6 @@ impl Outside {
         let mut command = process::command(&self.java);
         // An old generation is first collected when it is full, so a large one would creep up for hours.
         command.arg("-Xms32m").args(options).args(self.log_flags(setup));
-        if self.logs_compilations(setup) {
-            command.args([compile_log::FLAG, "-XX:LogFile=/dev/null"]);
-        }
         command.arg("-cp").arg(self.runner_folder()?).arg("cupping.Runner");
         Server::start(&self.java.display().to_string(), command)
     }
@@ -240,9 +237,12 @@ impl Outside {
         Ok(runner.insert(folder).path().to_owned())
     }
 
-    fn run_shared(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
+    fn run_shared(&self, program: &Program, setup: &Setup, limit: Duration, is_logged: bool) -> Result<Run> {
         // The names of future programs are not known, but only theirs start with a capital: the library has packages.
-        let options = [self.flags(program, setup), setup.scope.options(('A'..='Z').map(String::from))].concat();
+        let mut options = [self.flags(program, setup), setup.scope.options(('A'..='Z').map(String::from))].concat();
+        if is_logged {
+            options.extend([compile_log::FLAG, "-XX:LogFile=/dev/null"].map(str::to_owned));
+        }
         let mut servers = self.servers.mine();
         let (options, mut server, mut logs) = match servers.iter().position(|(known, ..)| *known == options) {
             Some(index) => servers.remove(index),
@@ -307,7 +307,7 @@ impl Engine for Outside {
 
     fn run(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
         if self.can_share(program, setup) {
-            self.run_shared(program, setup, limit)
+            self.run_shared(program, setup, limit, false)
         } else {
             self.run_alone(program, setup, limit)
         }
@@ -315,8 +315,11 @@ impl Engine for Outside {
 
     fn run_watched(&self, program: &Program, setup: &Setup, limit: Duration) -> Result<Run> {
         // A script has only the flags to go by that its finding will have too.
-        if self.can_share(program, setup) || self.is_script || !self.logs_compilations(setup) {
+        if program.settings.unlogged || self.is_script || !self.logs_compilations(setup) {
             return self.run(program, setup, limit);
+        }
+        if self.can_share(program, setup) {
+            return self.run_shared(program, setup, limit, true);
         }
         let (mut run, log) = self.run_logged(program, setup, limit)?;
         compile_log::count(&log, &mut run.counters);
@@ -347,7 +350,7 @@ impl Engine for Outside {
 
     fn abilities(&self) -> Abilities {
         match self.dialect {
-            Dialect::HotSpot => Abilities { draws_flags: true, ..Abilities::default() },
+            Dialect::HotSpot => Abilities { draws_flags: true, compiles_vectors: true, ..Abilities::default() },
             Dialect::Ijen => Abilities::OF_IJEN,
             Dialect::Unknown => Abilities::default(),
         }

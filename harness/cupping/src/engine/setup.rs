@@ -32,7 +32,11 @@ impl Mode {
     /// The nearest that a product build of HotSpot comes to each mode.
     pub fn hotspot_setup(self) -> Setup {
         let warm = |scaling: f64| format!("-Xbatch -XX:CompileThresholdScaling={scaling}");
+        // C2 compiles only up to the first class that is not loaded, and `-Xcomp` does not have it try again.
+        let again = "-XX:Tier0InvokeNotifyFreqLog=0 -XX:Tier3InvocationThreshold=0 -XX:Tier4InvocationThreshold=10";
+        let tier4 = format!("{} {again}", Mode::Tier4.common_flags());
         self.setup(&match self {
+            Mode::Tier4 => tier4,
             Mode::Warm => warm(0.002),
             Mode::Osr => "-Xbatch -XX:Tier3BackEdgeThreshold=1 -XX:Tier4BackEdgeThreshold=2 \
                           -XX:Tier0BackedgeNotifyFreqLog=0 -XX:Tier3BackedgeNotifyFreqLog=0"
@@ -42,9 +46,8 @@ impl Mode {
             Mode::Gc => format!("{} -XX:+UseSerialGC -Xmn1m -XX:ObjectAlignmentInBytes=256", warm(0.001)),
             // Without a profile nothing is pruned, which leaves the most to reorder.
             Mode::Schedule => format!(
-                "{} -XX:+StressIGVN -XX:+StressCCP -XX:+StressGCM -XX:+StressLCM -XX:+StressMacroExpansion \
-                 -XX:+StressIncrementalInlining -XX:StressSeed=1",
-                Mode::Tier4.common_flags()
+                "{tier4} -XX:+StressIGVN -XX:+StressCCP -XX:+StressGCM -XX:+StressLCM -XX:+StressMacroExpansion \
+                 -XX:+StressIncrementalInlining -XX:StressSeed=1"
             ),
             _ => self.common_flags().to_owned(),
         })

@@ -65,7 +65,16 @@ impl Generator {
 
     fn java_options(self) -> cupping_gen_java::Options {
         let (threads, vectors) = (self == Generator::Threads, self == Generator::Vectors);
-        cupping_gen_java::Options { threads, vectors, tangles: self == Generator::Tangles, ..Default::default() }
+        let usual = cupping_gen_java::Options::default().statements;
+        // C2 needs ten times as long for an operation on vectors as for another.
+        let statements = if vectors { usual / 2 } else { usual };
+        cupping_gen_java::Options {
+            statements,
+            threads,
+            vectors,
+            tangles: self == Generator::Tangles,
+            ..Default::default()
+        }
     }
 
     fn ijen_flags(self, seed: u64) -> Vec<String> {

@@ -95,7 +95,7 @@ pub fn outcomes(mode: Mode, expected: &Run, actual: &Run) -> Option<String> {
     (expected != actual).then(|| format!("{actual} instead of {expected}"))
 }
 
-/// `known_passes` have a known fault of this kind, and are tried first.
+/// `known_passes` have a known fault of this kind, or are the intrinsics of earlier findings. They are tried first.
 pub fn find(
     rig: &Rig,
     probe: Option<&Probe>,

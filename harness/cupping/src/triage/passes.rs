@@ -153,6 +153,10 @@ pub fn completed_by(
     setup: &Setup,
     expected_passes: &[&str],
 ) -> Result<Option<Involved>> {
+    let intrinsics = expected_passes.iter().filter(|pass| engine::is_an_intrinsic(pass)).map(|&pass| pass.to_owned());
+    if let Some(guilty) = single_cure(probe, program, &probe.failure.expected, setup, intrinsics.collect())? {
+        return Ok(Some(Involved { guilty, also_needed: Vec::new(), innocent: Vec::new(), setup: setup.clone() }));
+    }
     let passes = candidates(probe);
     let fails_with_first = |on: usize| probe.fails(program, &probe.failure.expected, &without(setup, &passes[on..]));
     // Only the whole search tells a fault of `hoist` from one of a pass that waits for it.
@@ -194,6 +198,17 @@ fn single_intrinsic(probe: &Probe, program: &Program, expected: &Run, setup: &Se
         return Ok(None);
     }
     let switches = probe.rig.target.intrinsic_switches(program, setup, probe.patient().limit * 4)?;
+    single_cure(probe, program, expected, setup, switches)
+}
+
+/// The one of these flags that makes the failure go away. Of several that would, it is the earliest.
+fn single_cure(
+    probe: &Probe,
+    program: &Program,
+    expected: &Run,
+    setup: &Setup,
+    switches: Vec<String>,
+) -> Result<Option<String>> {
     let cure = |switches: &[String]| {
         let switched = Setup { flags: [&setup.flags, switches].concat(), scope: setup.scope.clone() };
         Ok(!switches.is_empty() && !probe.fails(program, expected, &switched)?)

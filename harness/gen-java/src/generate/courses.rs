@@ -46,6 +46,7 @@ struct Plan {
 fn advance(prim: Prim, value: i64, step: Step) -> i64 {
     prim.wrap(match step {
         Step::Add(amount) => value.wrapping_add(amount),
+        Step::AddWithin(amount, mask) => value.wrapping_add(amount) & mask,
         Step::Multiply(factor) => value.wrapping_mul(factor),
         Step::ShiftRight(count) => value >> count,
     })
@@ -120,6 +121,9 @@ impl Generator<'_, '_> {
             1 if !is_tame => Step::ShiftRight(self.range(1, 7)),
             2 | 3 if !is_tame => Step::Add(sign * (max / i64::from(trips.max(2)) * self.pick(&[1, 2]) - 1)),
             4 if !is_tame => Step::Add(sign * self.pick(&[255, 256, 40_000, 65_537, 1 << 30])),
+            5 | 6 if !is_tame && prim == Int => {
+                Step::AddWithin(sign * self.pick(&[1, 1, 3, 100, 20_000]), self.pick(&[0x7f, 0xff, 0x7fff, 0xffff]))
+            }
             _ => Step::Add(sign * self.pick(&[1, 1, 1, 1, 2, 3, 4, 7])),
         };
         let start = match step {
@@ -131,6 +135,7 @@ impl Generator<'_, '_> {
                 let before = self.pick(&[before, trips, 0]);
                 self.pick(&[min, max, other]).wrapping_sub(amount.wrapping_mul(before.into()))
             }
+            Step::AddWithin(amount, mask) => self.pick(&[0, mask, mask / 2]) - amount * i64::from(self.range(0, trips)),
             _ => self.boundary(prim.promoted()),
         };
         let start = prim.wrap(start);

@@ -104,7 +104,8 @@ impl Generator<'_, '_> {
         let size = self.temporary(extra.bounded(most_extra, usual_size));
         let boldness = self.boldness();
         let scale = if most_extra < 64 && self.departs(boldness, 35) { self.range(2, 3) } else { 1 };
-        let margin = self.pick(&[0, 1, 1, 2, 4, 8, 17, 33]);
+        // Some vectorizers take arrays that may be the same only if all indices are.
+        let margin = if self.percent(35) { 0 } else { self.pick(&[1, 1, 2, 4, 8, 17, 33]) };
 
         let copy = |g: &mut Self, prim: Prim| {
             let table = g.shared_table(prim, (usual_size + most_extra) * scale + margin);
@@ -123,6 +124,9 @@ impl Generator<'_, '_> {
         let kernel = Kernel { boldness, arrays, size, usual_size, scale, margin };
         let limit = if most_extra < 64 { KERNEL_STEP_LIMIT } else { KERNEL_STEP_LIMIT / 10 };
         self.with_step_limit(limit, |g| g.kernel(&kernel));
+        if let Some(second) = std::mem::take(&mut self.frame.written_arrays).first() {
+            self.observe_var(second);
+        }
         Some(())
     }
 
@@ -221,6 +225,9 @@ impl Generator<'_, '_> {
             return (condition, effect);
         }
         let target = if self.percent(75) { body.kernel.arrays[0].clone() } else { self.pick(&body.kernel.arrays) };
+        if self.find(|var| var.expr == target.expr).is_none() {
+            self.frame.written_arrays.push(target.clone());
+        }
         let prim = element_type(&target.expr);
         let index = self.lane_index(body);
         let value = if self.percent(8) { self.constant(prim) } else { self.lane(body, prim.promoted(), depth) };

@@ -7,24 +7,26 @@
 use super::Generator;
 use super::shapes::Topic::{self, Branches, Core, Library, Segments, Tangles, Threads, Vectors};
 use super::shapes::{CHANCES, STATEMENTS, VALUES};
-use super::table::{Row, TABLE};
+use super::table::{Row, Section, TABLE};
 use crate::expr::Prim;
 
-const STUDY_PERCENT: i32 = 50;
+const STUDY_PERCENT: i32 = 60;
 
 /// The shapes with the largest grammars are studied most. Each has its weight, and the fuel of a test method.
 const STUDIES: [(&str, u32, i32); 10] = [
     ("long-kernel", 24, 1),
     ("array-kernel", 4, 2),
-    ("range-test", 12, 2),
+    ("range-test", 26, 5),
     ("edge-sweep", 3, 1),
     ("edge-constants", 4, 3),
-    ("library-statement", 14, 2),
-    ("risky-statement", 7, 2),
+    ("library-statement", 26, 2),
+    ("risky-statement", 9, 2),
     ("counted-loop", 6, 3),
     ("empty-loop", 3, 1),
     ("adjacent-accesses", 3, 2),
 ];
+/// These are mostly about one section of the table.
+const LIBRARY_STUDIES: [&str; 2] = ["library-statement", "risky-statement"];
 /// The weight of a study of any shape that the case has switched on.
 const ANY_STUDY: u32 = 20;
 
@@ -71,6 +73,10 @@ impl Generator<'_, '_> {
         let row_weights =
             TABLE.sections.iter().map(|section| section.rows.iter().map(&mut weigh_row).collect()).collect();
         let (studied, test_fuel) = self.choose_study(is_study, &statement_weights);
+        if studied.is_some_and(|shape| LIBRARY_STUDIES.contains(&STATEMENTS[shape].0)) {
+            let section = self.studied_section();
+            section_weights[section] = section_weights.iter().sum::<u32>() * 2;
+        }
         self.policy = Policy {
             emphasis,
             studied,
@@ -116,6 +122,15 @@ impl Generator<'_, '_> {
             return (None, (6, 18));
         };
         (Some(shape), (1, fuel))
+    }
+
+    /// Each row has the same chance, whether or not its topic is on. A study repays the loading of its classes.
+    fn studied_section(&mut self) -> usize {
+        let is_open =
+            |section: &Section| section.weight > 0 && section.topic != Core && section.topic.is_allowed(self.options);
+        let rows = |section: &Section| if is_open(section) { section.rows.len() as u32 } else { 0 };
+        let weights: Vec<u32> = TABLE.sections.iter().map(rows).collect();
+        self.weighted(&weights)
     }
 
     /// A study has each type as often as any other.

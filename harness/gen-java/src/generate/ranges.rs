@@ -40,11 +40,16 @@ impl Generator<'_, '_> {
 
     /// An `int` or `long` that is confined in one of the ways that compilers track.
     fn confined_integer(&mut self, prim: Prim) -> Ranged {
-        let wide = if self.percent(50) { self.edge(prim) } else { self.leaf(prim) };
+        let wide = match self.below(3) {
+            0 => self.edge(prim),
+            // Rounding goes wrong for some residues of the largest values.
+            1 => self.edge(prim).binary("+", self.entropy_bits().bounded(15, -8)),
+            _ => self.leaf(prim),
+        };
         let [first, second] = [(); 2].map(|()| self.boundary(prim));
         let (min, max) = prim.limits();
         let number = |value| Expr::number(prim, value);
-        match self.below(10) {
+        match self.below(15) {
             0 => {
                 let value = self.late(number(first));
                 Ranged::new(value, [first; SAMPLES])
@@ -66,6 +71,15 @@ impl Generator<'_, '_> {
                 Ranged::new(wide.binary(">>", Expr::int(count)), [min >> count, max >> count, -1])
             }
             6 => Ranged::new(self.condition().choose(number(first), number(second)), [first, second, first]),
+            7 => Ranged::new(wide, [min, max, -1]),
+            8 => Ranged::new(wide.binary("&", number(max)), [0, max, max - 1]),
+            9 => Ranged::new(wide.binary("|", number(min)), [min, -1, min + 1]),
+            // Around zero, where the signs of an operation's corners change.
+            10 | 11 => {
+                let mask = self.pick(&[1, 3, 7, 15]);
+                let first = self.range(-mask - 2, 2);
+                self.window(prim, first.into(), mask)
+            }
             _ => {
                 let mask = self.pick(&[1, 3, 3, 7]);
                 let below = self.range(0, mask);
@@ -80,7 +94,11 @@ impl Generator<'_, '_> {
         match hole.role {
             Role::Constant => constant(self.constant(prim)),
             Role::Edge => constant(self.edge_constant(prim)),
-            Role::Shift(shifted) if self.percent(60) => constant(self.shift_count(shifted)),
+            Role::Shift(shifted) if self.percent(45) => constant(self.shift_count(shifted)),
+            Role::Shift(_) if self.percent(70) => {
+                let (first, mask) = (self.pick(&[0, 1, 1, 8, 24, 29, 56, -2]), self.pick(&[1, 3, 7, 15]));
+                self.window(prim, first, mask)
+            }
             Role::Divisor if self.percent(50) => constant(self.constant(prim)),
             Role::Divisor => {
                 let first = self.pick(&[1, -4, 6]);
@@ -139,7 +157,7 @@ impl Generator<'_, '_> {
 
     fn test_of_range(&mut self, result: Expr, sample: Expr) -> Expr {
         let (prim, order) = (result.prim(), self.pick(&COMPARISONS));
-        match self.below(8) {
+        match self.below(10) {
             0 => {
                 let compare = format!("{}.compareUnsigned($, $)", prim.wrapper());
                 Expr::template(Int, compare, [result, sample]).binary(order, Expr::int(0))
@@ -149,7 +167,9 @@ impl Generator<'_, '_> {
                 result.binary("&", bits.clone()).binary("==", sample.binary("&", bits))
             }
             2 => result.binary(order, Expr::number(prim, self.boundary(prim))),
-            _ => result.binary(order, sample),
+            3 | 4 => result.binary(order, sample),
+            // A range that leaves out the sample decides this one, whichever of its ends is wrong.
+            _ => result.binary("==", sample),
         }
     }
 

@@ -179,9 +179,13 @@ impl Generator<'_, '_> {
         let place = target.or(first);
         let subject = place.map(|place| self.subject(&operation.holes[place].ty, extent));
 
-        let witness = subject.as_ref().and_then(|var| self.witness(var));
-        let given = |_: &mut Self, position, _: &Hole| {
-            subject.as_ref().filter(|_| Some(position) == place).map(|var| var.expr.clone())
+        // The operand that says where in the subject the operation acts.
+        let is_a_place = |at: &usize| matches!(operation.holes[*at].role, Role::Index | Role::Offset | Role::From);
+        let spot = place.and_then(|place| (place..operation.holes.len()).find(is_a_place));
+        let witness = subject.as_ref().and_then(|var| self.witness(var, spot.map(|at| &operation.holes[at]), extent));
+        let given = |_: &mut Self, position, _: &Hole| match &witness {
+            Some((element, _)) if Some(position) == spot => Some(element.operands[1].clone()),
+            _ => subject.as_ref().filter(|_| Some(position) == place).map(|var| var.expr.clone()),
         };
         let drawing = Drawing { extent, depth: self.pick(&[0, 1, 1, 2]) };
         let result = self.apply(operation, drawing, given);
@@ -222,9 +226,15 @@ impl Generator<'_, '_> {
     }
 
     /// An element that is stored or loaded now and loaded again after an operation, which neither may move past.
-    fn witness(&mut self, array: &Var) -> Option<(Expr, bool)> {
-        primitive_element(&array.expr.ty).filter(|_| self.percent(60))?;
-        let element = array.expr.clone().index(Expr::int(self.range(0, 7)));
+    /// Its index suits `spot`, so that the operation can act on that very element.
+    fn witness(&mut self, array: &Var, spot: Option<&Hole>, extent: i32) -> Option<(Expr, bool)> {
+        primitive_element(&array.expr.ty).filter(|_| self.percent(75))?;
+        let index = match spot {
+            Some(hole) => self.operand(hole, Drawing { extent, depth: 0 }),
+            None => Expr::int(self.range(0, 7)),
+        };
+        let index = if index.operands.is_empty() { index } else { self.temporary(index) };
+        let element = array.expr.clone().index(index);
         if self.percent(50) {
             self.assign(element.clone(), array.lasting);
         } else {

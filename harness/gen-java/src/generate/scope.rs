@@ -80,6 +80,8 @@ pub struct Frame {
     pub in_polymorphic_call: bool,
     /// Whether the statement being written has a handler to itself, so that an exception skips little.
     pub is_risky: bool,
+    /// The arrays that a kernel has stored to, and that are not among `vars`.
+    pub written_arrays: Vec<Var>,
     /// Inside a `try`, the exceptions that it will have to catch.
     pub thrown: Option<Vec<String>>,
 }
