@@ -341,14 +341,19 @@ impl Running<'_> {
             return Ok(());
         }
         let start = Instant::now();
+        let mut chosen = Vec::new();
         let judgement = match &program {
             Ok(program) => {
-                let choose = |all: &[Mode]| self.modes(case, all);
+                let choose = |all: &[Mode]| {
+                    chosen = self.modes(case, all);
+                    chosen.clone()
+                };
                 self.timed("run", || compare::judge_in(self.rig, case, program, self.stalls(), choose))?
             }
             Err(reason) => Some(Verdict::Invalid(reason.clone()).into()),
         };
         let Some(judgement) = judgement else {
+            self.budget.lock().unwrap().charge_stall(case, &chosen, start.elapsed());
             self.output().summary.avoid(position);
             return Ok(());
         };

@@ -73,7 +73,8 @@ impl Budget {
         self.0.entry(case.tree.as_ref().map(|tree| tree.generator())).or_default()
     }
 
-    /// Takes modes until they cost half as much as building the case and running the reference.
+    /// Takes modes until they cost half as much as building the case and running the reference, and one of them
+    /// is beyond the lower levels.
     pub fn choose(&mut self, case: &Case, all: &[Mode], findings: &[Finding]) -> Vec<Mode> {
         let Accounts { modes, overhead } = self.accounts(case);
         for &mode in all {
@@ -81,13 +82,23 @@ impl Budget {
         }
         let mut queue = all.to_vec();
         queue.sort_by(|first, second| modes[first].turns.total_cmp(&modes[second].turns));
-        let mut left = overhead.mean() / 2.0;
-        let is_affordable = |mode: &Mode| {
-            let was_left = left;
-            left -= modes[mode].mean();
-            was_left >= 0.0
-        };
-        queue.into_iter().take_while(is_affordable).collect()
+        let (mut left, mut chosen) = (overhead.mean() / 2.0, Vec::new());
+        let optimizes = |mode: &Mode| *mode >= Mode::Tier4;
+        for mode in queue {
+            if left < 0.0 && (chosen.iter().any(optimizes) || !all.iter().any(optimizes)) {
+                break;
+            }
+            left -= modes[&mode].mean();
+            chosen.push(mode);
+        }
+        chosen
+    }
+
+    /// Otherwise a mode in which many cases time out would stay at the head of the queue.
+    pub fn charge_stall(&mut self, case: &Case, chosen: &[Mode], time: Duration) {
+        if let Some(&mode) = chosen.iter().max() {
+            self.accounts(case).modes.entry(mode).or_default().add(time.as_secs_f64());
+        }
     }
 
     pub fn charge(&mut self, case: &Case, judgement: &Judgement, time: Duration) {
@@ -140,7 +151,7 @@ mod tests {
         let known = Finding { known: true, ..finding.clone() };
         for (findings, ratio) in [(vec![], 10), (vec![known], 10), (vec![finding], 5)] {
             let [tier1, warm] = runs(&findings);
-            assert!((warm / tier1).abs_diff(ratio) <= 1 && tier1 + warm < 1100, "{tier1} {warm}");
+            assert!((warm / tier1).abs_diff(ratio) <= 1 && warm == 1000, "{tier1} {warm}");
         }
     }
 }

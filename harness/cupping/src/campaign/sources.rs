@@ -24,8 +24,8 @@ const CASES_PER_LONG_ONE: u64 = 64;
 /// Rounds that give HotSpot a profile by which it prunes branches, and time to run the code. Half of its cases get them.
 const MATURE_ROUNDS: u32 = 64;
 /// Only a corpus needs to know what the compiler did with each case. For the closing table, a sample is enough.
-const FIRST_LOGGED: u64 = 8;
-const CASES_PER_LOGGED_ONE: u64 = 23;
+const FIRST_LOGGED: u64 = 4;
+const CASES_PER_LOGGED_ONE: u64 = 41;
 /// The Vector API of older releases has other names.
 const FIRST_RELEASE_WITH_VECTORS: u8 = 17;
 
@@ -187,7 +187,10 @@ impl Cases for Sources<'_> {
         let index = shard.case_index(position, self.turns.len() as u64);
         let source = self.turns[index as usize % self.turns.len()];
         let mut case = self.draw(source, rig, generate::case_seed(seed, index))?;
-        case.settings.flag_seed = draws_flags.then(|| generate::flag_seed(seed, index));
+        // A process that has the Vector API is slow to start, and in the default mix it gets few of the cases.
+        let is_rare = matches!(source, Source::AnyJava) && !case.settings.flags.is_empty();
+        case.settings.flag_seed =
+            draws_flags.then(|| generate::flag_seed(seed, if is_rare { index / 6 } else { index }));
         case.settings.unlogged =
             self.corpus.is_none() && position >= FIRST_LOGGED && position % CASES_PER_LOGGED_ONE > 0;
         Ok(case)

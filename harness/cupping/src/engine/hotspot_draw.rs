@@ -56,9 +56,9 @@ const C2: &[Choice] = &[
     (10, &["-XX:-ReduceInitialCardMarks", "-XX:-ReduceFieldZeroing", "-XX:-ReduceBulkZeroing"]),
 ];
 
-/// Compiling a method again and again, a path at a time, takes long and finds less than a new case.
-const FEW_RECOMPILATIONS: Choice = (85, &["-XX:PerMethodRecompilationCutoff=2"]);
-const NO_OSR: Choice = (65, &["-XX:-UseOnStackReplacement"]);
+/// Compiling a method again and again, a path or a loop at a time, takes long and finds less than a new case. With the
+/// cutoff alone, C1 would compile a method that has reached it anew for each loop that it enters.
+const FEW_COMPILATIONS: Choice = (75, &["-XX:PerMethodRecompilationCutoff=2 -XX:-UseOnStackReplacement"]);
 
 /// C2 prunes a branch only if it has been reached 40 times. Scaled as in `warm`, these thresholds come to 44 calls.
 const MATURE_PROFILES: Choice = (75, &["-XX:Tier4InvocationThreshold=22000 -XX:Tier4MinInvocationThreshold=22000"]);
@@ -106,9 +106,8 @@ pub fn flags(mode: Mode, seed: u64, has_graal: bool) -> Vec<Vec<String>> {
     // Some processes stay close to the defaults, at which users meet bugs, and some stray far.
     let boldness = [1, 2, 4][random.below(3)];
     let pace: &[Choice] = match mode {
-        Mode::Warm => &[FEW_RECOMPILATIONS, NO_OSR, MATURE_PROFILES],
-        Mode::Tier4 | Mode::Deopt | Mode::Gc | Mode::Schedule => &[FEW_RECOMPILATIONS, NO_OSR],
-        Mode::Osr => &[FEW_RECOMPILATIONS],
+        Mode::Warm => &[FEW_COMPILATIONS, MATURE_PROFILES],
+        Mode::Tier4 | Mode::Deopt | Mode::Gc | Mode::Schedule => &[FEW_COMPILATIONS],
         _ => &[],
     };
     let mut groups = Vec::new();

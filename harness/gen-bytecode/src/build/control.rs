@@ -173,16 +173,21 @@ impl<'u, 'e> Builder<'u, 'e> {
 
     fn switch(&mut self, ty: Ty, mut arm: impl FnMut(&mut Self) -> Node) -> Node {
         self.features.note(Feature::Switches);
+        // Compilers search a few keys one by one, and many through a table or by halving.
+        let is_wide = self.draw.percent(10);
+        let (count, mask, percent) = if is_wide { (29, 31, 80) } else { (5, 7, 55) };
         let (is_table, base) =
-            (self.draw.percent(55), self.draw.pick(&[0, 0, -2, 1000, i32::MAX - 4, i32::MIN, i32::MIN + 1]));
-        let stride = if is_table { 1 } else { self.draw.pick(&[1, 37, 1 << 29]) };
+            (self.draw.percent(55), self.draw.pick(&[0, 0, -2, 1000, i32::MAX - (count - 1), i32::MIN, i32::MIN + 1]));
+        let stride = if is_table { 1 } else { self.draw.pick(&[1, 37, (1 << 30) / ((mask + 1) / 4)]) };
         // Keys are `base + stride * n`. The selector also reaches just outside them, at either end.
-        let mut keys: Vec<i32> =
-            (0..5).filter(|_| self.draw.percent(55)).map(|n: i32| base.wrapping_add(n.wrapping_mul(stride))).collect();
+        let mut keys: Vec<i32> = (0..count)
+            .filter(|_| self.draw.percent(percent))
+            .map(|n: i32| base.wrapping_add(n.wrapping_mul(stride)))
+            .collect();
         let turn = self.draw.below(keys.len().max(1));
         keys.rotate_left(turn);
         let selector = self.varying();
-        let mut spread = vec![int(7), Op::Plain(Iand)];
+        let mut spread = vec![int(mask), Op::Plain(Iand)];
         spread.extend([int(stride), Op::Plain(Imul)].into_iter().filter(|_| stride != 1));
         spread.extend([int(base.wrapping_sub(stride)), Op::Plain(Iadd)]);
         let mut children = vec![selector.then(Ty::Int, spread)];
@@ -190,7 +195,12 @@ impl<'u, 'e> Builder<'u, 'e> {
         for index in 0..=keys.len() {
             // An empty arm that falls through gives two keys one target.
             let is_shared = falls_through >> index & 1 != 0 && self.draw.percent(50);
-            children.push(if is_shared { Node::block([]) } else { arm(self) });
+            children.push(match ty {
+                _ if is_shared => Node::block([]),
+                Ty::Void if is_wide => self.observed(Node::code(Ty::Int, [], [int(index as i32)])),
+                _ if is_wide => self.leaf(ty),
+                _ => arm(self),
+            });
         }
         Node::new(ty, Form::Switch { keys, is_table, falls_through }, children)
     }

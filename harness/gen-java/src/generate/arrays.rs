@@ -113,8 +113,8 @@ impl Generator<'_, '_> {
 
     pub(super) fn small_array(&mut self) -> Option<()> {
         self.afford(20)?;
-        let (prim, length) = (self.prim(), self.range(1, 3));
-        let elements: Vec<_> = (0..length).map(|_| self.value(prim, 1)).collect();
+        let (prim, length) = (self.prim(), self.count_up_to(1, 3, 36));
+        let elements: Vec<_> = (0..length).map(|_| self.value(prim, u32::from(length <= 3))).collect();
         self.declare(Expr::new(Type::array(prim), Op::New, elements), Holds::SmallArray(length), false);
         Some(())
     }

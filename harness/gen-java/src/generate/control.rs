@@ -129,24 +129,30 @@ impl Generator<'_, '_> {
     /// A selector and labels that it reaches, with some values left for the default arm.
     fn selector(&mut self) -> (Expr, Vec<Option<Pattern>>) {
         let numbers = |values: Vec<i32>| values.iter().map(i32::to_string).collect::<Vec<_>>();
+        let wanted = self.count_up_to(2, 4, 40);
+        // The selector has more values than there are labels.
+        let keys = (wanted as u32 + 2).next_power_of_two().max(8) as i32;
         let (selector, mut constants) = match self.below(6) {
             0 if self.afford(60).is_some() => {
                 self.support("WORDS", &format!("static final String[] WORDS = {{{}}};", WORDS.join(", ")));
                 (Expr::name(Type::array("String"), "WORDS").index(self.small(3)), WORDS.map(String::from).to_vec())
             }
             1 => {
-                let scale = self.pick(&[10, 1000, -77, 1 << 29]);
-                (self.small(7).binary("*", Expr::int(scale)), numbers((0..8).map(|n| scale.wrapping_mul(n)).collect()))
+                let scale = self.pick(&[2, 10, 1000, -77, (1 << 30) / (keys / 4)]);
+                (
+                    self.small(keys - 1).binary("*", Expr::int(scale)),
+                    numbers((0..keys).map(|n| scale.wrapping_mul(n)).collect()),
+                )
             }
             2 => (self.small(3).binary("+", phase()), numbers((0..6).collect())),
             _ => {
-                let base = self.pick(&[0, 0, -3, 97, i32::MAX - 7, i32::MIN]);
-                (self.entropy_bits().bounded(7, base), numbers((0..8).map(|n| base + n).collect()))
+                let base = self.pick(&[0, 0, -3, 97, i32::MAX - (keys - 1), i32::MIN]);
+                (self.entropy_bits().bounded(keys - 1, base), numbers((0..keys).map(|n| base + n).collect()))
             }
         };
         constants.remove(self.below(constants.len()));
         let mut labels = Vec::new();
-        for _ in 0..self.range(2, 4).min(constants.len() as i32) {
+        for _ in 0..wanted.min(constants.len() as i32) {
             labels.push(constants.remove(self.below(constants.len().min(3))));
         }
         // Several constants may share an arm, whether they are neighbours or not.
@@ -169,9 +175,14 @@ impl Generator<'_, '_> {
     }
 
     pub(super) fn switch_over(&mut self, selector: Expr, labels: Vec<Option<Pattern>>) {
-        let arrows = self.since(14) && self.percent(50);
+        let (arrows, is_wide) = (self.since(14) && self.percent(50), labels.len() > 6);
         let arm = |label| {
-            let body = self.block(|g| if g.percent(25) { g.statement() } else { g.effect() });
+            let mark = self.constant(Prim::Int);
+            let body = self.block(|g| match g.below(4) {
+                _ if is_wide => g.observe(mark),
+                0 => g.statement(),
+                _ => g.effect(),
+            });
             Arm { falls_through: !arrows && self.percent(30), ..Arm::new(label, body, None) }
         };
         let arms = labels.into_iter().map(arm).collect();
@@ -190,9 +201,11 @@ impl Generator<'_, '_> {
         let (targets, returns) = (std::mem::take(&mut self.frame.targets), self.frame.returns.take());
         let in_expression = std::mem::replace(&mut self.frame.in_expression, true);
         self.frame.fuel -= 2;
+        let is_wide = labels.len() > 6;
         let arm = |label| {
-            let body = if self.percent(25) { self.block(Self::statement) } else { Vec::new() };
-            Arm { required: true, ..Arm::new(label, body, Some(self.value(prim, 1))) }
+            let body = if !is_wide && self.percent(25) { self.block(Self::statement) } else { Vec::new() };
+            let value = if is_wide { self.constant(prim) } else { self.value(prim, 1) };
+            Arm { required: true, ..Arm::new(label, body, Some(value)) }
         };
         let arms = labels.into_iter().map(arm).collect();
         (self.frame.targets, self.frame.returns, self.frame.in_expression) = (targets, returns, in_expression);

@@ -19,6 +19,9 @@ const FAILURE: &str = "static final class Failure extends RuntimeException {
     }
 }";
 
+/// The JVM writes their messages, from what the failing instruction had. Others name class loaders.
+const TELLING: [&str; 3] = ["ArithmeticException", "ArrayIndexOutOfBoundsException", "NullPointerException"];
+
 /// The steps of throwing, with a stack trace.
 const THROW_COST: u32 = 40;
 
@@ -156,6 +159,8 @@ impl Generator<'_, '_> {
             } else if g.percent(12) && g.afford(THROW_COST * 10).is_some() {
                 g.declare_names_in("traceOf", "");
                 g.observe(Expr::call(Prim::Int, "traceOf", [exception.clone()]));
+            } else if classes.len() == 1 && TELLING.contains(&&*classes[0]) && g.percent(25) {
+                g.observe(Expr::template(Prim::Int, "String.valueOf($.getMessage()).hashCode()", [exception.clone()]));
             } else if classes == ["RuntimeException"] && g.percent(70) {
                 g.observe(Expr::template(Prim::Int, "$.getClass().getName().hashCode()", [exception.clone()]));
             } else if g.percent(25) {

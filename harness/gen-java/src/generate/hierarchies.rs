@@ -25,6 +25,8 @@ pub struct Hierarchy {
     methods: Vec<Signature>,
     /// Returns the field that the methods change.
     getter: String,
+    /// Returns a clone, or the object itself if its class is not `Cloneable`.
+    copier: String,
     factory: String,
     cost: u32,
 }
@@ -35,7 +37,7 @@ impl Hierarchy {
     }
 }
 
-fn class(types: &Types, at: usize, members: Vec<Member>) -> Class {
+fn class(types: &Types, at: usize, is_cloneable: bool, members: Vec<Member>) -> Class {
     let shape = &types.0[at];
     let (kind, keyword) = match shape.sort {
         Sort::Interface => ("interface", "extends"),
@@ -43,13 +45,50 @@ fn class(types: &Types, at: usize, members: Vec<Member>) -> Class {
         Sort::Concrete => ("static class", "implements"),
         Sort::Final => ("static final class", "implements"),
     };
-    let interfaces: Vec<&str> = shape.interfaces.iter().map(|&interface| types.0[interface].name.as_str()).collect();
+    let interfaces = shape.interfaces.iter().map(|&interface| types.0[interface].name.as_str());
+    let interfaces: Vec<&str> = interfaces.chain(is_cloneable.then_some("Cloneable")).collect();
     let extends = shape.superclass.map(|superclass| format!("extends {}", types.0[superclass].name));
     let implements = (!interfaces.is_empty()).then(|| format!("{keyword} {}", interfaces.join(", ")));
     Class::new(kind, &shape.name, extends.into_iter().chain(implements).collect::<Vec<_>>().join(" "), members)
 }
 
+fn copier(name: &str) -> Member {
+    let text = format!(
+        "public Object {name}() {{
+    try {{
+        return super.clone();
+    }} catch (CloneNotSupportedException e) {{
+        return this;
+    }}
+}}"
+    );
+    Member::Fixed { name: name.into(), text }
+}
+
 impl Generator<'_, '_> {
+    /// A subclass may add fields of any size, and references, which then count in its state.
+    fn further_fields(&mut self, getter: &str) -> Vec<Member> {
+        let mut state = Expr::name("Object", "super").invoke(Prim::Long, getter, []);
+        let mut members = Vec::new();
+        for _ in 0..self.pick(&[0, 0, 1, 1, 2, 4]) {
+            let (prim, input) = (self.prim(), Expr::call(Prim::Long, "input", []));
+            let initial = self.convert(input, prim);
+            let is_boxed = self.percent(30);
+            let initial = if is_boxed { Expr::new(Type::array(prim), Op::New, [initial]) } else { initial };
+            let field = self.variable(initial.ty.clone());
+            let value = if is_boxed { field.expr().index(Expr::int(0)) } else { field.expr() };
+            state = state.binary("*", Expr::int(31)).binary("+", value.bits());
+            members.push(Member::Field(self.pick(&["", "", "final", "volatile"]), field, initial));
+        }
+        if !members.is_empty() {
+            members.push(Member::Method(Method {
+                role: Role::Override,
+                ..method("public", getter, Vec::new(), Vec::new(), state)
+            }));
+        }
+        members
+    }
+
     fn virtual_method(&mut self, modifiers: &'static str, signature: &Signature, fields: &[Var], role: Role) -> Method {
         let context = Context { fields: fields.to_vec(), fuel: self.pick(&[0, 0, 0, 1, 2]), ..Context::default() };
         Method { role, ..self.write_method(modifiers, signature, context).method }
@@ -69,7 +108,7 @@ impl Generator<'_, '_> {
     }
 
     fn write_hierarchy(&mut self) -> Hierarchy {
-        let (steps, getter) = (self.steps, self.fresh("state"));
+        let (steps, getter, copy) = (self.steps, self.fresh("state"), self.fresh("copy"));
         let returns: Vec<Prim> = (0..self.range(1, 2)).map(|_| self.numeric()).collect();
         let methods: Vec<Signature> = returns.into_iter().map(|prim| self.signature("apply", prim)).collect();
         let types = self.types(methods.len());
@@ -81,17 +120,29 @@ impl Generator<'_, '_> {
             let mut members = Vec::new();
             let state = match shape.superclass {
                 _ if shape.sort == Sort::Interface => None,
-                Some(superclass) => states[superclass].clone(),
+                Some(superclass) => {
+                    members.extend(self.further_fields(&getter));
+                    states[superclass].clone()
+                }
                 None => {
                     let state = self.variable(Prim::Long);
                     members.push(Member::Field("", state.clone(), Expr::call(Prim::Long, "input", [])));
                     members.push(Member::Method(method("public", &getter, Vec::new(), Vec::new(), state.expr())));
+                    members.push(copier(&copy));
                     Some(state)
                 }
             };
             if at == 0 && state.is_none() {
                 let signature = Signature { name: getter.clone(), returns: Prim::Long, parameters: Vec::new() };
                 members.push(self.abstract_method("", &signature));
+                members.push(Member::Fixed { name: copy.clone(), text: format!("Object {copy}();") });
+            }
+            if state.is_some() && self.percent(20) {
+                let hash = Expr::call(Prim::Long, &getter, []).cast(Prim::Int);
+                members.push(Member::Method(Method {
+                    role: Role::Callback,
+                    ..method("public", "hashCode", Vec::new(), Vec::new(), hash)
+                }));
             }
             for (index, signature) in methods.iter().enumerate() {
                 members.extend(self.declared_method(&types, (at, index), signature, state.as_ref()));
@@ -106,7 +157,8 @@ impl Generator<'_, '_> {
                 creations.insert(position, Expr::template("Object", format!("{}.{create}()", shape.name), []));
                 classes.insert(position, shape.name.clone());
             }
-            self.members.push(Member::Class(class(&types, at, members)));
+            let is_cloneable = self.percent(45);
+            self.members.push(Member::Class(class(&types, at, is_cloneable, members)));
         }
 
         let root = types.0[0].name.clone();
@@ -124,6 +176,7 @@ impl Generator<'_, '_> {
             strangers: named(false),
             methods,
             getter,
+            copier: copy,
             factory,
             cost,
         }
@@ -170,7 +223,7 @@ impl Generator<'_, '_> {
     pub(super) fn factory(&mut self, root: &str, choices: Vec<Expr>) -> String {
         let (name, seed, kind) = (self.fresh("make"), self.variable(Prim::Int), self.variable(Prim::Int));
         let early = self.pick(&[0, 0, 0, 1]);
-        let kinds = phase().binary("*", phase()).plus(1 + early);
+        let kinds = phase().binary("*", phase()).binary("*", Expr::int(1 + choices.len() as i32 / 6)).plus(1 + early);
         let body = vec![Stmt::Declare(kind.clone(), seed.expr().bounded(63, 0).binary("%", kinds))];
         let chain = choices.into_iter().enumerate().reduce(|(_, rest), (position, choice)| {
             let condition = kind.expr().binary("==", Expr::int(position as i32));
@@ -215,6 +268,17 @@ impl Generator<'_, '_> {
                 self.observe(call);
             }
         }
+        Some(())
+    }
+
+    /// The methods of `Object` that compilers replace, on a receiver whose class they may only guess.
+    pub(super) fn object_methods(&mut self) -> Option<()> {
+        let (object, hierarchy) = self.some_polymorphic()?;
+        self.afford(40)?;
+        let copy = object.clone().invoke("Object", &hierarchy.copier, []).cast(hierarchy.root.as_str());
+        let copy = self.declare(copy, Holds::Polymorphic(hierarchy), false).expr;
+        let tests = ["($.getClass() == $.getClass())", "$.equals($)", "($.hashCode() == $.hashCode())"];
+        self.observe_all(tests.map(|test| Expr::template(Prim::Boolean, test, [object.clone(), copy.clone()])).into());
         Some(())
     }
 

@@ -43,15 +43,22 @@ impl Generator<'_, '_> {
         self.emit(Stmt::Synchronized { lock: lock.clone(), body });
     }
 
+    fn locked_by_all(&mut self, locks: &[Expr]) {
+        match locks {
+            [] => self.some_statements(3),
+            [outer, inner @ ..] => self.locked(outer, |g| g.locked_by_all(inner)),
+        }
+    }
+
     pub(super) fn synchronized(&mut self) -> Option<()> {
         self.may_nest().and_then(|()| self.afford(20))?;
         let lock = self.lock(35)?;
-        if self.percent(45) {
-            let inner = if self.percent(75) { lock.clone() } else { self.lock(50)? };
-            self.locked(&lock, |g| g.locked(&inner, |g| g.some_statements(3)));
-        } else {
-            self.locked(&lock, |g| g.some_statements(3));
+        let mut locks = vec![lock.clone()];
+        for _ in 0..self.count_up_to(0, 1, 10) {
+            let inner = if self.percent(65) { self.pick(&locks) } else { self.lock(50)? };
+            locks.push(inner);
         }
+        self.locked_by_all(&locks);
         if self.percent(30) {
             self.observe_ownership(&lock);
         }

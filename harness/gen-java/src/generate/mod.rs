@@ -86,6 +86,11 @@ impl Generator<'_, '_> {
         self.input.int_in_range(low..=high).unwrap_or(low)
     }
 
+    /// A count that is mostly from `low` to `usual`, and now and then up to `most`. Compilers change their ways at some size.
+    fn count_up_to(&mut self, low: i32, usual: i32, most: i32) -> i32 {
+        if self.percent(10) { self.range(usual, most) } else { self.range(low, usual) }
+    }
+
     fn below(&mut self, bound: usize) -> usize {
         self.range(0, bound as i32 - 1) as usize
     }

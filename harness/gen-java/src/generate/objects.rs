@@ -46,7 +46,7 @@ impl Generator<'_, '_> {
         let ty = Type::from(name.as_str());
         let first = self.integral();
         let mut fields = vec![("", self.variable(first))];
-        for _ in 0..self.range(0, 3) {
+        for _ in 0..self.count_up_to(0, 3, 20) {
             let prim = self.prim();
             fields.push((self.pick(&["", "", "", "final", "volatile"]), self.variable(prim)));
         }

@@ -132,6 +132,7 @@ pub const STATEMENTS: &[Shape<Statement>] = &[
     ("old-to-young", Objects, 4, |g| g.old_to_young()),
     ("virtual-call", Dispatch, 9, |g| g.virtual_call()),
     ("type-test", Dispatch, 3, |g| g.type_test()),
+    ("object-methods", Dispatch, 3, |g| g.object_methods()),
     ("known-receivers", Dispatch, 2, |g| g.known_receivers()),
     ("try-catch", Exceptions, 8, |g| g.try_catch()),
     ("try-finally", Exceptions, 2, |g| g.try_finally()),

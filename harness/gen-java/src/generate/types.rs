@@ -109,7 +109,7 @@ impl Generator<'_, '_> {
                 if interface_count < MANY { methods } else { 0 },
             );
         }
-        let wanted = self.pick(&[2, 2, 3, 3, 4, 5]);
+        let wanted = self.count_up_to(2, 4, 9) as usize;
         while types.instantiable().count() < wanted {
             let open: Vec<usize> =
                 (0..types.0.len()).filter(|&at| matches!(types.0[at].sort, Sort::Abstract | Sort::Concrete)).collect();

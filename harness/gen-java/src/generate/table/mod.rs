@@ -12,13 +12,14 @@ use std::sync::LazyLock;
 use super::shapes::Topic;
 use crate::expr::{Expr, Prim, Type};
 
-const FILES: [&str; 8] = [
+const FILES: [&str; 9] = [
     include_str!("numbers.txt"),
     include_str!("arrays.txt"),
     include_str!("text.txt"),
     include_str!("objects.txt"),
     include_str!("memory.txt"),
     include_str!("runtime.txt"),
+    include_str!("platform.txt"),
     include_str!("threads.txt"),
     include_str!("vectors.txt"),
 ];
