@@ -92,7 +92,11 @@ impl Generator<'_, '_> {
             self.temporary(boxed)
         });
         let right = if self.percent(40) { self.any_condition().choose(left.clone(), right) } else { right };
-        self.observe(left.binary("==", right));
+        // Outside the range that is always cached, equal values may or may not share a box.
+        let is_uncached =
+            left.clone().invoke(Int, "intValue", []).binary("!=", left.clone().invoke(Prim::Byte, "byteValue", []));
+        let is_open = is_uncached.binary("&&", left.clone().invoke(Prim::Boolean, "equals", [right.clone()]));
+        self.observe(left.binary("==", right).binary("||", is_open));
         Some(())
     }
 }

@@ -27,8 +27,8 @@ const STUDIES: [(&str, u32, i32); 10] = [
 ];
 /// These are mostly about one section of the table.
 const LIBRARY_STUDIES: [&str; 2] = ["library-statement", "risky-statement"];
-/// The weight of a study of any shape that the case has switched on.
-const ANY_STUDY: u32 = 20;
+/// The weight of a study of any shape.
+const ANY_STUDY: u32 = 36;
 
 #[derive(Default)]
 pub struct Policy {
@@ -57,9 +57,14 @@ fn position_of(shape: &str) -> usize {
 impl Generator<'_, '_> {
     pub(super) fn choose_policy(&mut self) {
         let is_study = !self.options.threads && self.percent(STUDY_PERCENT);
-        let emphasis = self.choose_topics(is_study);
+        let (studied, test_fuel) = self.choose_study(is_study);
+        let mut emphasis = self.choose_topics(is_study);
+        if let Some(shape) = studied {
+            let topic = &mut emphasis[STATEMENTS[shape].1 as usize];
+            *topic = (*topic).max(1);
+        }
         let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
-        let statement_weights: Vec<u32> = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
+        let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
         let value_weights = VALUES.iter().map(|shape| weigh(shape.1, shape.2)).collect();
         let mut section_weights: Vec<u32> = TABLE.sections.iter().map(|each| weigh(each.topic, each.weight)).collect();
         for _ in 0..if is_study { 6 } else { 3 } {
@@ -72,7 +77,6 @@ impl Generator<'_, '_> {
         let mut weigh_row = |row: &Row| row.weight * self.pick(&[1, 1, 1, 1, 1, 2, 2, 8]);
         let row_weights =
             TABLE.sections.iter().map(|section| section.rows.iter().map(&mut weigh_row).collect()).collect();
-        let (studied, test_fuel) = self.choose_study(is_study, &statement_weights);
         if studied.is_some_and(|shape| LIBRARY_STUDIES.contains(&STATEMENTS[shape].0)) {
             let section = self.studied_section();
             section_weights[section] = section_weights.iter().sum::<u32>() * 2;
@@ -107,7 +111,7 @@ impl Generator<'_, '_> {
         emphasis
     }
 
-    fn choose_study(&mut self, is_study: bool, statement_weights: &[u32]) -> (Option<usize>, (i32, i32)) {
+    fn choose_study(&mut self, is_study: bool) -> (Option<usize>, (i32, i32)) {
         let (shape, fuel) = if self.options.tangles {
             (position_of("tangle"), 1)
         } else if self.options.vectors && (is_study || self.percent(70)) {
@@ -116,12 +120,18 @@ impl Generator<'_, '_> {
             let weights: Vec<u32> = STUDIES.iter().map(|&(_, weight, _)| weight).chain([ANY_STUDY]).collect();
             match STUDIES.get(self.weighted(&weights)) {
                 Some(&(shape, _, fuel)) => (position_of(shape), fuel),
-                None => (self.weighted(statement_weights), 4),
+                None => (self.any_shape_to_study(), 4),
             }
         } else {
             return (None, (6, 18));
         };
         (Some(shape), (1, fuel))
+    }
+
+    /// Each has the same chance, so the shapes that are rare in mixed cases gain most.
+    fn any_shape_to_study(&mut self) -> usize {
+        let weights: Vec<u32> = STATEMENTS.iter().map(|shape| shape.1.is_allowed(self.options).into()).collect();
+        self.weighted(&weights)
     }
 
     /// Each row has the same chance, whether or not its topic is on. A study repays the loading of its classes.
