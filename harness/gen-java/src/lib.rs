@@ -53,6 +53,8 @@ impl Default for Options {
 pub struct Case {
     main: tree::Class,
     features: Vec<&'static str>,
+    /// It is about write barriers, whose faults show only if the young generation is collected.
+    pub needs_collections: bool,
 }
 
 impl Case {
@@ -81,6 +83,10 @@ impl Case {
     pub fn is_fragile(&self) -> bool {
         let source = self.source();
         source.contains("UNSAFE") || source.contains("ThreadFactory")
+    }
+
+    fn with_main(&self, main: tree::Class) -> Case {
+        Case { main, features: self.features.clone(), ..*self }
     }
 
     /// For each test method, a case that has only that test.

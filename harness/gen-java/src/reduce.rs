@@ -78,7 +78,7 @@ pub fn parts(case: &Case) -> impl Iterator<Item = Case> {
         for &start in tests.iter().rev().filter(|&&start| start != kept) {
             block.drain(start..start + STATEMENTS_PER_TEST);
         }
-        Case { main: without_unused_members(main, &names), features: case.features.clone() }
+        case.with_main(without_unused_members(main, &names))
     })
 }
 
@@ -113,7 +113,7 @@ impl Reducer<'_> {
         if text.len() >= self.size || self.rejected.contains(&text) || !is_valid(&mut main, &text, &self.names) {
             return false;
         }
-        let candidate = Case { main, features: self.best.features.clone() };
+        let candidate = self.best.with_main(main);
         if !(self.still_fails)(&candidate) {
             self.rejected.insert(text);
             return false;

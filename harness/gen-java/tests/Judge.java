@@ -63,7 +63,7 @@ public class Judge {
     static Map<String, byte[]> compile(JavaCompiler javac, StandardJavaFileManager files, Path path, String release)
             throws IOException {
         // The JDK's class file library cannot read a tableswitch that ends at the largest int.
-        String text = Files.readString(path).replaceAll("(case[-0-9, ]* )2147483647", "$1" + (Integer.MAX_VALUE - 8));
+        String text = Files.readString(path).replaceAll("(case[-0-9, ]* )2147483647", "$1" + (Integer.MAX_VALUE - 64));
         Map<String, byte[]> classes = new TreeMap<>();
         var source = new SimpleJavaFileObject(URI.create("mem:///Main.java"), JavaFileObject.Kind.SOURCE) {
             public CharSequence getCharContent(boolean lenient) { return text; }

@@ -6,7 +6,7 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
-use crate::case::{Case, Generator};
+use crate::case::{Case, Generator, Tree};
 use crate::compare::{Judgement, Verdict};
 use crate::engine::Mode;
 use crate::report::finding::Finding;
@@ -82,6 +82,9 @@ impl Budget {
         }
         let mut queue = all.to_vec();
         queue.sort_by(|first, second| modes[first].turns.total_cmp(&modes[second].turns));
+        if case.tree.as_ref().is_some_and(Tree::needs_collections) {
+            queue.sort_by_key(|&mode| mode != Mode::Gc);
+        }
         let (mut left, mut chosen) = (overhead.mean() / 2.0, Vec::new());
         let optimizes = |mode: &Mode| *mode >= Mode::Tier4;
         for mode in queue {

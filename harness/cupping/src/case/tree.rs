@@ -74,6 +74,10 @@ impl Tree {
         matches!(self, Tree::Java(_, case) if case.is_fragile())
     }
 
+    pub fn needs_collections(&self) -> bool {
+        matches!(self, Tree::Java(_, case) if case.needs_collections)
+    }
+
     /// Whether the generator can tell that `actual` is right, and so the reference wrong.
     pub fn refutes(&self, reference: &[u8], actual: &[u8]) -> bool {
         matches!(self, Tree::Bytecode(_, case) if case.refutes(&String::from_utf8_lossy(reference), &String::from_utf8_lossy(actual)))

@@ -44,7 +44,9 @@ fn a_finding_keeps_its_flags_and_bisection_names_the_one_that_it_needs() {
     sandbox.write(&format!("{finding}/original/case.json"), r#"{"main": "Main", "flag_seed": 99}"#);
     sandbox.cupping(&format!("bisect {finding}")).exits(0);
     let needed = sandbox.json(&format!("{finding}/finding.json"))["blame"]["setup"]["flags"].clone();
-    assert_eq!(needed.as_array().unwrap()[..], [stored.as_array().unwrap().last().unwrap().clone()]);
+    let seed = stored.as_array().unwrap().iter().filter(|flag| flag.to_string().contains("StressSeed"));
+    assert_eq!(needed.as_array().unwrap()[..], seed.cloned().collect::<Vec<_>>());
+    assert_eq!(needed.as_array().unwrap().len(), 1);
 }
 
 #[test]

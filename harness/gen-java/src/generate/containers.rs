@@ -85,7 +85,7 @@ impl Generator<'_, '_> {
     /// Compares boxes by identity, at values on both sides of an end of the library's cache.
     pub(super) fn box_identity(&mut self) -> Option<()> {
         self.afford(60)?;
-        let (prim, lowest) = (self.pick(&[Int, Long]), self.pick(&[126, -130]));
+        let (prim, lowest) = (self.pick(&[Int, Long]), self.pick(&[126, -130, -2]));
         let [left, right] = [(); 2].map(|()| {
             let value = self.entropy_bits().bounded(3, lowest).cast(prim);
             let boxed = Expr::template(prim.wrapper(), format!("{}.valueOf($)", prim.wrapper()), [value]);
@@ -96,7 +96,13 @@ impl Generator<'_, '_> {
         let is_uncached =
             left.clone().invoke(Int, "intValue", []).binary("!=", left.clone().invoke(Prim::Byte, "byteValue", []));
         let is_open = is_uncached.binary("&&", left.clone().invoke(Prim::Boolean, "equals", [right.clone()]));
-        self.observe(left.binary("==", right).binary("||", is_open));
+        let is_same = left.binary("==", right).binary("||", is_open);
+        // On a cold path alone, the test keeps neither box from being removed, and shows what deoptimization rebuilt.
+        if self.percent(50) {
+            self.rarely(|g| g.observe(is_same));
+        } else {
+            self.observe(is_same);
+        }
         Some(())
     }
 }

@@ -5,15 +5,18 @@
 //! time, and a compiler that gives up on an optimization for one statement does not give it up for the others.
 
 use super::Generator;
-use super::shapes::Topic::{self, Branches, Core, Library, Segments, Tangles, Threads, Vectors};
+use super::shapes::Topic::{self, Branches, Core, Dynamic, Library, Segments, Tangles, Threads, Unsafe, Vectors};
 use super::shapes::{CHANCES, STATEMENTS, VALUES};
 use super::table::{Row, Section, TABLE};
 use crate::expr::Prim;
 
 const STUDY_PERCENT: i32 = 60;
 
+/// Each way to store a reference has a barrier of its own, so this study has the topics of them all.
+const BARRIER_STUDY: &str = "old-to-young";
+
 /// The shapes with the largest grammars are studied most. Each has its weight, and the fuel of a test method.
-const STUDIES: [(&str, u32, i32); 10] = [
+const STUDIES: [(&str, u32, i32); 11] = [
     ("long-kernel", 24, 1),
     ("array-kernel", 4, 2),
     ("range-test", 26, 5),
@@ -24,6 +27,7 @@ const STUDIES: [(&str, u32, i32); 10] = [
     ("counted-loop", 6, 3),
     ("empty-loop", 3, 1),
     ("adjacent-accesses", 3, 2),
+    (BARRIER_STUDY, 10, 2),
 ];
 /// These are mostly about one section of the table.
 const LIBRARY_STUDIES: [&str; 2] = ["library-statement", "risky-statement"];
@@ -62,6 +66,10 @@ impl Generator<'_, '_> {
         if let Some(shape) = studied {
             let topic = &mut emphasis[STATEMENTS[shape].1 as usize];
             *topic = (*topic).max(1);
+        }
+        if studied == Some(position_of(BARRIER_STUDY)) {
+            emphasis[Dynamic as usize] = self.pick(&[0, 1, 2]);
+            emphasis[Unsafe as usize] = self.pick(&[0, 0, 1]);
         }
         let mut weigh = |topic: Topic, weight: u32| weight * emphasis[topic as usize] * self.pick(&[1, 2, 2, 4]);
         let statement_weights = STATEMENTS.iter().map(|shape| weigh(shape.1, shape.2)).collect();
@@ -151,6 +159,10 @@ impl Generator<'_, '_> {
             prims.extend(std::iter::repeat_n(prim, self.pick(&[0, 0, 1, 1, 2])));
         }
         prims
+    }
+
+    pub(super) fn studies_barriers(&self) -> bool {
+        self.policy.studied == Some(position_of(BARRIER_STUDY))
     }
 
     pub(super) fn is_on(&self, topic: Topic) -> bool {

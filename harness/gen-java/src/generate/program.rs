@@ -64,6 +64,7 @@ pub fn case(input: &mut Unstructured, options: Options, required: &[&Operation])
     };
     generator.choose_policy();
     generator.program(required);
+    let needs_collections = generator.studies_barriers();
     let Generator { mut members, used_shapes, .. } = generator;
     // The sort is stable, so static fields are still initialized in the order in which they were needed.
     members.sort_by_key(|member| match member {
@@ -76,6 +77,7 @@ pub fn case(input: &mut Unstructured, options: Options, required: &[&Operation])
     Case {
         main: Class::new("public class", "Main", String::new(), members),
         features: used_shapes.into_iter().collect(),
+        needs_collections,
     }
 }
 
