@@ -191,8 +191,8 @@ impl Cases for Sources<'_> {
         let is_rare = matches!(source, Source::AnyJava) && !case.settings.flags.is_empty();
         case.settings.flag_seed =
             draws_flags.then(|| generate::flag_seed(seed, if is_rare { index / 6 } else { index }));
-        case.settings.unlogged =
-            self.corpus.is_none() && position >= FIRST_LOGGED && position % CASES_PER_LOGGED_ONE > 0;
+        let is_sampled = position < FIRST_LOGGED || position.is_multiple_of(CASES_PER_LOGGED_ONE);
+        case.settings.unlogged = self.corpus.is_none() && !is_sampled;
         Ok(case)
     }
 
