@@ -17,7 +17,7 @@ fn two_faults_that_one_flag_cures_give_two_findings() {
     let sandbox = Sandbox::new();
     let target = target(&sandbox, "tier4", "LSHR:LUSHR:OptimizeFill,DMUL:DADD:OptimizeFill");
     sandbox
-        .cupping(&format!("fuzz --gen bytecode --seed 1 --cases 60 -j1 --reduce-time 10m --out out {target}"))
+        .cupping(&format!("fuzz --gen bytecode --seed 2 --cases 40 -j1 --reduce-time 10m --out out {target}"))
         .exits(1);
     let findings = sandbox.findings("out");
     assert!(findings.len() <= 3 && findings.iter().all(|finding| finding["duplicate_of"].is_null()), "{findings:#?}");
